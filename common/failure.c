@@ -1,0 +1,52 @@
+#include "common/failure.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define FORMAT_INTO(text, format)                                                                  \
+  va_list args;                                                                                    \
+  va_start(args, format);                                                                          \
+  vsnprintf(text, sizeof(text), format, args);                                                     \
+  va_end(args)
+
+void failure_set(failure *why, int code, const char *format, ...) {
+  char text[FAILURE_TEXT];
+  FORMAT_INTO(text, format);
+  why->code = code;
+  memcpy(why->message, text, strlen(text) + 1);
+}
+
+static const char *remedy_for(int error) {
+  switch (error) {
+  case ENOSPC:
+  case EDQUOT: return "; free some space, or write elsewhere";
+  case EACCES:
+  case EPERM:
+  case EROFS: return "; check the permissions, or choose another path";
+  case ENOENT:
+  case ENOTDIR:
+  case ENAMETOOLONG: return "; check the path";
+  case EFBIG: return "; raise the limit on file size (ulimit -f)";
+  case EIO: return "; check the filesystem";
+  default: return "";
+  }
+}
+
+void failure_set_errno(failure *why, const char *format, ...) {
+  int error = errno;
+  char text[FAILURE_TEXT];
+  FORMAT_INTO(text, format);
+  failure_set(why, CAIRN_ERR_IO, "%s: %s%s", text, strerror(error), remedy_for(error));
+}
+
+void failure_keep_first(failure *first, const failure *next) {
+  if (!first->code && next->code) *first = *next;
+}
+
+void say(const char *format, ...) {
+  char text[2 * FAILURE_TEXT];
+  FORMAT_INTO(text, format);
+  fprintf(stderr, "cairn: %s\n", text);
+}

@@ -1,0 +1,61 @@
+#include "common/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+static void *checked(void *memory) {
+  if (memory) return memory;
+  say("out of memory; give the job more, or run fewer ranks on each node");
+  abort();
+}
+
+void *allocate(size_t count, size_t size) { return checked(calloc(MAX(count, 1), MAX(size, 1))); }
+
+void *reallocate(void *old, size_t size) { return checked(realloc(old, MAX(size, 1))); }
+
+/* The capacity is the next power of two, so it need not be stored. */
+void *make_room(void *array, size_t count, size_t size) {
+  if ((count & (count - 1)) == 0) array = reallocate(array, MAX(2 * count, 1) * size);
+  memset((char *)array + count * size, 0, size);
+  return array;
+}
+
+void *duplicate(const void *bytes, size_t size) {
+  void *copy = reallocate(NULL, size);
+  if (size) memcpy(copy, bytes, size);
+  return copy;
+}
+
+char *text_copy(const char *text) { return checked(strdup(text)); }
+
+char *text_format(const char *format, ...) {
+  char *text = NULL;
+  va_list args;
+  va_start(args, format);
+  int length = vasprintf(&text, format, args);
+  va_end(args);
+  return checked(length < 0 ? NULL : text);
+}
+
+int pages_map(pages *buffer, int64_t size, failure *why) {
+  enum { PAGE = 4096 };
+  if (size <= buffer->size) return CAIRN_OK;
+  pages_unmap(buffer);
+  char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (bytes == MAP_FAILED)
+    return FAIL(why, CAIRN_ERR_MEMORY, "cannot allocate %.0f MiB", (double)size / MIB);
+  madvise(bytes, size, MADV_HUGEPAGE);
+  /* A model that calls system() must not turn the next copy into a storm of page faults. */
+  madvise(bytes, size, MADV_DONTFORK);
+  for (int64_t at = 0; at < size; at += PAGE) bytes[at] = 0;
+  *buffer = (pages){bytes, size};
+  return CAIRN_OK;
+}
+
+void pages_unmap(pages *buffer) {
+  if (buffer->bytes) munmap(buffer->bytes, buffer->size);
+  *buffer = (pages){0};
+}

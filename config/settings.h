@@ -1,0 +1,49 @@
+/* Cairn's settings. They hold no pointer, so one rank loads them and broadcasts the bytes. */
+#ifndef CONFIG_SETTINGS_H
+#define CONFIG_SETTINGS_H
+
+#include "common/failure.h"
+#include "common/schedule.h"
+
+enum { SETTING_PATH = 4096 };
+
+/* "4", "1 per node" or "2 nodes". */
+typedef enum { SHARE_RANKS, SHARE_PER_NODE, SHARE_NODES } share_unit;
+typedef struct {
+  int count;
+  share_unit unit;
+} rank_share;
+
+typedef struct {
+  rank_share writers;        /* a count of 0 is inline mode */
+  rank_share inline_writers; /* the compute ranks that write in inline mode */
+  int64_t writer_memory;     /* bytes */
+  int64_t snapshot_memory;   /* bytes for each state on each rank; 0 is no cap */
+
+  char directory[SETTING_PATH];
+  bool directory_given; /* by the user, who then means to write sets */
+  char start_from[SETTING_PATH];
+  int64_t keep;        /* 0 keeps all */
+  interval keep_every; /* a count of 0 is none */
+  bool overwrite;
+  bool allow_narrowing;
+
+  schedule schedule;
+  double walltime;  /* seconds from the start of the process; 0 is none */
+  double job_end;   /* Slurm's end of the job, in seconds since 1970; 0 is none */
+  uint64_t signals; /* bit n stands for signal n */
+  char stop_file[SETTING_PATH];
+
+  double timeout; /* seconds; 0 turns the watchdog off */
+  bool return_errors;
+
+  bool log;
+  char stats_file[SETTING_PATH];
+  char trace_file[SETTING_PATH];
+} settings;
+
+/* Takes the defaults, then the file (path may be NULL), then the environment. Even when it fails,
+ * return_errors is what the user asked for, as far as that can be read. */
+int settings_load(settings *out, const char *path, failure *why);
+
+#endif
