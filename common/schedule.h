@@ -1,0 +1,44 @@
+/* When checkpoints fall. Marks depend on the clock alone, never on where a job began. */
+#ifndef COMMON_SCHEDULE_H
+#define COMMON_SCHEDULE_H
+
+#include "common/failure.h"
+
+typedef enum { CALENDAR_GREGORIAN, CALENDAR_NOLEAP, CALENDAR_360_DAY } calendar;
+
+typedef enum { IN_STEPS, IN_SECONDS, IN_MONTHS, IN_WALL_SECONDS } interval_unit;
+
+/* Marks at origin + k * count. With an origin (month not 0), k starts at 0, and a count of 0 is the
+ * origin alone: a listed date. Without one, marks count from step 0, or from the start of the
+ * calendar. */
+typedef struct {
+  interval_unit unit;
+  int64_t count;
+  cairn_clock origin;
+} interval;
+
+enum { SCHEDULE_LIMIT = 1024 };
+
+typedef struct {
+  calendar calendar;
+  int count;
+  interval intervals[SCHEDULE_LIMIT];
+} schedule;
+
+/* Refuses a negative step, and a date that the calendar lacks. A clock without a date passes unless
+ * needs_date. */
+int clock_check(calendar kind, const cairn_clock *now, bool needs_date, failure *why);
+
+bool interval_needs_date(const interval *every);
+bool schedule_needs_date(const schedule *marks);
+
+/* Whether a mark lies after `before` and not after `now`. With before NULL: whether now is a mark.
+ * Wall time has no marks. */
+bool interval_due(calendar kind, const interval *every, const cairn_clock *before,
+                  const cairn_clock *now);
+bool schedule_due(const schedule *marks, const cairn_clock *before, const cairn_clock *now);
+
+/* The shortest interval of wall time, in seconds, or 0. */
+double schedule_wall_seconds(const schedule *marks);
+
+#endif
