@@ -1,0 +1,94 @@
+"""Starts the build's programs under Open MPI 4 or 5, on this machine alone."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+BUILD = Path(os.environ.get("CAIRN_BUILD", HERE.parents[1] / "build")).resolve()
+MPIEXEC = shlex.split(os.environ.get("CAIRN_MPIEXEC", "mpiexec"))
+
+# Open MPI 5 calls the shared-memory transport "sm" and still answers to "vader".
+SHARED_MEMORY = {"btl": "self,vader"}
+TCP = {"btl": "self,tcp", "btl_tcp_if_include": "lo"}
+NO_SINGLE_COPY = {"btl_vader_single_copy_mechanism": "none", "smsc": "^cma,xpmem,knem"}
+
+SANITIZER_OPTIONS = {
+    # A shim is preloaded ahead of the sanitizer's runtime.
+    "ASAN_OPTIONS": "detect_leaks=1:verify_asan_link_order=0:allocator_may_return_null=1",
+    "LSAN_OPTIONS": f"suppressions='{HERE / 'leaks.supp'}':print_suppressions=0",
+    "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
+    "TSAN_OPTIONS": f"suppressions='{HERE / 'races.supp'}'",
+}
+
+
+def program(name):
+    return BUILD / "tests" / "mpi" / name
+
+
+def sanitized():
+    image = program("driver").read_bytes()
+    return b"__asan_init" in image or b"__tsan_init" in image
+
+
+@dataclass
+class Exit:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def said(self):
+        """Cairn's lines on standard error."""
+        return [line for line in self.stderr.splitlines() if line.startswith("cairn: ")]
+
+
+class Launch:
+    """A running mpiexec. `env` and the shims in `preload` reach the ranks, not the launcher.
+
+    `mca` holds Open MPI's options, and `wrapper` is a command that each rank runs under.
+    """
+
+    def __init__(self, ranks, command, env=None, mca=None, preload=(), wrapper=(), timeout=120):
+        options = {"pml": "ob1", "mpi_yield_when_idle": 1, **SHARED_MEMORY, **(mca or {})}
+        for_ranks = {**SANITIZER_OPTIONS, **(env or {})}
+        if preload:
+            for_ranks["LD_PRELOAD"] = ":".join(str(program(f"lib{name}.so")) for name in preload)
+        line = ["timeout", "-k", 5, timeout, *MPIEXEC, "--oversubscribe", "--bind-to", "none"]
+        for key, value in options.items():
+            line += ["--mca", key, value]
+        line += ["-n", ranks, *wrapper, "env", *(f"{k}={v}" for k, v in for_ranks.items())]
+
+        # A session directory of its own, since launchers that share one race to remove it.
+        self.session = tempfile.TemporaryDirectory(prefix="cairn-", ignore_cleanup_errors=True)
+        self.streams = [Path(self.session.name, name) for name in ("stdout", "stderr")]
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("CAIRN_", "SLURM_"))}
+        inherited.update(
+            OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1", TMPDIR=self.session.name
+        )
+        with open(self.streams[0], "w") as stdout, open(self.streams[1], "w") as stderr:
+            self.process = subprocess.Popen(
+                [str(word) for word in (*line, *command)],
+                env=inherited,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+            )
+
+    def wait(self):
+        """A status of 124, or of -9, means that the time ran out."""
+        with self.session:
+            try:
+                status = self.process.wait()
+            except BaseException:
+                self.process.terminate()
+                raise
+            return Exit(status, *(path.read_text(errors="replace") for path in self.streams))
+
+
+def mpirun(ranks, name, *arguments, **options):
+    """Runs a program of tests/mpi to its end. The options are those of Launch."""
+    return Launch(ranks, [program(name), *arguments], **options).wait()
