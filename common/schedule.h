@@ -29,6 +29,9 @@ typedef struct {
  * needs_date. */
 int clock_check(calendar kind, const cairn_clock *now, bool needs_date, failure *why);
 
+/* Refuses an origin that the calendar lacks, and a full schedule. */
+int schedule_add(schedule *marks, const interval *every, failure *why);
+
 bool interval_needs_date(const interval *every);
 bool schedule_needs_date(const schedule *marks);
 

@@ -5,7 +5,9 @@
 #include "common/failure.h"
 #include "common/schedule.h"
 
-enum { SETTING_PATH = 4096 };
+#include <stddef.h>
+
+enum { SETTING_PATH = 4096, SETTINGS_FILE_LIMIT = 1 << 20 };
 
 /* "4", "1 per node" or "2 nodes". */
 typedef enum { SHARE_RANKS, SHARE_PER_NODE, SHARE_NODES } share_unit;
@@ -45,5 +47,9 @@ typedef struct {
 /* Takes the defaults, then the file (path may be NULL), then the environment. Even when it fails,
  * return_errors is what the user asked for, as far as that can be read. */
 int settings_load(settings *out, const char *path, failure *why);
+
+/* The same from a file's bytes, and a list of NAME=value that ends with NULL or is NULL. */
+int settings_parse(settings *out, const char *path, const char *bytes, size_t size,
+                   char *const *environment, failure *why);
 
 #endif

@@ -1,0 +1,78 @@
+#include "common/calendar.h"
+
+#include "common/memory.h"
+
+#include <inttypes.h>
+
+static const int DAYS_BEFORE[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+
+/* Days from the start of the calendar to the first of a month, counted as clock_months does. */
+static int64_t days_before(calendar kind, int64_t months) {
+  if (kind == CALENDAR_360_DAY) return 30 * months;
+  int64_t year = divide_down(months, 12), month = months - 12 * year;
+  int64_t days = 365 * year + DAYS_BEFORE[month];
+  if (kind == CALENDAR_NOLEAP) return days;
+  int64_t last = month < 2 ? year - 1 : year; /* the last year whose February is over */
+  return days + divide_down(last, 4) - divide_down(last, 100) + divide_down(last, 400) + 1;
+}
+
+int calendar_month_days(calendar kind, int year, int month) {
+  int64_t months = clock_months(&(cairn_clock){.year = year, .month = month});
+  return (int)(days_before(kind, months + 1) - days_before(kind, months));
+}
+
+int64_t calendar_seconds(calendar kind, const cairn_clock *date) {
+  int64_t days = days_before(kind, clock_months(date)) + date->day - 1;
+  return days * DAY_SECONDS + clock_second_of_day(date);
+}
+
+static void set_month(cairn_clock *date, int64_t months) {
+  int64_t year = divide_down(months, 12);
+  date->year = (int)year;
+  date->month = (int)(months - 12 * year) + 1;
+}
+
+static void set_seconds(calendar kind, cairn_clock *date, int64_t seconds) {
+  enum { CYCLE = 400 * 12 }; /* months after which every calendar repeats */
+  int64_t days = divide_down(seconds, DAY_SECONDS);
+  int64_t months = divide_down(days * CYCLE, days_before(kind, CYCLE)) + 1;
+  while (days_before(kind, months) > days) months--;
+  set_month(date, months);
+  date->day = (int)(days - days_before(kind, months)) + 1;
+  int time = (int)(seconds - days * DAY_SECONDS);
+  date->hour = time / HOUR_SECONDS;
+  date->minute = time % HOUR_SECONDS / MINUTE_SECONDS;
+  date->second = time % MINUTE_SECONDS;
+}
+
+cairn_clock calendar_add(calendar kind, const cairn_clock *date, int64_t months, int64_t seconds) {
+  cairn_clock later = *date;
+  set_month(&later, clock_months(date) + months);
+  later.day = MIN(later.day, calendar_month_days(kind, later.year, later.month));
+  set_seconds(kind, &later, calendar_seconds(kind, &later) + seconds);
+  return later;
+}
+
+static bool within(int value, int low, int high) { return low <= value && value <= high; }
+
+static bool date_exists(calendar kind, const cairn_clock *date) {
+  return within(date->month, 1, 12) &&
+         within(date->day, 1, calendar_month_days(kind, date->year, date->month)) &&
+         within(date->hour, 0, 23) && within(date->minute, 0, 59) && within(date->second, 0, 59);
+}
+
+int clock_check(calendar kind, const cairn_clock *now, bool needs_date, failure *why) {
+  static const char *const names[] = {"gregorian", "noleap", "360_day"};
+  if (now->step < 0)
+    return FAIL(why, CAIRN_ERR_USAGE, "the clock's step is %" PRId64 "; count steps from 0",
+                now->step);
+  if (now->month == 0 && needs_date)
+    return FAIL(why, CAIRN_ERR_USAGE,
+                "the settings count model time, but the clock has no date (its month is 0); give "
+                "it one, or count in steps");
+  if (now->month == 0 || date_exists(kind, now)) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_USAGE,
+              "the %s calendar has no %04d-%02d-%02d %02d:%02d:%02d; check the date, and the "
+              "setting \"calendar\"",
+              names[kind], now->year, now->month, now->day, now->hour, now->minute, now->second);
+}
