@@ -1,20 +1,5 @@
 # Every test is found by its place and name, so a new one needs no change here.
 cairn_find(CMOCKA cmocka cmocka.h cmocka)
-
-# The first python3 on the path is often not the one that has the packages.
-function(cairn_find_python)
-  string(REPLACE ":" ";" directories "$ENV{PATH}")
-  foreach(directory IN LISTS directories)
-    execute_process(COMMAND ${directory}/python3 -c "import pytest, numpy, netCDF4, h5py"
-      RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
-    if(NOT failed)
-      set(CAIRN_PYTHON ${directory}/python3 CACHE FILEPATH "The Python that runs the tests")
-      return()
-    endif()
-  endforeach()
-  message(FATAL_ERROR "The tests need a python3 with pytest, numpy, netCDF4 and h5py. Name one "
-    "with -DCAIRN_PYTHON=<file>, or run ./dev test, which installs what is missing.")
-endfunction()
 if(NOT CAIRN_PYTHON)
   cairn_find_python()
 endif()

@@ -1,0 +1,23 @@
+# Configures only if the machine has the group of dependencies that GROUP names. ./dev asks this
+# way so that it sees exactly what the build will.
+cmake_minimum_required(VERSION 3.21)
+project(Probe LANGUAGES C)
+include(../Find.cmake)
+
+if(GROUP STREQUAL "stack")
+  find_package(MPI REQUIRED COMPONENTS C)
+  cairn_find(NETCDF netcdf netcdf.h netcdf)
+  cairn_find_hdf5()
+elseif(GROUP STREQUAL "libraries")
+  cairn_find(JANSSON jansson jansson.h jansson)
+  cairn_find(YAML yaml-0.1 yaml.h yaml)
+  cairn_find(DEFLATE libdeflate libdeflate.h deflate)
+  cairn_find(CMOCKA cmocka cmocka.h cmocka)
+elseif(GROUP STREQUAL "fortran")
+  enable_language(Fortran)
+  find_program(NF_CONFIG nf-config REQUIRED)
+elseif(GROUP STREQUAL "readers")
+  cairn_find_python()
+else()
+  message(FATAL_ERROR "There is no group \"${GROUP}\".")
+endif()
