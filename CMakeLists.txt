@@ -43,5 +43,8 @@ if(CAIRN_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+if(CAIRN_BENCH)
+  add_subdirectory(tests/bench)
+endif()
 
 include(cmake/Fortran.cmake OPTIONAL)
