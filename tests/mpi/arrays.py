@@ -62,6 +62,11 @@ def split(length, parts):
     return [range(length * i // parts, length * (i + 1) // parts) for i in range(parts)]
 
 
+def with_edges(cells):
+    """The points of a staggered dimension: each range of cells, and the edge that ends it."""
+    return [range(piece.start, piece.stop + bool(piece)) for piece in cells]
+
+
 def product(pieces):
     """The tiles of a grid, from each dimension's pieces."""
     return [dict(zip(pieces, choice)) for choice in itertools.product(*pieces.values())]
@@ -70,6 +75,10 @@ def product(pieces):
 def grid(lengths, **parts):
     """Even tiles: grid(lengths, lat=2, lon=3)."""
     return product({dim: split(lengths[dim], count) for dim, count in parts.items()})
+
+
+def as_indices(owned):
+    return np.arange(owned.start, owned.stop) if isinstance(owned, range) else np.array(owned, int)
 
 
 def select(values, dims, tile):
@@ -81,7 +90,7 @@ def select(values, dims, tile):
             name = span if dim in span.split() else dim
             merged[name] = merged.get(name, 1) * length
         axes = merged
-    picks = [np.array(tile.get(dim, range(length)), int) for dim, length in axes.items()]
+    picks = [as_indices(tile.get(dim, range(length))) for dim, length in axes.items()]
     return values.reshape(tuple(axes.values())), np.ix_(*picks) if picks else ...
 
 

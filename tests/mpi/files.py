@@ -79,7 +79,9 @@ def create(path, lengths, fields, format="NETCDF4", unlimited=None, **storage):
             dims, options = field.dims.split(), dict(storage)
             if "chunksizes" in options:
                 options["chunksizes"] = [options["chunksizes"][dim] for dim in dims] or None
-            dtype = field.values.dtype.newbyteorder(">" if storage.get("endian") == "big" else "=")
+            if field.values.dtype.kind == "S":  # netCDF-C refuses a byte order for text
+                options.pop("endian", None)
+            dtype = field.values.dtype.newbyteorder(">" if options.get("endian") == "big" else "=")
             variable = dataset.createVariable(name, dtype, dims, **options)
             variable.set_auto_maskandscale(False)
             variable[...] = field.values

@@ -155,7 +155,7 @@ class Job:
         (directory / "job.json").write_text(json.dumps(plan, default=str))
         for rank in range(self.ranks):
             script = [
-                {"op": c.op, "call": i, **{k: on_rank(v, rank) for k, v in c.arguments.items()}}
+                {k: on_rank(v, rank) for k, v in {"op": c.op, "call": i, **c.arguments}.items()}
                 for i, c in enumerate(self.calls)
                 if rank in c.ranks
             ]

@@ -71,7 +71,7 @@ class State:
             views.append(owned)
         return memories, views
 
-    def place(self, name, dims, values, arrange):
+    def place(self, name, dims, values, arrange=dense):
         """Loads a field into new memory. Gives its type and, by block, where each rank has it."""
         memories, views = self.lay_out(dims, values, arrange)
         buffer, _ = self.job.load(memories)
@@ -158,8 +158,21 @@ class State:
     def write(self, path, expect=Code.OK):
         return self.call("write", path=path, expect=expect)
 
+    def write_fails(self, path, code):
+        """A write that fails at once or in the background. Gives the calls that may report it."""
+        either = (Code.OK, code)
+        calls = [self.write(path, either), self.job.call("wait", expect=either)]
+        self.job.checks.append(lambda: the_failure(calls))
+        return calls
+
     def read(self, path, expect=Code.OK):
         return self.call("read", path=path, expect=expect)
+
+
+def the_failure(calls):
+    failed = [call for call in calls if call.results and call["code"] != Code.OK]
+    assert len(failed) == 1, f"{len(failed)} of {calls} failed"
+    return failed[0]
 
 
 def spoil(fields):
