@@ -16,7 +16,7 @@ declare -A purpose=(
 )
 declare -A from_apt=(
   [cmake]="cmake make pkg-config"
-  [stack]="gcc gfortran libc6-dev libopenmpi-dev openmpi-bin libnetcdf-dev libhdf5-dev"
+  [stack]="gcc gfortran libc6-dev libopenmpi-dev openmpi-bin libnetcdf-dev libhdf5-dev netcdf-bin"
   [libraries]="libjansson-dev libyaml-dev libdeflate-dev libcmocka-dev"
   [fortran]="gfortran libnetcdff-dev"
   [readers]="netcdf-bin nco strace python3-pytest python3-numpy python3-netcdf4 python3-h5py"
@@ -27,13 +27,13 @@ declare -A from_apt=(
 # all. The formatters are Debian 12's versions, since others lay code out differently.
 declare -A from_conda=(
   [cmake]="cmake make pkg-config"
-  [stack]="c-compiler fortran-compiler openmpi libnetcdf=*=nompi* hdf5=1.14 netcdf-fortran"
+  [stack]="c-compiler fortran-compiler binutils openmpi libnetcdf=*=nompi* hdf5=1.14 netcdf-fortran"
   [libraries]="jansson yaml libdeflate cmocka"
   [readers]="nco strace python pytest numpy netcdf4 h5py"
   [linters]="clang-format=14 clang-tools=14 shellcheck black=23 flake8"
   [python]="python"
   [peers]="parallelio=2.6.9=mpi_openmpi* libadios2=2.12.1=mpi_openmpi* openmpi=5.0.10
-           c-compiler fortran-compiler jansson yaml libdeflate"
+           c-compiler fortran-compiler binutils jansson yaml libdeflate"
 )
 
 say() { echo "dev: $*" >&2; }
