@@ -1,0 +1,59 @@
+/* One writer's view of a state: who owns what in each of its cells. */
+#ifndef COMMON_BAND_H
+#define COMMON_BAND_H
+
+#include "common/tile.h"
+#include "common/view.h"
+
+typedef struct {
+  int32_t start, count; /* within the cell */
+  int32_t *index;       /* in place of start, if the indices do not run on */
+} claim_axis;
+
+/* A part, as its writer knows it. */
+typedef struct {
+  int peer, block, edges, weight;
+  int number; /* among its peer's claims */
+  uint64_t tile;
+  int64_t elements;
+  claim_axis axes[MAX_DIMS];
+} claim;
+
+typedef struct {
+  claim *claims; /* each peer's in the order in which they travel */
+  int claim_count;
+  int most_edges;
+  bool has_holes;
+} cell_owners;
+
+typedef struct {
+  int rank;
+  int claim_count;
+  int *weights; /* of its claims, once the band is settled */
+} peer;
+
+typedef struct {
+  const plan *plan;
+  int writer;
+  peer *peers;
+  int peer_count;
+  cell_owners **cells; /* by slab, then from the band's first cell */
+  int most_claims;     /* in one cell */
+} band;
+
+/* On a compute rank: tells a writer of one part. */
+void claim_put(blob *message, const plan *cuts, const part *mine, const selection *block);
+
+void band_start(band *mine, const plan *cuts, int writer);
+/* Takes the rest of a message as one rank's claims. Add the ranks in rising order. */
+void band_add_peer(band *mine, int rank, blob *claims);
+/* Finds the replicas, and refuses overlaps and holes. Messages count indices from origin. */
+int band_settle(band *mine, int origin, failure *why);
+void band_free(band *mine);
+
+const cell_owners *band_cell(const band *mine, const walk *chunk);
+
+/* Where a claim's values lie in the buffer of a chunk. */
+view claim_view(const claim *owner, const walk *chunk, char *buffer);
+
+#endif

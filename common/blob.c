@@ -1,0 +1,71 @@
+#include "common/blob.h"
+
+#include "common/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+char *blob_extend(blob *message, size_t size) {
+  if (!message->bytes || message->size + size > message->capacity) {
+    message->capacity = MAX(2 * message->capacity, message->size + size + 256);
+    message->bytes = reallocate(message->bytes, message->capacity);
+  }
+  message->size += size;
+  return message->bytes + message->size - size;
+}
+
+void blob_put(blob *message, const void *bytes, size_t size) {
+  if (size) memcpy(blob_extend(message, size), bytes, size);
+}
+
+void blob_put_int(blob *message, int64_t value) { PUT(message, value); }
+
+void blob_put_text(blob *message, const char *text) { blob_put(message, text, strlen(text) + 1); }
+
+void blob_put_failure(blob *message, const failure *why) {
+  PUT(message, why->code);
+  if (why->code) blob_put_text(message, why->message);
+}
+
+void blob_put_rest(blob *message, const blob *other) {
+  if (!blob_ended(other)) blob_put(message, other->bytes + other->at, other->size - other->at);
+}
+
+char *blob_take(blob *message, size_t size) {
+  if (!message->bytes || size > message->size - message->at) {
+    say("a message between ranks is too short; run the same build of Cairn on all of them");
+    abort();
+  }
+  message->at += size;
+  return message->bytes + message->at - size;
+}
+
+void blob_get(blob *message, void *bytes, size_t size) {
+  if (size) memcpy(bytes, blob_take(message, size), size);
+}
+
+int64_t blob_get_int(blob *message) {
+  int64_t value;
+  GET(message, value);
+  return value;
+}
+
+const char *blob_get_text(blob *message) {
+  return blob_take(message, strnlen(blob_take(message, 0), message->size - message->at) + 1);
+}
+
+void blob_get_failure(blob *message, failure *why) {
+  int code;
+  GET(message, code);
+  if (!code) return;
+  const char *text = blob_get_text(message);
+  if (!why->code) failure_set(why, code, "%s", text);
+}
+
+blob blob_move(blob *message) {
+  blob moved = *message;
+  *message = (blob){0};
+  return moved;
+}
+
+void blob_free(blob *message) { free(blob_move(message).bytes); }

@@ -1,0 +1,41 @@
+/* The bytes of a control message, taken out in the order they were put in. All ranks run the same
+ * build on the same kind of processor, so values travel as they lie in memory. */
+#ifndef COMMON_BLOB_H
+#define COMMON_BLOB_H
+
+#include "common/failure.h"
+
+#include <stddef.h>
+
+typedef struct {
+  char *bytes;
+  size_t size, capacity;
+  size_t at; /* how much has been taken */
+} blob;
+
+#define PUT(message, value) blob_put(message, &(value), sizeof(value))
+#define GET(message, value) blob_get(message, &(value), sizeof(value))
+
+char *blob_extend(blob *message, size_t size);
+void blob_put(blob *message, const void *bytes, size_t size);
+void blob_put_int(blob *message, int64_t value);
+void blob_put_text(blob *message, const char *text);
+void blob_put_failure(blob *message, const failure *why);
+/* Appends what has not yet been taken from another. */
+void blob_put_rest(blob *message, const blob *other);
+
+/* blob_take and blob_get_text point into the message. */
+char *blob_take(blob *message, size_t size);
+void blob_get(blob *message, void *bytes, size_t size);
+int64_t blob_get_int(blob *message);
+const char *blob_get_text(blob *message);
+/* Keeps why as it is if it already holds an error. */
+void blob_get_failure(blob *message, failure *why);
+
+static inline bool blob_ended(const blob *message) { return message->at == message->size; }
+
+/* Hands over the bytes, leaving the message empty. */
+blob blob_move(blob *message);
+void blob_free(blob *message);
+
+#endif

@@ -1,0 +1,71 @@
+#include "common/checksum.h"
+
+#include "common/values.h"
+
+#include <libdeflate.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Polynomials modulo CRC-32's, with x^0 in the top bit. zlib combines CRCs too, but before 1.2.12,
+ * which many clusters have, each call takes longer than the CRC of a row of a band. */
+static uint32_t multiply(uint32_t a, uint32_t b) {
+  uint32_t product = 0;
+  for (; a; a <<= 1) {
+    product ^= b & (0U - (a >> 31));
+    b = (b >> 1) ^ (0xedb88320U & (0U - (b & 1)));
+  }
+  return product;
+}
+
+/* What a CRC is multiplied by when this many bytes follow. */
+static uint32_t factor_for(int64_t bytes) {
+  uint32_t factor = 1U << 31;
+  for (uint32_t power = 1U << 23; bytes; bytes >>= 1, power = multiply(power, power))
+    if (bytes & 1) factor = multiply(factor, power);
+  return factor;
+}
+
+uint32_t checksum_share(const int64_t *shape, const box *part, const int64_t *room, int size,
+                        const char *values) {
+  int64_t whole[MAX_DIMS], held[MAX_DIMS], index[MAX_DIMS] = {0};
+  shape_strides(part->rank, shape, size, whole);
+  shape_strides(part->rank, room, size, held);
+  int outer = part->rank;
+  int64_t run = size, origin = 0;
+  while (outer > 0 && run == whole[outer - 1] && run == held[outer - 1]) run *= part->count[--outer];
+  for (int d = 0; d < part->rank; d++) origin += part->start[d] * whole[d];
+
+  uint32_t crc = 0, factor = factor_for(0);
+  int64_t last = 0, gap = 0;
+  do {
+    int64_t at = 0, from = 0;
+    for (int d = 0; d < outer; d++) {
+      at += index[d] * whole[d];
+      from += index[d] * held[d];
+    }
+    if (at - last != gap) factor = factor_for(gap = at - last);
+    crc = multiply(crc, factor) ^ libdeflate_crc32(0, values + from, run);
+    last = at;
+  } while (shape_advance(outer, part->count, index));
+  return multiply(crc, factor_for(shape_volume(part->rank, shape) * size - origin - last - run));
+}
+
+checksum_label checksum_format(uint32_t crc, cairn_type type, int rank, const int64_t *shape) {
+  checksum_label label;
+  snprintf(label.text, sizeof label.text, "%08x %s %s", crc, type_name(type),
+           shape_format(rank, shape, "x").text);
+  return label;
+}
+
+bool checksum_parse(const char *text, uint32_t *crc) {
+  if (!text || strspn(text, "0123456789abcdef") != 8) return false;
+  *crc = (uint32_t)strtoul(text, NULL, 16);
+  return true;
+}
+
+uint64_t hash_mix(uint64_t hash, uint64_t value) {
+  hash += value + 1;
+  for (int round = 0; round < 2; round++) hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15U;
+  return hash ^ hash >> 32;
+}

@@ -1,0 +1,194 @@
+#include "common/plan.h"
+
+#include "common/memory.h"
+#include "common/values.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Few enough that all of a modest state's messages can be under way when the model resumes. */
+enum { WINDOWS_WANTED = 16 };
+
+/* Cuts a shape into even pieces that are each a contiguous run of at most `limit` elements, and
+ * into `shares` or more of them where it can. */
+static void cut(int rank, const int64_t *shape, int64_t shares, int64_t limit, int64_t *piece) {
+  int64_t total = shape_volume(rank, shape), inner = total;
+  for (int d = 0; d < rank; d++) piece[d] = MAX(shape[d], 1);
+  if (!total) {
+    for (int d = 0; d < rank; d++) piece[d] = 1;
+    return;
+  }
+  for (int d = 0; d < rank; d++) {
+    inner /= shape[d];
+    if (inner > MIN(limit, divide_up(total, shares))) {
+      piece[d] = 1;
+      continue;
+    }
+    int64_t rows = MIN(shape[d], divide_up(total / inner, shares));
+    piece[d] = divide_up(rows, divide_up(rows, limit / inner));
+    return;
+  }
+}
+
+static void cut_slab(slab *layer, const schema *state, int writer_count) {
+  /* What is not decomposed comes from one rank, so banding it would only make small chunks. */
+  cut(layer->rank, layer->shape, layer->decomposed ? writer_count : 1, CHUNK_ELEMENTS, layer->cell);
+  layer->cell_count = grid_count(layer->rank, layer->shape, layer->cell);
+  layer->cells_per_writer = MAX(divide_up(layer->cell_count, writer_count), 1);
+  for (int a = 0, d = 0; a < layer->axis_count; a++) {
+    slab_axis *axis = &layer->axes[a];
+    int end = d + state->dims[axis->dim].rank;
+    axis->step = shape_volume(end - d, layer->cell + d);
+    while (d < end - 1 && layer->cell[d] == 1) d++;
+    axis->period = shape_volume(end - d, layer->shape + d);
+    d = end;
+  }
+}
+
+/* Gives the field's slab, uncut, and the number of dimensions before it. */
+static int find_slab(const schema *state, const field *values, const spread *spreads, slab *out) {
+  int first = 0;
+  while (first < values->axis_count && spreads[values->axes[first]] != DECOMPOSED) first++;
+  *out = (slab){.decomposed = first < values->axis_count};
+  if (!out->decomposed) first = 0;
+  for (int a = 0; a < first; a++)
+    if (spreads[values->axes[a]] == WHOLE_OR_NOTHING) out->gates[out->gate_count++] = values->axes[a];
+  out->everywhere = true;
+  for (int a = first; a < values->axis_count; a++) {
+    int d = values->axes[a];
+    out->axes[out->axis_count++] = (slab_axis){.dim = d, .length = state->dims[d].length};
+    if (spreads[d] != WHOLE_EVERYWHERE) out->everywhere = false;
+  }
+  for (int d = first; d < values->rank; d++) out->shape[out->rank++] = values->shape[d];
+  return first;
+}
+
+static char *key_of(const slab *layer) {
+  int64_t ids[2 * MAX_DIMS];
+  int count = 0;
+  for (int g = 0; g < layer->gate_count; g++) ids[count++] = -1 - layer->gates[g];
+  for (int a = 0; a < layer->axis_count; a++) ids[count++] = layer->axes[a].dim;
+  return text_copy(shape_format(count, ids, " ").text);
+}
+
+static void plan_field(plan *cuts, int f, const spread *spreads, names *known) {
+  const field *values = &cuts->schema->fields[f];
+  field_plan *out = &cuts->fields[f];
+  slab found;
+  out->layer_rank = find_slab(cuts->schema, values, spreads, &found);
+  char *key = key_of(&found);
+  out->slab = names_find(known, key);
+  if (out->slab < 0) {
+    names_add(known, key, out->slab = cuts->slab_count);
+    cut_slab(&found, cuts->schema, cuts->writer_count);
+    *APPEND(cuts->slabs, cuts->slab_count) = found;
+  }
+  free(key);
+
+  slab *layer = &cuts->slabs[out->slab];
+  *APPEND(layer->fields, layer->field_count) = f;
+  int64_t layer_limit = CHUNK_ELEMENTS / shape_volume(layer->rank, layer->cell);
+  cut(out->layer_rank, values->shape, 1, layer_limit, out->chunk);
+  for (int d = 0; d < layer->rank; d++) out->chunk[out->layer_rank + d] = layer->cell[d];
+  out->stack_count = grid_count(out->layer_rank, values->shape, out->chunk);
+}
+
+void plan_make(plan *out, const schema *state, const spread *spreads, int writer_count,
+               int64_t window_limit) {
+  int64_t even = schema_bytes(state) / writer_count / WINDOWS_WANTED + BATCH_BYTES;
+  *out = (plan){.schema = state,
+                .writer_count = writer_count,
+                .window_bytes = MIN(even, window_limit),
+                .fields = NEW(field_plan, state->field_count)};
+  names known = {0};
+  for (int f = 0; f < state->field_count; f++) plan_field(out, f, spreads, &known);
+  names_free(&known);
+}
+
+void plan_free(plan *cuts) {
+  for (int s = 0; s < cuts->slab_count; s++) free(cuts->slabs[s].fields);
+  free(cuts->slabs);
+  free(cuts->fields);
+  *cuts = (plan){0};
+}
+
+int64_t slab_first_cell(const slab *layer, int writer) {
+  return MIN(writer * layer->cells_per_writer, layer->cell_count);
+}
+
+int64_t axis_cell_count(const slab_axis *axis) {
+  return axis->length / axis->period * divide_up(axis->period, axis->step);
+}
+
+int64_t axis_cell_of(const slab_axis *axis, int64_t index) {
+  return index / axis->period * divide_up(axis->period, axis->step) +
+         index % axis->period / axis->step;
+}
+
+void axis_cell_range(const slab_axis *axis, int64_t cell, int64_t *start, int64_t *end) {
+  int64_t steps = divide_up(axis->period, axis->step), origin = cell / steps * axis->period;
+  *start = origin + cell % steps * axis->step;
+  *end = MIN(*start + axis->step, origin + axis->period);
+}
+
+int64_t plan_stack(const plan *cuts, int field, int64_t stack, box *chunk) {
+  const field_plan *cut_up = &cuts->fields[field];
+  grid_piece(cut_up->layer_rank, cuts->schema->fields[field].shape, cut_up->chunk, stack,
+             chunk->start, chunk->count);
+  return shape_volume(cut_up->layer_rank, chunk->count);
+}
+
+int64_t file_alignment(void) { return MAX(sysconf(_SC_PAGESIZE), 4096); }
+
+walk walk_start(const plan *cuts, int writer, const bool *wanted) {
+  return (walk){.plan = cuts, .writer = writer, .wanted = wanted, .field = -1};
+}
+
+static const slab *slab_of(const walk *chunk) {
+  return &chunk->plan->slabs[chunk->plan->fields[chunk->field].slab];
+}
+
+static bool step(walk *chunk) {
+  const plan *cuts = chunk->plan;
+  if (chunk->field >= 0) {
+    if (++chunk->cell < slab_first_cell(slab_of(chunk), chunk->writer + 1)) return true;
+    chunk->cell = slab_first_cell(slab_of(chunk), chunk->writer);
+    if (++chunk->stack < cuts->fields[chunk->field].stack_count) return true;
+  }
+  while (++chunk->field < cuts->schema->field_count) {
+    chunk->stack = 0;
+    chunk->cell = slab_first_cell(slab_of(chunk), chunk->writer);
+    if (chunk->cell < slab_of(chunk)->cell_count && cuts->fields[chunk->field].stack_count &&
+        (!chunk->wanted || chunk->wanted[chunk->field]))
+      return true;
+  }
+  return false;
+}
+
+bool walk_next(walk *chunk) {
+  if (walk_ended(chunk)) return false;
+  int64_t end = chunk->offset + chunk->bytes;
+  if (!step(chunk)) {
+    chunk->offset = round_up(end, file_alignment());
+    return false;
+  }
+  const field *values = &chunk->plan->schema->fields[chunk->field];
+  const field_plan *cut_up = &chunk->plan->fields[chunk->field];
+  const slab *layer = slab_of(chunk);
+  chunk->box.rank = values->rank;
+  chunk->layers = plan_stack(chunk->plan, chunk->field, chunk->stack, &chunk->box);
+  grid_piece(layer->rank, layer->shape, layer->cell, chunk->cell,
+             chunk->box.start + cut_up->layer_rank, chunk->box.count + cut_up->layer_rank);
+  chunk->bytes = shape_volume(values->rank, cut_up->chunk) * type_size(values->type);
+  chunk->offset = round_up(end, WIDEST_TYPE);
+
+  if (end && chunk->offset + chunk->bytes - chunk->batch_offset > BATCH_BYTES) {
+    chunk->batch++;
+    chunk->batch_offset = chunk->offset = round_up(end, file_alignment());
+    if (chunk->offset + BATCH_BYTES - chunk->window_offset > chunk->plan->window_bytes) {
+      chunk->window++;
+      chunk->window_offset = chunk->offset;
+    }
+  }
+  return true;
+}

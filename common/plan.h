@@ -1,0 +1,99 @@
+/* How a state is cut among the writers. Every rank derives the same plan from the schema and a few
+ * numbers; it says nothing of who owns what.
+ *
+ * A field is a stack of layers. Each layer is a slab: the field's axes from the first that is
+ * decomposed. A slab is cut into cells, and a writer's band is a run of cells. A chunk is some
+ * layers of one cell. Fields with the same slab share one list of owners, which keeps planning
+ * linear in ranks and in fields. */
+#ifndef COMMON_PLAN_H
+#define COMMON_PLAN_H
+
+#include "common/schema.h"
+
+enum { CHUNK_ELEMENTS = 512 * 1024, BATCH_BYTES = 8 * CHUNK_ELEMENTS };
+
+/* How a dimension is owned, over all ranks. */
+typedef enum { WHOLE_EVERYWHERE, WHOLE_OR_NOTHING, DECOMPOSED } spread;
+
+/* Cells along one axis: each period is cut in steps. Only a span has more than one period. */
+typedef struct {
+  int dim;
+  int64_t length, period, step;
+} slab_axis;
+
+typedef struct {
+  int gate_count, gates[MAX_DIMS]; /* layer axes that some tiles lack, which makes those empty */
+  int axis_count;
+  slab_axis axes[MAX_DIMS];
+  int rank;
+  int64_t shape[MAX_DIMS], cell[MAX_DIMS];
+  int64_t cell_count, cells_per_writer;
+  bool decomposed;
+  bool everywhere; /* every rank holds all of it */
+  int *fields, field_count;
+} slab;
+
+typedef struct {
+  int slab;
+  int layer_rank;          /* dimensions before the slab, each an axis too */
+  int64_t chunk[MAX_DIMS]; /* the shape of its chunks */
+  int64_t stack_count;     /* chunks on each cell */
+} field_plan;
+
+typedef struct {
+  const schema *schema;
+  int writer_count;
+  int64_t window_bytes;
+  slab *slabs;
+  int slab_count;
+  field_plan *fields;
+} plan;
+
+/* spreads has an entry for each dimension. */
+void plan_make(plan *out, const schema *state, const spread *spreads, int writer_count,
+               int64_t window_limit);
+void plan_free(plan *cuts);
+
+static inline int slab_writer(const slab *layer, int64_t cell) {
+  return (int)(cell / layer->cells_per_writer);
+}
+/* A writer's band ends where the next one's starts. */
+int64_t slab_first_cell(const slab *layer, int writer);
+
+/* The cells along an axis: how many, which one holds an index, and where one starts and ends. */
+int64_t axis_cell_count(const slab_axis *axis);
+int64_t axis_cell_of(const slab_axis *axis, int64_t index);
+void axis_cell_range(const slab_axis *axis, int64_t cell, int64_t *start, int64_t *end);
+
+/* Sets the layer dimensions of a box to those of one stack of chunks; returns how many layers. */
+int64_t plan_stack(const plan *cuts, int field, int64_t stack, box *chunk);
+
+/* What direct I/O needs, and what keeps two writers off one page. */
+int64_t file_alignment(void);
+
+/* A writer's chunks, in the order in which they travel and lie in its region of the file. A window
+ * is a run of them that travels as one message from each rank. A batch is a run within a window
+ * that is one aligned write. */
+typedef struct {
+  const plan *plan;
+  int writer;
+  const bool *wanted; /* by field; NULL: all */
+
+  int field;
+  int64_t stack, cell;
+  box box;
+  int64_t layers;
+  int64_t bytes, offset; /* of the chunk, padded to its full shape */
+  int64_t window, batch;
+  int64_t window_offset, batch_offset;
+} walk;
+
+/* A walk starts before the first chunk. Past the last, field is the number of fields, and offset is
+ * the size of the region. */
+walk walk_start(const plan *cuts, int writer, const bool *wanted);
+bool walk_next(walk *chunk);
+static inline bool walk_ended(const walk *chunk) {
+  return chunk->field == chunk->plan->schema->field_count;
+}
+
+#endif
