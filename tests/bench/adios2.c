@@ -4,8 +4,9 @@
 #include <adios2_c.h>
 #include <stdlib.h>
 
-static const char PARAMETERS[] =
-    "AsyncWrite=true,AggregationType=EveryoneWritesSerial,StatsLevel=0,Profile=off";
+/* The default of one aggregator makes every rank wait its turn at one file. */
+static const char PARAMETERS[] = "AsyncWrite=Naive,NumAggregators=12,AggregationType="
+                                 "EveryoneWritesSerial,StatsLevel=0,Profile=off";
 
 typedef struct {
   adios2_io *writing, *reading;

@@ -76,7 +76,7 @@ def step() -> Iterator[Job]:
 
 
 def shapes() -> Iterator[Job]:
-    """Cairn alone, on other kinds of state and over TCP"""
+    """Cairn alone, on other kinds of state and over TCP; only on request"""
     yield job("shapes: tiny state", "tiny", "cairn", {"restore": 1})
     for name, options in {
         "40 states": {"states": 40},
@@ -92,3 +92,4 @@ def shapes() -> Iterator[Job]:
 CASES: dict[str, Callable[[], Iterator[Job]]] = {
     case.__name__: case for case in (disk, tmpfs, memory, background, idle, step, shapes)
 }
+DEFAULT_CASES = [name for name in CASES if name != "shapes"]

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import report
-from cases import CASES, SYSTEMS, WORKLOADS
+from cases import CASES, DEFAULT_CASES, SYSTEMS, WORKLOADS
 from launch import Job, Launcher, Result
 from targets import judge
 
@@ -59,7 +59,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def chosen_jobs(arguments: argparse.Namespace) -> Iterator[Job]:
-    for job in (job for name in arguments.cases or CASES for job in CASES[name]()):
+    for job in (job for name in arguments.cases or DEFAULT_CASES for job in CASES[name]()):
         if job.workload in WORKLOADS and job.workload not in (arguments.workloads or WORKLOADS):
             continue
         if job.system not in (arguments.systems or SYSTEMS):

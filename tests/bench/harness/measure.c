@@ -46,7 +46,8 @@ void bench_measure(bench *run, const bench_driver *driver, void *self) {
     if (restoring) time_restores(run, driver, self);
     if (driver->writes_netcdf && (!restoring || repeat == options->repeats - 1))
       bench_check_netcdf(run);
-    if (!driver->writes_netcdf && !restoring) time_read(run, driver, self, "check");
+    else if (driver->read && !restoring)
+      time_read(run, driver, self, "check");
   }
   pages_unmap(&scratch);
 }
