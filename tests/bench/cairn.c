@@ -12,10 +12,4 @@ static void measure(bench *run, model *self) {
   bench_measure(run, &driver, self);
 }
 
-int main(int argc, char **argv) {
-  bench run;
-  bench_start(&run, argc, argv);
-  model_run(&run, measure);
-  bench_finish(&run);
-  return 0;
-}
+int main(int argc, char **argv) { return model_main(argc, argv, measure); }

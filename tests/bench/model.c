@@ -51,6 +51,14 @@ void model_run(bench *run, void (*measure)(bench *run, model *self)) {
   free(self.states);
 }
 
+int model_main(int argc, char **argv, void (*measure)(bench *run, model *self)) {
+  bench run;
+  bench_start(&run, argc, argv);
+  model_run(&run, measure);
+  bench_finish(&run);
+  return 0;
+}
+
 static void each_state(const bench *run, model *self, int (*call)(cairn_state *, const char *)) {
   for (int s = 0; s < run->options.states; s++) {
     char *path = bench_path(run, s);

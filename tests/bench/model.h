@@ -14,6 +14,9 @@ typedef struct {
 /* Starts Cairn, with the ranks beyond the tiles as its writers, and calls measure on the others. */
 void model_run(bench *run, void (*measure)(bench *run, model *self));
 
+/* A whole program that does only that. */
+int model_main(int argc, char **argv, void (*measure)(bench *run, model *self));
+
 /* Writes or reads every state, back to back. */
 void model_write(bench *run, void *self);
 void model_read(bench *run, void *self);
