@@ -12,8 +12,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 
-set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef)
+set(warnings -Wall -Wextra -Wpedantic -Wstrict-prototypes -Wmissing-prototypes -Wundef)
 add_compile_options("$<$<COMPILE_LANG_AND_ID:C,GNU,Clang,IntelLLVM>:${warnings}>")
+# A variable may have its type's name, which GCC's plain -Wshadow forbids.
+add_compile_options($<$<COMPILE_LANG_AND_ID:C,GNU>:-Wshadow=local>
+                    $<$<COMPILE_LANG_AND_ID:C,Clang>:-Wshadow>)
 if(CAIRN_WERROR)
   add_compile_options(-Werror)
 endif()
