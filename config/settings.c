@@ -1,7 +1,7 @@
 #include "config/settings.h"
 
 #include "common/memory.h"
-#include "config/yaml_file.h"
+#include "config/mapl_keys.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,6 +62,9 @@ static int read_job_end(char *const *environment, double *job_end, failure *why)
 
 static int apply(answers *all, settings *out, failure *why) {
   out->directory_given = answers_have(all, "directory");
+  out->mapl.writers_given = answers_have(all, "writers");
+  out->mapl.inline_writers_given = answers_have(all, "inline_writers");
+  out->mapl.overwrite_given = answers_have(all, "overwrite");
   return answers_apply(all, out, why);
 }
 
@@ -69,10 +72,24 @@ static int apply_yaml(answers *all, settings *out, const char *path, const char 
                       failure *why) {
   yaml_file file;
   if (yaml_file_parse(&file, path, text, why)) failure_keep_first(&all->first, why);
-  yaml_file_answer(&file, all);
+  mapl_yaml_answer(out, &file, all);
+  yaml_file_answer(&file, out->mapl.keys == MAPL_YAML_KEYS, all);
   int code = apply(all, out, why);
+  if (!code) code = mapl_yaml_read(out, &file, why);
   yaml_file_close(&file);
   return code;
+}
+
+static int apply_rc(answers *all, settings *out, const char *path, const char *text, failure *why) {
+  if (rc_parse(&out->mapl.rc, path, text, why)) failure_keep_first(&all->first, why);
+  mapl_rc_answer(out, all);
+  TRY(apply(all, out, why));
+  return mapl_rc_read(out, why);
+}
+
+static bool is_rc(const char *path) {
+  const char *name = basename(path);
+  return strcasestr(name, ".rc") && !is_one_of(strrchr(name, '.'), ".yaml .yml");
 }
 
 int settings_parse(settings *out, const char *path, const char *bytes, size_t size,
@@ -82,7 +99,9 @@ int settings_parse(settings *out, const char *path, const char *bytes, size_t si
   memset(out, 0, sizeof *out);
   if (path) blame(clean_text(bytes, size, &text, &all.first), &all.first, "%s", path);
   answer_from_environment(environment, &all);
-  int code = text ? apply_yaml(&all, out, path, text, why) : apply(&all, out, why);
+  int code = !text         ? apply(&all, out, why)
+             : is_rc(path) ? apply_rc(&all, out, path, text, why)
+                           : apply_yaml(&all, out, path, text, why);
   answers_free(&all);
   free(text);
   return code ? code : read_job_end(environment, &out->job_end, why);

@@ -4,6 +4,7 @@
 
 #include "common/failure.h"
 #include "common/schedule.h"
+#include "config/rc.h"
 
 #include <stddef.h>
 
@@ -15,6 +16,24 @@ typedef struct {
   int count;
   share_unit unit;
 } rank_share;
+
+/* What MAPL's keys say of the whole job. mapl.h puts it to use. */
+typedef struct {
+  enum { MAPL_NO_KEYS, MAPL_RC_KEYS, MAPL_YAML_KEYS } keys;
+  int nx, ny;             /* 0 if not given */
+  int model_ranks;        /* NX x NY, or model_petcount; 0 if not given */
+  int server_nodes;       /* IOSERVER_NODES, or the sum over mapl.servers */
+  int num_writers;        /* NUM_WRITERS */
+  bool spare_ranks_write; /* WRITE_RESTART_BY_OSERVER; always so in MAPL 3 */
+  bool enabled;           /* MAPL 3's cap.checkpointing.enabled */
+  int offset_count;
+  interval offsets[64]; /* MAPL 3's, from the start of the run */
+
+  bool writers_given, inline_writers_given, overwrite_given; /* Cairn's own keys, which win */
+
+  char notes[8192]; /* lines, each ending in a newline, for one rank to print once */
+  rc_file rc;       /* empty unless the settings came from an rc file */
+} mapl_settings;
 
 typedef struct {
   rank_share writers;        /* a count of 0 is inline mode */
@@ -42,10 +61,13 @@ typedef struct {
   bool log;
   char stats_file[SETTING_PATH];
   char trace_file[SETTING_PATH];
+
+  mapl_settings mapl;
 } settings;
 
 /* Takes the defaults, then the file (path may be NULL), then the environment. Even when it fails,
- * return_errors is what the user asked for, as far as that can be read. */
+ * return_errors is what the user asked for, as far as that can be read. A file is YAML, unless its
+ * name has ".rc" in it and does not end in .yaml or .yml. */
 int settings_load(settings *out, const char *path, failure *why);
 
 /* The same from a file's bytes, and a list of NAME=value that ends with NULL or is NULL. */

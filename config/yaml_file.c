@@ -179,7 +179,7 @@ static int answer_pair(yaml_file *file, const yaml_node_pair_t *pair, answers *a
   return CAIRN_OK;
 }
 
-void yaml_file_answer(yaml_file *file, answers *all) {
+void yaml_file_answer(yaml_file *file, bool shared, answers *all) {
   const yaml_node_t *root = yaml_file_root(file);
   failure why;
   if (yaml_file_length(root) == 0) return;
@@ -191,6 +191,9 @@ void yaml_file_answer(yaml_file *file, answers *all) {
     return;
   }
   const yaml_node_pair_t *pair = root->data.mapping.pairs.start;
-  for (; pair < root->data.mapping.pairs.top; pair++)
+  for (; pair < root->data.mapping.pairs.top; pair++) {
+    const char *name = scalar(yaml_file_node(file, pair->key));
+    if (shared && !(name && resembles_key(name))) continue;
     if (answer_pair(file, pair, all, &why)) failure_keep_first(&all->first, &why);
+  }
 }

@@ -16,13 +16,15 @@ typedef struct {
 int yaml_file_parse(yaml_file *file, const char *path, const char *text, failure *why);
 void yaml_file_close(yaml_file *file);
 
-/* Gives the top-level keys to `all`, which also takes the errors. */
-void yaml_file_answer(yaml_file *file, answers *all);
+/* Gives the top-level keys to `all`, which also takes the errors. In a file that is shared with the
+ * model, keys that do not resemble Cairn's are left alone. */
+void yaml_file_answer(yaml_file *file, bool shared, answers *all);
 
 yaml_node_t *yaml_file_root(yaml_file *file);
 yaml_node_t *yaml_file_node(yaml_file *file, int index);
 
-/* The value of a key, in any letter case, or NULL. `map` may be NULL, or any kind of node. */
+/* The value of a key (one of these words, in any letter case), or NULL. `map` may be NULL, or any
+ * kind of node. */
 yaml_node_t *yaml_file_member(yaml_file *file, const yaml_node_t *map, const char *key);
 
 /* A sequence has items; a blank has none; anything else is its own only item. */

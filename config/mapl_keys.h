@@ -1,0 +1,24 @@
+/* How settings_load reads MAPL's keys. Their users need only mapl.h. */
+#ifndef CONFIG_MAPL_KEYS_H
+#define CONFIG_MAPL_KEYS_H
+
+#include "config/yaml_file.h"
+
+/* Each kind of file is read in two steps. The first gives answers to Cairn's own keys. The second
+ * follows answers_apply, when the calendar is known. */
+void mapl_rc_answer(settings *out, answers *all);
+int mapl_rc_read(settings *out, failure *why);
+
+void mapl_yaml_answer(settings *out, yaml_file *file, answers *all);
+int mapl_yaml_read(settings *out, yaml_file *file, failure *why);
+
+/* Whether a line's key is one of MAPL's for checkpoints, for any component. */
+bool mapl_rc_owns(const rc_entry *entry);
+
+/* Notes the keys that do nothing, or that MAPL would read in another way. */
+void mapl_rc_review(mapl_settings *mapl);
+
+/* Adds a line to the notes, if there is room. */
+void mapl_note(mapl_settings *mapl, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif
