@@ -85,8 +85,8 @@ static int apply_key(const setting_key *key, answer *sources, settings *out, fai
     if (sources[source].where) winner = &sources[source];
   if (!winner) return key->set(out, key->initial, why);
   if (!key->separators && winner->count != 1)
-    return REFUSE(why, "%s: %s: give one value, such as \"%s\"; there are %d", winner->where,
-                  key->name, key->initial, winner->count);
+    return REFUSE(why, "%s: %s: give one value, such as \"%s\"; this has %s", winner->where,
+                  key->name, key->initial, winner->count ? "several" : "none");
   for (int i = 0; i < winner->count; i++) {
     char *text = trim(winner->items[i].text);
     int code = key->separators ? set_each(key, text, out, why) : key->set(out, text, why);

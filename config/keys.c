@@ -38,7 +38,8 @@ static int set_snapshot_memory(settings *out, const char *text, failure *why) {
 }
 
 static int set_directory(settings *out, const char *text, failure *why) {
-  if (!*text) return REFUSE(why, "the path is empty; write . for the working directory");
+  if (!*text || is_one_of(text, "none"))
+    return REFUSE(why, "sets need a directory; give its path, or . for the working directory");
   return parse_path(text, out->directory, why);
 }
 

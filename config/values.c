@@ -101,7 +101,7 @@ static bool starts_with(const char *text, const char *start) {
 int parse_path(const char *text, char path[SETTING_PATH], failure *why) {
   if (strlen(text) >= SETTING_PATH)
     return REFUSE(why, "the path is over the limit of %d bytes", SETTING_PATH - 1);
-  if (starts_with(text, "~/"))
+  if (starts_with(text, "~/") || !strcmp(text, "~"))
     return REFUSE(why, "only a shell expands the ~ in " QUOTED "; write the whole path", text);
   if (starts_with(text, "\u201c") || starts_with(text, "\u2018"))
     return REFUSE(why, "%.200s has typographic quotes; use plain ones", text);

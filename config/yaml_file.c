@@ -32,8 +32,10 @@ static int explain(const yaml_parser_t *parser, const char *text, size_t *line, 
     *line = lines_in(text, MIN(parser->problem_offset, strlen(text)));
     return REFUSE(why, "%s; save the file as plain UTF-8 text", problem);
   }
-  bool in_token = parser->error == YAML_SCANNER_ERROR && parser->context;
-  *line = in_token ? parser->context_mark.line : parser->problem_mark.line;
+  /* A quote or bracket that was left open is only noticed further on. */
+  bool left_open =
+      parser->context && (parser->error == YAML_SCANNER_ERROR || strstr(parser->context, "flow"));
+  *line = left_open ? parser->context_mark.line : parser->problem_mark.line;
   return REFUSE(why,
                 "this is not valid YAML (%s); write \"key: value\", and check the indentation, "
                 "quotes and brackets",
@@ -140,11 +142,8 @@ yaml_node_t *yaml_file_item(yaml_file *file, yaml_node_t *node, int index) {
 }
 
 int yaml_file_text(const yaml_node_t *node, const char **text, failure *why) {
-  enum { LONGEST = 32768 }; /* or aliases could repeat a long text into gigabytes */
   *text = scalar(node);
   if (!*text) return REFUSE(why, "a plain value belongs here, not a list or \"key: value\"");
-  if (node->data.scalar.length > LONGEST)
-    return REFUSE(why, "the value is over the limit of %d bytes", LONGEST);
   if (strlen(*text) < node->data.scalar.length) return REFUSE(why, "remove the NUL in the value");
   if (is_plain(node) && is_one_of(*text, "~ null")) *text = "none";
   return CAIRN_OK;
@@ -166,12 +165,13 @@ static int answer_pair(yaml_file *file, const yaml_node_pair_t *pair, answers *a
   char *where = yaml_file_where(file, key);
   answer *to = answers_open(all, FROM_FILE, name, where);
   free(where);
-  if (to && yaml_file_length(value) > SCHEDULE_LIMIT)
-    return yaml_file_blame(REFUSE(why, "the list is over the limit of %d items", SCHEDULE_LIMIT),
-                           why, file, key, name);
+  size_t size = 0;
   for (int i = 0; to && i < yaml_file_length(value); i++) {
     const yaml_node_t *item = yaml_file_item(file, value, i);
     TRY(yaml_file_blame(yaml_file_text(item, &text, why), why, file, item, name));
+    if ((size += strlen(text)) > SETTINGS_FILE_LIMIT) /* through aliases */
+      return yaml_file_blame(REFUSE(why, "the list is over the limit of 1 MiB"), why, file, key,
+                             name);
     where = yaml_file_where(file, item);
     answer_add(to, where, text);
     free(where);
