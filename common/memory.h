@@ -22,6 +22,9 @@ static inline int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * 
 #define APPEND(array, count)                                                                       \
   ((array) = make_room(array, (size_t)(count), sizeof *(array)), &(array)[(count)++])
 
+#define APPEND_POINTER(array, count)                                                               \
+  ((array) = make_room(array, (size_t)(count), sizeof(void *)), &(array)[(count)++])
+
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *old, size_t size) __attribute__((returns_nonnull));
 void *make_room(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

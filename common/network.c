@@ -1,0 +1,48 @@
+#include "common/network.h"
+
+#include "common/system.h"
+
+#include <stdlib.h>
+
+void network_open(network *net, MPI_Comm world) {
+  *net = (network){.compute.index = -1, .writers.index = -1};
+  MPI_Comm_dup(world, &net->data);
+  /* No MPI result is checked anywhere, whatever handler the model has chosen for itself. */
+  MPI_Comm_set_errhandler(net->data, MPI_ERRORS_ARE_FATAL);
+  MPI_Comm_dup(net->data, &net->mail.comm);
+  MPI_Comm_rank(net->data, &net->rank);
+  net->watchdog.mail = &net->mail;
+}
+
+bool network_receive(network *net, letter *out) {
+  while (post_receive(&net->mail, out)) {
+    if (out->kind != PING && out->kind != PONG) return true;
+    watchdog_receive(&net->watchdog, out);
+    blob_free(&out->body);
+  }
+  return false;
+}
+
+static void linger(network *net, pace *wait, int64_t since) {
+  letter stray;
+  while (network_receive(net, &stray)) blob_free(&stray.body);
+  if (watchdog_tick(&net->watchdog) && net->watchdog.round - since > ROUNDS_IN_A_TIMEOUT)
+    abort_job(net->data, &(failure){CAIRN_ERR_IO, "timeout: a rank has stopped in cairn_finalize. "
+                                                  "Every file is durable; check the nodes"});
+  sleep_for(pace_nap(wait, false, 2e-3));
+}
+
+void network_close(network *net) {
+  pace wait = pace_start();
+  int64_t since = net->watchdog.round;
+  while (net->watchdog.unanswered_count || !post_flush(&net->mail)) linger(net, &wait, since);
+  MPI_Request barrier;
+  MPI_Ibarrier(net->data, &barrier);
+  for (int passed = 0; !passed || !post_flush(&net->mail); linger(net, &wait, since))
+    MPI_Test(&barrier, &passed, MPI_STATUS_IGNORE);
+  post_free(&net->mail);
+  MPI_Comm_free(&net->data);
+  free(net->watchdog.unanswered);
+  free(net->compute.ranks);
+  free(net->writers.ranks);
+}

@@ -1,0 +1,24 @@
+/* A rank's place among the others, and its means of reaching them. */
+#ifndef COMMON_NETWORK_H
+#define COMMON_NETWORK_H
+
+#include "common/watchdog.h"
+
+typedef struct {
+  int rank; /* in the communicator given to cairn_init, as in every message to the user */
+  team compute, writers;
+  MPI_Comm data;
+  post mail;
+  watchdog watchdog;
+} network;
+
+/* Collective over world. The teams are filled in afterwards. */
+void network_open(network *net, MPI_Comm world);
+
+/* The next letter that is not the watchdog's. The caller frees its body. */
+bool network_receive(network *net, letter *out);
+
+/* Collective. No rank leaves until all have arrived and no letter is under way. */
+void network_close(network *net);
+
+#endif

@@ -1,0 +1,87 @@
+#include "common/post.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+void post_send(post *mail, int rank, letter_kind kind, const blob *body) {
+  size_t size = body ? body->size : 0;
+  if (size > INT_MAX)
+    abort_job(mail->comm, &(failure){CAIRN_ERR_USAGE, "a state's description is past 2 GiB; use "
+                                                      "more writers, or split the state"});
+  int n = mail->send_count;
+  char *bytes = *APPEND(mail->sent_bytes, n) = duplicate(body ? body->bytes : NULL, size);
+  mail->sends = make_room(mail->sends, mail->send_count, sizeof(MPI_Request));
+  MPI_Isend(bytes, (int)size, MPI_BYTE, rank, kind, mail->comm, &mail->sends[mail->send_count++]);
+}
+
+void post_to_children(post *mail, const team *tree, letter_kind kind, const blob *body) {
+  for (int n = 0; n < team_child_count(tree); n++) post_send(mail, team_child(tree, n), kind, body);
+}
+
+/* Even a matched letter may be slow to come: a large one waits for its sender's next MPI call. */
+static bool accept_one(post *mail) {
+  int found = 0, size;
+  MPI_Message message;
+  MPI_Status status;
+  if (mail->inbox_count < INBOX_SIZE)
+    MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, mail->comm, &found, &message, &status);
+  if (!found) return false;
+  MPI_Get_count(&status, MPI_BYTE, &size);
+  letter *next = &mail->inbox[mail->inbox_count];
+  *next = (letter){.source = status.MPI_SOURCE, .kind = status.MPI_TAG};
+  MPI_Imrecv(blob_extend(&next->body, size), size, MPI_BYTE, &message,
+             &mail->receives[mail->inbox_count++]);
+  return true;
+}
+
+static bool is_deliverable(post *mail, int n) {
+  for (int earlier = 0; earlier < n; earlier++)
+    if (mail->inbox[earlier].source == mail->inbox[n].source) return false;
+  int arrived;
+  MPI_Test(&mail->receives[n], &arrived, MPI_STATUS_IGNORE);
+  return arrived;
+}
+
+bool post_receive(post *mail, letter *out) {
+  /* Open MPI's probe looks before it makes progress, so what the first one brings in takes two. */
+  if (!accept_one(mail)) accept_one(mail);
+  for (int n = 0; n < mail->inbox_count; n++) {
+    if (!is_deliverable(mail, n)) continue;
+    *out = mail->inbox[n];
+    int later = --mail->inbox_count - n;
+    memmove(&mail->inbox[n], &mail->inbox[n + 1], later * sizeof(letter));
+    memmove(&mail->receives[n], &mail->receives[n + 1], later * sizeof(MPI_Request));
+    return true;
+  }
+  return false;
+}
+
+bool post_flush(post *mail) {
+  if (!mail->send_count) return true;
+  int *indices = NEW(int, mail->send_count), finished, kept = 0;
+  MPI_Testsome(mail->send_count, mail->sends, &finished, indices, MPI_STATUSES_IGNORE);
+  free(indices);
+  for (int n = 0; n < mail->send_count; n++) {
+    if (mail->sends[n] == MPI_REQUEST_NULL) {
+      free(mail->sent_bytes[n]);
+      continue;
+    }
+    mail->sends[kept] = mail->sends[n];
+    mail->sent_bytes[kept++] = mail->sent_bytes[n];
+  }
+  mail->send_count = kept;
+  return !kept;
+}
+
+void post_free(post *mail) {
+  free(mail->sends);
+  free(mail->sent_bytes);
+  MPI_Comm_free(&mail->comm);
+}
+
+void abort_job(MPI_Comm comm, const failure *why) {
+  say("%s", why->message);
+  MPI_Abort(comm, why->code);
+  abort();
+}

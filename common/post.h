@@ -1,0 +1,42 @@
+/* Letters between ranks. Nothing here blocks, and each sender's letters arrive in order. */
+#ifndef COMMON_POST_H
+#define COMMON_POST_H
+
+#include "common/blob.h"
+#include "common/wire.h"
+
+#include <mpi.h>
+
+typedef struct {
+  int source;
+  letter_kind kind;
+  blob body;
+} letter;
+
+enum { INBOX_SIZE = 16 };
+
+typedef struct {
+  MPI_Comm comm;
+  MPI_Request *sends;
+  char **sent_bytes;
+  int send_count;
+  MPI_Request receives[INBOX_SIZE];
+  letter inbox[INBOX_SIZE];
+  int inbox_count;
+} post;
+
+/* These copy the whole body, which may be NULL. */
+void post_send(post *mail, int rank, letter_kind kind, const blob *body);
+void post_to_children(post *mail, const team *tree, letter_kind kind, const blob *body);
+
+/* The caller frees the letter's body. */
+bool post_receive(post *mail, letter *out);
+
+/* Returns whether everything sent has left. */
+bool post_flush(post *mail);
+void post_free(post *mail);
+
+/* Prints one message and ends the job, for what cannot be reported by agreement. */
+_Noreturn void abort_job(MPI_Comm comm, const failure *why);
+
+#endif

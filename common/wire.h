@@ -1,0 +1,82 @@
+/* What ranks say to each other. Field data has a communicator of its own and two tags; everything
+ * else is a letter, whose kind is its tag. The root is the first compute rank, and the leader the
+ * first writer. Letters to or from many ranks go along a tree, so no rank hears from all. */
+#ifndef COMMON_WIRE_H
+#define COMMON_WIRE_H
+
+#include "common/memory.h"
+
+enum { TAG_WRITE, TAG_READ };
+
+/* How many messages of field data a rank has under way. Open MPI's shared memory stalls at a few
+ * times this while the sender is computing. */
+enum { IN_FLIGHT_LIMIT = 64 };
+
+typedef enum {
+  PING,
+  PONG,
+
+  /* To a compute rank. */
+  BALLOT,    /* from a child in the tree */
+  VERDICT,   /* from the parent */
+  GRANT,     /* from a writer: its number, the rank's credit, and the weight of each claim */
+  SEALED,    /* these three go from the leader to the root, one for each order: after WRITE, */
+  PUBLISHED, /* after COMMIT, with the failure and the statistics, */
+  ANSWER,    /* and after a query, with the failure and what was asked */
+
+  /* To a writer. */
+  CLAIMS, /* from a compute rank: a state's number, and its parts in the writer's band */
+  START,  /* down the tree: a job's id, kind and state, then what that kind needs */
+  DONE,   /* up the tree: the id, a failure, seconds starved, and each field's checksum */
+  STOP,   /* down the tree, with the failure of cairn_init if it had one */
+
+  /* To the leader: first from the tree, then the root's orders. */
+  JOB_DONE,
+  WRITE,
+  COMMIT,
+  /* Queries, of which the root has one open at a time. */
+  PLAN,
+  OPEN,
+  CHECK_PATH,
+  ASK,
+  MAP_FILE,
+  MAP_SET,
+  READ,
+  FINISH
+} letter_kind;
+
+/* What a COMMIT says of the files written since the last one. A failure follows it. */
+typedef struct {
+  cairn_clock clock;
+  bool permanent;
+  double stall;
+  double waited; /* of the stall, for an earlier checkpoint to leave */
+} commit_order;
+
+/* How the answer to MAP_SET starts. */
+typedef struct {
+  bool found;
+  int position, count; /* among the sets, newest first */
+  cairn_clock clock;
+} set_choice;
+
+/* The compute ranks, or the writers. */
+typedef struct {
+  int count;
+  int *ranks; /* rising */
+  int index;  /* of this rank, or -1 */
+} team;
+
+enum { TREE_RADIX = 16 };
+
+static inline int team_parent(const team *all) { return all->ranks[(all->index - 1) / TREE_RADIX]; }
+
+static inline int team_child_count(const team *all) {
+  return MAX(MIN(all->count - all->index * TREE_RADIX - 1, TREE_RADIX), 0);
+}
+
+static inline int team_child(const team *all, int n) {
+  return all->ranks[all->index * TREE_RADIX + 1 + n];
+}
+
+#endif

@@ -1,0 +1,81 @@
+#include "server/batch.h"
+
+#include "common/values.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int64_t claim_bytes(const job *work, const claim *owner, const walk *chunk) {
+  if (work->kind == WRITING && is_spare_copy(owner->weight)) return 0;
+  return owner->elements * chunk->layers * type_size(work->state->schema.fields[chunk->field].type);
+}
+
+/* Copies between a chunk and the messages. Shared edges go in first, to be overwritten by the tile
+ * that starts on them. `places` has room for the claims of a cell. */
+static void exchange(batch *work, const walk *chunk, char *values, char **places) {
+  const cell_owners *cell = band_cell(&work->job->state->band, chunk);
+  for (int c = 0; c < cell->claim_count; c++) {
+    int p = cell->claims[c].peer;
+    int64_t bytes = claim_bytes(work->job, &cell->claims[c], chunk);
+    places[c] = bytes && work->starts[p] >= 0 ? work->messages + work->starts[p] + work->taken[p] : NULL;
+    work->taken[p] += bytes;
+  }
+  for (int edges = cell->most_edges; edges >= 0; edges--)
+    for (int c = 0; c < cell->claim_count; c++) {
+      if (!places[c] || cell->claims[c].edges != edges) continue;
+      view area = claim_view(&cell->claims[c], chunk, values);
+      view_copy(&area, work->job->kind == WRITING ? INTO_VIEW : OUT_OF_VIEW, places[c], NULL);
+    }
+}
+
+/* Gives a value to whatever no claim covers: holes, and the padding of a chunk at the edge. */
+static void fill_background(const batch *work, const walk *chunk, char *values) {
+  const field *of = &chunk->plan->schema->fields[chunk->field];
+  int size = type_size(of->type);
+  if (band_cell(&work->job->state->band, chunk)->has_holes) {
+    view all = {values, size, 1, {{chunk->bytes / size, size, NULL}}};
+    view_copy(&all, INTO_VIEW, (char *)&of->hole_value, &(int64_t){0});
+  } else if (shape_volume(of->rank, chunk->box.count) * size < chunk->bytes) {
+    memset(values, 0, chunk->bytes);
+  }
+}
+
+int batch_write(task *work, workspace *space) {
+  batch *self = (batch *)work;
+  const job *of = self->job;
+  const field *fields = of->state->schema.fields;
+  TRY(in_file(of->shown, pages_map(&space->chunk, BATCH_BYTES + READ_SLACK, &work->why), &work->why));
+  char *buffer = space->chunk.bytes, **places = NEW(char *, of->state->band.most_claims);
+  int64_t filled = 0;
+  walk chunk = self->first;
+  for (int n = 0; n < self->chunk_count; n++, walk_next(&chunk)) {
+    int64_t at = chunk.offset - chunk.batch_offset;
+    memset(buffer + filled, 0, at - filled);
+    fill_background(self, &chunk, buffer + at);
+    exchange(self, &chunk, buffer + at, places);
+    self->shares[n].crc =
+        checksum_share(fields[chunk.field].shape, &chunk.box, chunk.plan->fields[chunk.field].chunk,
+                       type_size(fields[chunk.field].type), buffer + at);
+    filled = at + chunk.bytes;
+  }
+  free(places);
+  int64_t size = round_up(filled, file_alignment());
+  memset(buffer + filled, 0, size - filled);
+  int code = disk_write(&of->disk, buffer, size, of->region + self->first.offset, &work->why);
+  if (!code) return CAIRN_OK;
+  return FAIL(&work->why, code, "%s: field \"%s\", on writer rank %d: %s", of->shown,
+              fields[self->first.field].name, of->server->net->rank, work->why.message);
+}
+
+int batch_read(task *work, workspace *space) {
+  batch *self = (batch *)work;
+  char **places = NEW(char *, self->job->state->band.most_claims), *values;
+  int code = CAIRN_OK;
+  walk chunk = self->first;
+  for (int n = 0; !code && n < self->chunk_count; n++, walk_next(&chunk)) {
+    code = source_read(&self->job->source, &chunk, space, &values, &self->shares[n].crc, &work->why);
+    if (!code) exchange(self, &chunk, values, places);
+  }
+  free(places);
+  return code;
+}

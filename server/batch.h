@@ -1,0 +1,33 @@
+/* What a disk thread does with a few chunks: assemble, checksum and write them; or read, checksum
+ * and deal them out. */
+#ifndef SERVER_BATCH_H
+#define SERVER_BATCH_H
+
+#include "server/writer.h"
+
+typedef struct {
+  int field;
+  uint32_t crc;
+} share;
+
+typedef struct batch {
+  task task;
+  job *job;
+  walk first;
+  share *shares; /* one a chunk */
+  int chunk_count;
+  lane lane;
+
+  char *messages;        /* the window's buffer */
+  const int64_t *starts; /* where each peer's message starts in it, or -1 if it has none */
+  int64_t *taken;        /* how much of each message is for earlier chunks */
+  void *window;
+} batch;
+
+/* How much of its peer's message a claim takes up, for one chunk. */
+int64_t claim_bytes(const job *work, const claim *owner, const walk *chunk);
+
+int batch_write(task *work, workspace *space);
+int batch_read(task *work, workspace *space);
+
+#endif

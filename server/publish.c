@@ -1,0 +1,240 @@
+/* The leader's part in writing. A publication is the files between two COMMITs: a set, a group or a
+ * lone file. Each is created, filled and sealed on its own; they appear together, in the order in
+ * which the model asked, or not at all. */
+#include "common/system.h"
+#include "server/leader.h"
+#include "server/store/draft.h"
+#include "server/store/named.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+  task task;
+  publication *whole;
+  int number;
+  served *state;
+  char *shown; /* a named file's path; in a set, its place but for the set's name */
+  draft draft;
+  uint32_t *crcs;
+  listed_file listed;
+} member;
+
+struct publication {
+  task task;
+  leader *leader;
+  bool is_set;
+  member **members;
+  int member_count, unsealed;
+  bool committed, submitted;
+  commit_order order;
+  failure why;
+  record record;
+  char *set_draft, *set_path; /* the clerk's */
+  cairn_stats stats;
+  publication *next;
+};
+
+static void to_clerk(leader *self, task *work, int (*run)(task *, workspace *),
+                     void (*finish)(task *)) {
+  work->run = run;
+  work->finish = finish;
+  pool_submit(self->server->pool, CLERK_LANE, work);
+}
+
+/* ---- Publishing, on the clerk ---- */
+
+static int publish_set(publication *whole, failure *why) {
+  leader *self = whole->leader;
+  manifest listing = {.run = self->catalog.run,
+                      .clock = whole->order.clock,
+                      .permanent = self->owes_permanent};
+  for (int n = 0; n < whole->member_count; n++)
+    *APPEND(listing.files, listing.file_count) = whole->members[n]->listed;
+  int code = catalog_publish(&self->catalog, whole->set_draft, &listing, &whole->set_path, why);
+  free(listing.files);
+  if (!code) self->owes_permanent = false;
+  return code;
+}
+
+/* One file in the way must not cost the others their names. */
+static int publish_named(publication *whole, failure *why) {
+  bool overwrite = whole->leader->server->options.overwrite;
+  failure next;
+  for (int n = 0; n < whole->member_count && why->code != CAIRN_ERR_IO; n++)
+    if (named_publish(whole->members[n]->draft.path, whole->members[n]->shown, overwrite, &next))
+      failure_keep_first(why, &next);
+  char *synced = text_copy("");
+  for (int n = 0; n < whole->member_count; n++) {
+    char *directory = path_parent(whole->members[n]->shown);
+    if (strcmp(directory, synced) != 0 && directory_sync(directory, &next))
+      failure_keep_first(why, &next);
+    free(synced);
+    synced = directory;
+  }
+  free(synced);
+  return why->code;
+}
+
+static void discard(const publication *whole) {
+  failure ignored; /* the next job sweeps up what is left */
+  if (whole->set_draft) path_retire(whole->set_draft, &ignored);
+  for (int n = 0; !whole->is_set && n < whole->member_count; n++)
+    if (whole->members[n]->draft.path) path_remove(whole->members[n]->draft.path, &ignored);
+}
+
+static int publish(task *work, workspace *space) {
+  (void)space;
+  publication *whole = (publication *)work;
+  leader *self = whole->leader;
+  failure *why = &work->why;
+  *why = whole->why;
+  self->owes_permanent |= whole->order.permanent;
+  if (!why->code) why->code = whole->is_set ? publish_set(whole, why) : publish_named(whole, why);
+  whole->record.published = seconds_now();
+  if (why->code) discard(whole);
+  if (!why->code && whole->is_set) catalog_prune(&self->catalog);
+  whole->record.path = whole->set_path && !why->code ? whole->set_path : work->path;
+  whole->record.file_count = whole->member_count;
+  whole->record.clock = whole->is_set ? &whole->order.clock : NULL;
+  whole->record.stall = whole->order.stall;
+  whole->record.waited = whole->order.waited;
+  report_add(&self->report, &whole->record, why);
+  whole->stats = self->report.stats;
+  return why->code;
+}
+
+static void finish_publication(task *work);
+
+static void publish_if_ready(leader *self) {
+  for (publication *whole = self->publications; whole && whole->committed && !whole->unsealed;
+       whole = whole->next) {
+    if (!whole->submitted) to_clerk(self, &whole->task, publish, finish_publication);
+    whole->submitted = true;
+  }
+}
+
+static void finish_publication(task *work) {
+  publication *whole = (publication *)work;
+  blob stats = {0};
+  PUT(&stats, whole->stats);
+  leader_reply(whole->leader, PUBLISHED, &work->why, &stats);
+  blob_free(&stats);
+  whole->leader->publications = whole->next;
+  for (int n = 0; n < whole->member_count; n++) {
+    member *file = whole->members[n];
+    draft_free(&file->draft);
+    listed_file_free(&file->listed);
+    free(file->shown);
+    free(file->crcs);
+    free(file);
+  }
+  free(whole->members);
+  free(whole->set_draft);
+  free(whole->set_path);
+  free(whole);
+}
+
+/* ---- One file ---- */
+
+static int seal_file(task *work, workspace *space) {
+  (void)space;
+  member *file = (member *)work;
+  return in_file(file->shown, draft_seal(&file->draft, file->crcs, &file->listed, &work->why),
+                 &work->why);
+}
+
+static void finish_file(task *work) {
+  publication *whole = ((member *)work)->whole;
+  failure_keep_first(&whole->why, &work->why);
+  whole->unsealed--;
+  whole->record.sealed = seconds_now();
+  leader_reply(whole->leader, SEALED, &(failure){0}, &(blob){0});
+  publish_if_ready(whole->leader);
+}
+
+static void filled(void *context, const job_result *result) {
+  member *file = context;
+  publication *whole = file->whole;
+  failure_keep_first(&whole->why, &result->why);
+  whole->record.filled = seconds_now();
+  whole->record.starved += result->starved;
+  file->crcs = duplicate(result->crcs, file->state->schema.field_count * sizeof(uint32_t));
+  if (whole->why.code)
+    finish_file(&file->task);
+  else
+    to_clerk(whole->leader, &file->task, seal_file, finish_file);
+}
+
+static int create_file(task *work, workspace *space) {
+  (void)space;
+  member *file = (member *)work;
+  publication *whole = file->whole;
+  leader *self = whole->leader;
+  if (whole->is_set && !whole->set_draft)
+    TRY(catalog_begin(&self->catalog, &whole->set_draft, &work->why));
+  file->draft.path = whole->is_set ? state_path(whole->set_draft, file->state->schema.name)
+                                   : named_begin(file->shown, &self->job);
+  return in_file(file->shown, draft_create(&file->draft, &file->state->outline, &work->why),
+                 &work->why);
+}
+
+/* The job starts even if the file could not be made, because the data is already on its way. */
+static void start_filling(task *work) {
+  member *file = (member *)work;
+  publication *whole = file->whole;
+  failure_keep_first(&whole->why, &work->why);
+  if (file == whole->members[0]) whole->record.created = seconds_now();
+  blob details = {0};
+  blob_put_failure(&details, &whole->why);
+  blob_put_text(&details, whole->why.code ? "" : file->draft.path);
+  blob_put_text(&details, file->shown);
+  if (!whole->why.code)
+    blob_put(&details, file->draft.outline.regions, file->state->plan.writer_count * sizeof(int64_t));
+  leader_start_job(whole->leader, WRITING, file->number, &details, filled, file);
+  blob_free(&details);
+}
+
+/* ---- Orders ---- */
+
+static publication **open_publication(leader *self) {
+  publication **at = &self->publications;
+  while (*at && (*at)->committed) at = &(*at)->next;
+  return at;
+}
+
+void publish_write(leader *self, blob *order) {
+  member *file = NEW(member, 1);
+  file->number = (int)blob_get_int(order);
+  file->state = server_state(self->server, file->number);
+  file->draft.plan = &file->state->plan;
+  double ago;
+  GET(order, ago);
+  const char *path = blob_get_text(order), *directory = self->server->options.directory;
+  attributes_get(order, &file->draft.attributes);
+  file->task.path = file->shown =
+      *path ? text_copy(path)
+            : text_format("%s" STATE_SUFFIX " of a new set in %s", file->state->schema.name, directory);
+
+  publication **open = open_publication(self);
+  if (!*open) {
+    *open = NEW(publication, 1);
+    (*open)->leader = self;
+    (*open)->is_set = !*path;
+    (*open)->task.path = *path ? file->shown : directory;
+    (*open)->record.called = seconds_now() - ago;
+  }
+  publication *whole = file->whole = *open;
+  *APPEND_POINTER(whole->members, whole->member_count) = file;
+  whole->unsealed++;
+  whole->record.bytes += schema_bytes(&file->state->schema);
+  to_clerk(self, &file->task, create_file, start_filling);
+}
+
+void publish_commit(leader *self, blob *order) {
+  publication *whole = *open_publication(self);
+  GET(order, whole->order);
+  blob_get_failure(order, &whole->why);
+  whole->committed = true;
+  publish_if_ready(self);
+}

@@ -1,0 +1,101 @@
+#include "server/leader.h"
+#include "server/writer.h"
+
+#include <stdlib.h>
+
+/* Of the memory, an eighth for each of three windows, a quarter for the disk threads' two buffers
+ * each, and a quarter for what MPI takes in unasked (planning.c). */
+int64_t server_window_limit(int64_t memory) { return MAX(MIN(memory / 8, 32 * MIB), BATCH_BYTES); }
+
+static int disk_threads(int64_t memory) { return (int)MAX(MIN(memory / 8 / BATCH_BYTES, 8), 1); }
+
+int server_start(server **out, network *net, const server_options *options, failure *why) {
+  server *self = *out = NEW(server, 1);
+  self->net = net;
+  self->options = *options;
+  self->transfer = transfer_new();
+  if (net->writers.index == 0) self->leader = leader_new(self);
+  return pool_start(&self->pool, disk_threads(options->memory), why);
+}
+
+void server_stop(server *self) {
+  if (!self) return;
+  pool_stop(self->pool);
+  leader_free(self->leader);
+  transfer_free(self->transfer);
+  for (int n = 0; n < self->state_count; n++) {
+    if (self->states[n]) served_clear(self->states[n]);
+    free(self->states[n]);
+  }
+  free(self->states);
+  free(self);
+}
+
+served *server_state(server *self, int number) {
+  while (self->state_count <= number) *APPEND_POINTER(self->states, self->state_count) = NULL;
+  if (!self->states[number]) self->states[number] = NEW(served, 1);
+  return self->states[number];
+}
+
+static void keep_claims(server *self, letter *arrived) {
+  served *state = server_state(self, (int)blob_get_int(&arrived->body));
+  *APPEND(state->claims, state->claim_count) =
+      (letter){.source = arrived->source, .body = blob_move(&arrived->body)};
+}
+
+void server_receive(server *self, letter *arrived) {
+  if (arrived->kind == START || arrived->kind == STOP)
+    post_to_children(&self->net->mail, &self->net->writers, arrived->kind, &arrived->body);
+  switch (arrived->kind) {
+  case CLAIMS: keep_claims(self, arrived); break;
+  case START: job_start(self, &arrived->body); break;
+  case DONE: job_child_done(self, &arrived->body); break;
+  case STOP:
+    blob_get_failure(&arrived->body, &self->parting);
+    self->stopped = true;
+    break;
+  default: leader_receive(self->leader, arrived);
+  }
+}
+
+bool server_progress(server *self) {
+  bool collected = pool_collect(self->pool);
+  return jobs_progress(self) || collected;
+}
+
+void server_watch(server *self) {
+  network *net = self->net;
+  for (int n = 0; self->jobs && n < team_child_count(&net->writers); n++)
+    watchdog_expect(&net->watchdog, team_child(&net->writers, n), "writer", "a checkpoint");
+  const char *path = pool_stuck_on(self->pool);
+  self->stuck_rounds = path ? self->stuck_rounds + 1 : 0;
+  if (self->stuck_rounds < ROUNDS_IN_A_TIMEOUT) return;
+  failure why;
+  failure_set(&why, CAIRN_ERR_IO,
+              "timeout: the disk has not responded for %g s, while writer rank %d waits on %s; "
+              "check the filesystem, or raise timeout",
+              net->watchdog.timeout, net->rank, path);
+  abort_job(net->data, &why);
+}
+
+/* Some transports move data only while both ends poll, and show nothing for it until the end. */
+void server_nap(server *self, pace *wait, bool moved) {
+  double longest = transfer_is_waiting_on_mpi(self->transfer) ? 1e-3 : self->jobs ? 2e-3 : 5e-3;
+  pool_nap(self->pool, pace_nap(wait, moved, longest));
+}
+
+int server_run(server *self, failure *why) {
+  for (pace wait = pace_start(); !self->stopped;) {
+    bool moved = false;
+    for (letter arrived; network_receive(self->net, &arrived); moved = true) {
+      server_receive(self, &arrived);
+      blob_free(&arrived.body);
+    }
+    moved |= server_progress(self);
+    post_flush(&self->net->mail);
+    if (watchdog_tick(&self->net->watchdog)) server_watch(self);
+    server_nap(self, &wait, moved);
+  }
+  *why = self->parting;
+  return why->code;
+}

@@ -1,0 +1,39 @@
+/* A writer, as the rest of the library sees it: a state machine that never blocks. A writer rank
+ * loops over it; in inline mode a compute rank does so while it waits. */
+#ifndef SERVER_SERVER_H
+#define SERVER_SERVER_H
+
+#include "common/network.h"
+
+/* The settings that a writer acts on. The texts outlive it; "" is none. */
+typedef struct {
+  int64_t memory;
+  const char *directory, *start_from;
+  bool directory_given;
+  int64_t keep;
+  bool overwrite, allow_narrowing;
+  bool log;
+  const char *stats_file, *trace_file;
+} server_options;
+
+typedef struct server server;
+
+/* The most that one window may hold, which senders must know too. */
+int64_t server_window_limit(int64_t memory);
+
+int server_start(server **out, network *net, const server_options *options, failure *why);
+void server_stop(server *self);
+
+/* Takes a letter for a writer or the leader. */
+void server_receive(server *self, letter *arrived);
+/* Returns whether anything moved. */
+bool server_progress(server *self);
+/* Call in each of the watchdog's rounds. */
+void server_watch(server *self);
+/* Sleeps, for less if there is work. */
+void server_nap(server *self, pace *wait, bool moved);
+
+/* Loops until the model finalizes. Fails if cairn_init failed on the compute ranks. */
+int server_run(server *self, failure *why);
+
+#endif

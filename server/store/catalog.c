@@ -1,0 +1,163 @@
+#include "server/store/catalog.h"
+
+#include "server/store/named.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Tidying comes after the checkpoint is safe, so its failure is worth a line but not the run. */
+static void warn_if(int code, const failure *why) {
+  if (code) say("warning: %s", why->message);
+}
+
+static int find_highest(catalog *sets, failure *why) {
+  set_list found;
+  TRY(sets_list(&found, sets->directory, why));
+  sets->highest = found.count ? found.entries[0].sequence : 0;
+  sets_free(&found);
+  return CAIRN_OK;
+}
+
+int catalog_open(catalog *sets, const char *directory, int64_t keep, failure *why) {
+  *sets = (catalog){.directory = directory, .keep = keep, .run = token_new()};
+  return find_highest(sets, why);
+}
+
+int catalog_check_writable(const catalog *sets, failure *why) {
+  char *nearest = text_copy(sets->directory);
+  while (!path_exists(nearest)) {
+    char *parent = path_parent(nearest);
+    free(nearest);
+    nearest = parent;
+  }
+  int code = directory_probe(nearest, why);
+  free(nearest);
+  if (!code) return CAIRN_OK;
+  return FAIL(why, code, "directory %s: %s (to only read a set, give it as start_from)",
+              sets->directory, why->message);
+}
+
+/* A link that cannot be moved on is removed: job scripts would trust a stale one. */
+static int point_latest_at(const catalog *sets, const char *set, failure *why) {
+  char *link = text_format("%s/" LATEST_NAME, sets->directory);
+  char *fresh = path_hidden_in(sets->directory, "link");
+  int code = CAIRN_OK;
+  if (symlink(strrchr(set, '/') + 1, fresh) || rename(fresh, link)) {
+    code = FAIL_ERRNO(why, "%s: cannot link to the newest set", link);
+    unlink(fresh);
+    unlink(link);
+  }
+  free(fresh);
+  free(link);
+  return code;
+}
+
+int catalog_resume(catalog *sets, const chosen_set *restored, failure *why) {
+  sets->run = restored->manifest.run;
+  /* The last job may have died between publishing and linking. */
+  warn_if(point_latest_at(sets, restored->path, why), why);
+  return find_highest(sets, why);
+}
+
+/* Refuses to go on beside a set that this job neither found at its start nor wrote. */
+static int check_alone(const catalog *sets, const char *just_written, failure *why) {
+  set_list found;
+  TRY(sets_list(&found, sets->directory, why));
+  int code = CAIRN_OK;
+  for (int n = 0; !code && n < found.count; n++) {
+    const set_entry *set = &found.entries[n];
+    if (just_written ? set->sequence >= sets->highest && strcmp(set->path, just_written) != 0
+                     : set->sequence > sets->highest)
+      code = FAIL(why, CAIRN_ERR_CONFLICT,
+                  "%s has appeared, so another job is writing to this directory; give each job "
+                  "its own",
+                  set->path);
+  }
+  sets_free(&found);
+  return code;
+}
+
+/* Drafts of named files are not ours to judge. */
+static void remove_if_leftover(const char *name, void *context) {
+  const catalog *sets = context;
+  if (strncmp(name, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) != 0 ||
+      strncmp(name, NAMED_DRAFT_PREFIX, strlen(NAMED_DRAFT_PREFIX)) == 0)
+    return;
+  char *path = text_format("%s/%s", sets->directory, name);
+  failure why;
+  warn_if(path_retire(path, &why), &why);
+  free(path);
+}
+
+int catalog_begin(catalog *sets, char **draft, failure *why) {
+  TRY(directory_make(sets->directory, why));
+  TRY(check_alone(sets, NULL, why));
+  /* Sweeping before making our own draft means that two jobs cannot each remove the other's. */
+  if (!sets->swept) TRY(directory_list(sets->directory, remove_if_leftover, sets, why));
+  sets->swept = true;
+  *draft = path_hidden_in(sets->directory, "set");
+  if (!mkdir(*draft, 0777)) return CAIRN_OK;
+  return FAIL_ERRNO(why, "%s: cannot create a set", sets->directory);
+}
+
+/* Only whole sets count towards `keep`. What is not whole, or not this run's, is left alone. */
+static int prune(const catalog *sets, failure *why) {
+  set_list found;
+  TRY(sets_list(&found, sets->directory, why));
+  int64_t kept = 0;
+  int code = CAIRN_OK;
+  for (const set_entry *set = found.entries; set < found.entries + found.count; set++) {
+    manifest listing;
+    failure ignored;
+    struct stat status;
+    bool ours = !manifest_load(&listing, set->path, &ignored) &&
+                !strcmp(listing.run.text, sets->run.text) && !lstat(set->path, &status) &&
+                S_ISDIR(status.st_mode);
+    bool spared = !ours || (listing.permanent && kept >= sets->keep);
+    manifest_free(&listing);
+    if (!spared && !set_check(set->path, &listing, &ignored) && ++kept > sets->keep &&
+        !listing.permanent && path_retire(set->path, why))
+      code = why->code;
+    manifest_free(&listing);
+  }
+  sets_free(&found);
+  return code;
+}
+
+static int store_manifest(const char *draft, const manifest *listing, const char *set,
+                          failure *why) {
+  char *path = text_format("%s/" MANIFEST_NAME, draft);
+  int code = manifest_store(listing, path, why);
+  free(path);
+  return code ? FAIL(why, code, "%s/" MANIFEST_NAME ": %s", set, why->message) : CAIRN_OK;
+}
+
+/* Each step is durable before the next, so a crash leaves the set whole or absent, and an older one
+ * goes only once this one is safe. */
+int catalog_publish(catalog *sets, const char *draft, const manifest *listing, char **path,
+                    failure *why) {
+  char *name = set_name(sets->highest + 1, &listing->clock);
+  *path = text_format("%s/%s", sets->directory, name);
+  free(name);
+  TRY(store_manifest(draft, listing, *path, why));
+  TRY(directory_sync(draft, why));
+  TRY(check_alone(sets, NULL, why));
+  if (rename(draft, *path)) {
+    int code = FAIL_ERRNO(why, "%s: cannot rename the set into place", *path);
+    return check_alone(sets, NULL, why) ? why->code : code;
+  }
+  sets->highest++;
+  TRY(directory_sync(sets->directory, why));
+  TRY(check_alone(sets, *path, why));
+  warn_if(point_latest_at(sets, *path, why), why);
+  return CAIRN_OK;
+}
+
+void catalog_prune(const catalog *sets) {
+  failure why;
+  if (sets->keep) warn_if(prune(sets, &why), &why);
+}

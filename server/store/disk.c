@@ -1,0 +1,132 @@
+#include "server/store/disk.h"
+
+#include "common/plan.h"
+#include "server/store/pool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Below this, the cache's read-ahead beats a trip to the disk for each read. */
+enum { SMALLEST_DIRECT_READ = 64 * 1024 };
+
+int in_file(const char *path, int code, failure *why) {
+  if (code) failure_set(why, code, "%s: %s", path, why->message);
+  return code;
+}
+
+int disk_open(disk_file *file, const char *path, disk_mode mode, failure *why) {
+  /* O_NONBLOCK only keeps a FIFO from hanging the call. */
+  static const int flags[] = {[DISK_READ] = O_RDONLY | O_NONBLOCK,
+                              [DISK_WRITE] = O_WRONLY,
+                              [DISK_CREATE] = O_WRONLY | O_CREAT | O_EXCL};
+  *file = (disk_file){.buffered = open(path, flags[mode] | O_CLOEXEC, 0666), .direct = -1};
+  pool_pulse();
+  if (file->buffered < 0)
+    return FAIL_ERRNO(why, "cannot %s", mode == DISK_CREATE ? "create" : "open");
+  file->open = true;
+  struct stat status;
+  int code = CAIRN_OK;
+  if (fstat(file->buffered, &status))
+    code = FAIL_ERRNO(why, "cannot open");
+  else if (!S_ISREG(status.st_mode))
+    code = FAIL(why, CAIRN_ERR_IO, "is not a file; check the path");
+  else
+    file->size = status.st_size;
+  if (code) disk_close(file);
+  if (!code && mode == DISK_WRITE) file->direct = open(path, O_WRONLY | O_DIRECT | O_CLOEXEC);
+  return code;
+}
+
+static bool mostly_cached(const disk_file *file) {
+  enum { SAMPLES = 32 };
+  char *map = mmap(NULL, file->size, PROT_READ, MAP_SHARED, file->buffered, 0);
+  if (map == MAP_FAILED) return true;
+  int cached = 0;
+  for (int n = 0; n < SAMPLES; n++) {
+    unsigned char page = 0;
+    mincore(map + file->size / SAMPLES / file_alignment() * file_alignment() * n, 1, &page);
+    cached += page & 1;
+  }
+  munmap(map, file->size);
+  return 2 * cached > SAMPLES;
+}
+
+void disk_expect_reads(disk_file *file, const char *path) {
+  if (!mostly_cached(file)) file->direct = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC);
+}
+
+int disk_resize(const disk_file *file, int64_t size, failure *why) {
+  return ftruncate(file->buffered, size) ? FAIL_ERRNO(why, "cannot set the size") : CAIRN_OK;
+}
+
+int disk_reserve(const disk_file *file, int64_t size, failure *why) {
+  /* Unlike posix_fallocate, this never falls back to writing zeros. */
+  if (!fallocate(file->buffered, 0, 0, size)) return CAIRN_OK;
+  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
+    return FAIL_ERRNO(why, "cannot reserve %.0f MB", (double)size / 1e6);
+  return disk_resize(file, size, why);
+}
+
+/* Moves at least `needed` of `size` bytes. */
+static int transfer(const disk_file *file, bool writing, char *bytes, int64_t size, int64_t needed,
+                    int64_t offset, failure *why) {
+  bool may_be_direct = file->direct >= 0;
+  for (int64_t done = 0; done < needed;) {
+    char *at = bytes + done;
+    int64_t rest = size - done, where = offset + done;
+    bool direct = may_be_direct && ((int64_t)(uintptr_t)at | rest | where) % file_alignment() == 0;
+    int descriptor = direct ? file->direct : file->buffered;
+    ssize_t moved =
+        writing ? pwrite(descriptor, at, rest, where) : pread(descriptor, at, rest, where);
+    if (moved > 0) {
+      done += moved;
+      pool_pulse();
+    } else if (moved == 0) {
+      return writing ? FAIL(why, CAIRN_ERR_IO, "cannot write: the disk takes no more; check it")
+                     : FAIL(why, CAIRN_ERR_DAMAGED, "the file is cut short; use a whole copy");
+    } else if (direct && errno == EINVAL) {
+      may_be_direct = false; /* this filesystem wants a coarser alignment */
+    } else if (errno != EINTR) {
+      return FAIL_ERRNO(why, "cannot %s", writing ? "write" : "read");
+    }
+  }
+  return CAIRN_OK;
+}
+
+int disk_write(const disk_file *file, const char *bytes, int64_t size, int64_t offset,
+               failure *why) {
+  return transfer(file, true, (char *)bytes, size, size, offset, why);
+}
+
+int disk_read(const disk_file *file, char *bytes, int64_t size, int64_t offset, failure *why) {
+  return transfer(file, false, bytes, size, size, offset, why);
+}
+
+int disk_read_into(const disk_file *file, const pages *buffer, int64_t size, int64_t offset,
+                   char **bytes, failure *why) {
+  int64_t unit = file->direct >= 0 && size >= SMALLEST_DIRECT_READ ? file_alignment() : 1;
+  int64_t before = offset % unit;
+  *bytes = buffer->bytes + before;
+  return transfer(file, false, buffer->bytes, round_up(before + size, unit), before + size,
+                  offset - before, why);
+}
+
+int disk_sync_and_close(disk_file *file, failure *why) {
+  /* A failed fsync may have dropped its pages, so a second one would succeed and prove nothing. */
+  int code = fsync(file->buffered) ? FAIL_ERRNO(why, "cannot sync") : CAIRN_OK;
+  pool_pulse();
+  if (file->direct >= 0) close(file->direct);
+  if (close(file->buffered) && !code) code = FAIL_ERRNO(why, "cannot close");
+  file->open = false;
+  return code;
+}
+
+void disk_close(disk_file *file) {
+  if (!file->open) return;
+  if (file->direct >= 0) close(file->direct);
+  close(file->buffered);
+  file->open = false;
+}

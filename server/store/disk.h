@@ -1,0 +1,42 @@
+/* Files, read and written around the page cache where that is faster. */
+#ifndef STORE_DISK_H
+#define STORE_DISK_H
+
+#include "common/memory.h"
+
+/* The errors of these calls are bare ("cannot write: ..."), because only the caller knows by which
+ * name the user knows the file, and which field it was. */
+typedef struct {
+  bool open;
+  int buffered;
+  int direct; /* -1 where the filesystem refuses it, or the cache is faster */
+  int64_t size;
+} disk_file;
+
+typedef enum { DISK_READ, DISK_WRITE, DISK_CREATE } disk_mode;
+
+int disk_open(disk_file *file, const char *path, disk_mode mode, failure *why);
+/* Chooses between the cache and the disk for later reads, by how much of the file is cached. */
+void disk_expect_reads(disk_file *file, const char *path);
+/* Takes the space at once, which finds a full disk early and lets writes run side by side. */
+int disk_reserve(const disk_file *file, int64_t size, failure *why);
+int disk_resize(const disk_file *file, int64_t size, failure *why);
+
+/* Direct if the buffer, the offset and the size are aligned. */
+int disk_write(const disk_file *file, const char *bytes, int64_t size, int64_t offset,
+               failure *why);
+/* The end of the file coming first is CAIRN_ERR_DAMAGED. */
+int disk_read(const disk_file *file, char *bytes, int64_t size, int64_t offset, failure *why);
+/* Reads to somewhere in a buffer with READ_SLACK to spare, so that it can be direct. */
+enum { READ_SLACK = 2 * 65536 };
+int disk_read_into(const disk_file *file, const pages *buffer, int64_t size, int64_t offset,
+                   char **bytes, failure *why);
+
+/* Closes the file, even if it fails. */
+int disk_sync_and_close(disk_file *file, failure *why);
+void disk_close(disk_file *file);
+
+/* Puts a file's name before a bare error, and yields the code. */
+int in_file(const char *path, int code, failure *why);
+
+#endif

@@ -1,0 +1,171 @@
+#include "server/store/manifest.h"
+
+#include "common/checksum.h"
+#include "common/names.h"
+
+#include <jansson.h>
+#include <libdeflate.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FORMAT_VERSION = 1 };
+#define SIZE_LIMIT (256 * MIB)
+
+#define CLOCK_FORMAT "{s:I, s:i, s:i, s:i, s:i, s:i, s:i}"
+#define FILE_FORMAT "{s:s, s:I, s:I, s:I, s:o, s:o}"
+
+static json_t *crc_json(uint32_t crc) { return json_sprintf("%08x", crc); }
+
+/* Over a canonical form, so that line ends and spacing do not matter. */
+static uint32_t own_checksum(const json_t *root) {
+  char *text = json_dumps(root, JSON_COMPACT | JSON_SORT_KEYS);
+  uint32_t crc = text ? libdeflate_crc32(0, text, strlen(text)) : 0;
+  free(text);
+  return crc;
+}
+
+static json_t *file_json(const listed_file *file) {
+  json_t *fields = json_object();
+  for (int f = 0; f < file->field_count; f++)
+    json_object_set_new(fields, file->fields[f].name, crc_json(file->fields[f].crc));
+  return json_pack(FILE_FORMAT, "state", file->state, "size", (json_int_t)file->size, "data_start",
+                   (json_int_t)file->data_start, "data_end", (json_int_t)file->data_end,
+                   "metadata_crc32", crc_json(file->metadata_crc), "fields", fields);
+}
+
+int manifest_store(const manifest *listing, const char *path, failure *why) {
+  const cairn_clock *at = &listing->clock;
+  json_t *files = json_array();
+  for (int n = 0; n < listing->file_count; n++)
+    json_array_append_new(files, file_json(&listing->files[n]));
+  json_t *root = json_pack("{s:i, s:s, s:" CLOCK_FORMAT ", s:b, s:o}", "format_version",
+                           FORMAT_VERSION, "run", listing->run.text, "clock", "step",
+                           (json_int_t)at->step, "year", at->year, "month", at->month, "day",
+                           at->day, "hour", at->hour, "minute", at->minute, "second", at->second,
+                           "permanent", listing->permanent, "files", files);
+  json_object_set_new(root, "crc32", crc_json(own_checksum(root)));
+  char *json = json_dumps(root, JSON_INDENT(1));
+  json_decref(root);
+  if (!json) return FAIL(why, CAIRN_ERR_MEMORY, "out of memory");
+  char *text = text_format("%s\n", json);
+  int code = file_store(path, text, (int64_t)strlen(text), why);
+  free(text);
+  free(json);
+  return code;
+}
+
+static bool parse_file(json_t *object, listed_file *out) {
+  const char *state, *name;
+  json_int_t size, start, end;
+  json_t *crc, *fields;
+  failure ignored;
+  if (json_unpack(object, FILE_FORMAT, "state", &state, "size", &size, "data_start", &start,
+                  "data_end", &end, "metadata_crc32", &crc, "fields", &fields) ||
+      name_check("state", state, &ignored))
+    return false;
+  *out = (listed_file){.state = text_copy(state), .size = size, .data_start = start, .data_end = end};
+  bool sound = checksum_parse(json_string_value(crc), &out->metadata_crc);
+  json_object_foreach(fields, name, crc) {
+    listed_field *added = APPEND(out->fields, out->field_count);
+    added->name = text_copy(name);
+    sound = sound && checksum_parse(json_string_value(crc), &added->crc);
+  }
+  return sound && 0 <= start && start <= end && end <= size;
+}
+
+static bool parse_body(json_t *root, manifest *out) {
+  cairn_clock *at = &out->clock;
+  const char *run;
+  json_int_t step;
+  int permanent;
+  json_t *files;
+  if (json_unpack(root, "{s:s, s:" CLOCK_FORMAT ", s:b, s:o}", "run", &run, "clock", "step", &step,
+                  "year", &at->year, "month", &at->month, "day", &at->day, "hour", &at->hour,
+                  "minute", &at->minute, "second", &at->second, "permanent", &permanent, "files",
+                  &files))
+    return false;
+  snprintf(out->run.text, sizeof out->run.text, "%s", run);
+  at->step = step;
+  out->permanent = permanent;
+  for (size_t n = 0; n < json_array_size(files); n++)
+    if (!parse_file(json_array_get(files, n), APPEND(out->files, out->file_count))) return false;
+  return true;
+}
+
+static int parse(json_t *root, manifest *out, failure *why) {
+  uint32_t crc;
+  if (!checksum_parse(json_string_value(json_object_get(root, "crc32")), &crc) ||
+      json_object_del(root, "crc32") || crc != own_checksum(root))
+    return FAIL(why, CAIRN_ERR_DAMAGED, "it fails its own checksum");
+  json_int_t version = json_integer_value(json_object_get(root, "format_version"));
+  if (version > FORMAT_VERSION)
+    return FAIL(why, CAIRN_ERR_MISMATCH,
+                "it has format version %lld, and this Cairn reads up to %d; use a newer Cairn",
+                version, FORMAT_VERSION);
+  return parse_body(root, out) ? CAIRN_OK : FAIL(why, CAIRN_ERR_DAMAGED, "it is incomplete");
+}
+
+static int load(const disk_file *file, manifest *out, failure *why) {
+  if (file->size > SIZE_LIMIT) return FAIL(why, CAIRN_ERR_DAMAGED, "it is past 256 MiB");
+  char *text = NEW(char, file->size + 1);
+  int code = disk_read(file, text, file->size, 0, why);
+  int bom = strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3;
+  json_error_t error;
+  json_t *root = code ? NULL : json_loadb(text + bom, file->size - bom, 0, &error);
+  if (!code)
+    code = root ? parse(root, out, why)
+                : FAIL(why, CAIRN_ERR_DAMAGED, "line %d is not JSON", error.line);
+  json_decref(root);
+  free(text);
+  return code;
+}
+
+int manifest_load(manifest *listing, const char *set, failure *why) {
+  *listing = (manifest){0};
+  char *path = text_format("%s/" MANIFEST_NAME, set);
+  disk_file file;
+  int code = disk_open(&file, path, DISK_READ, why);
+  if (!code) code = load(&file, listing, why);
+  disk_close(&file);
+  in_file(path, code, why);
+  free(path);
+  return code;
+}
+
+void listed_file_free(listed_file *file) {
+  for (int f = 0; f < file->field_count; f++) free(file->fields[f].name);
+  free(file->fields);
+  free(file->state);
+  *file = (listed_file){0};
+}
+
+void manifest_free(manifest *listing) {
+  for (int n = 0; n < listing->file_count; n++) listed_file_free(&listing->files[n]);
+  free(listing->files);
+  *listing = (manifest){0};
+}
+
+const listed_file *manifest_find(const manifest *listing, const char *state) {
+  for (int n = 0; n < listing->file_count; n++)
+    if (!strcmp(listing->files[n].state, state)) return &listing->files[n];
+  return NULL;
+}
+
+char *state_path(const char *set, const char *state) {
+  return text_format("%s/%s" STATE_SUFFIX, set, state);
+}
+
+int metadata_checksum(const disk_file *disk, const listed_file *file, uint32_t *crc, failure *why) {
+  const int64_t ranges[][2] = {{0, file->data_start}, {file->data_end, file->size}};
+  char *buffer = reallocate(NULL, MIB);
+  int code = CAIRN_OK;
+  *crc = 0;
+  for (int n = 0; n < LENGTH(ranges); n++)
+    for (int64_t at = ranges[n][0]; !code && at < ranges[n][1]; at += MIB) {
+      int64_t size = MIN(MIB, ranges[n][1] - at);
+      code = disk_read(disk, buffer, size, at, why);
+      if (!code) *crc = libdeflate_crc32(*crc, buffer, size);
+    }
+  free(buffer);
+  return code;
+}

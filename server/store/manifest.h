@@ -1,0 +1,47 @@
+/* manifest.json: what a set holds, and the authority on what is in its files. */
+#ifndef STORE_MANIFEST_H
+#define STORE_MANIFEST_H
+
+#include "server/store/disk.h"
+#include "server/store/paths.h"
+
+#define MANIFEST_NAME "manifest.json"
+#define STATE_SUFFIX ".nc"
+
+typedef struct {
+  char *name;
+  uint32_t crc;
+} listed_field;
+
+typedef struct {
+  char *state;
+  int64_t size;
+  /* Everything outside this range is metadata, which is checked before a library sees it. */
+  int64_t data_start, data_end;
+  uint32_t metadata_crc;
+  listed_field *fields;
+  int field_count;
+} listed_file;
+
+typedef struct {
+  token run;
+  cairn_clock clock;
+  bool permanent; /* never pruned */
+  listed_file *files;
+  int file_count;
+} manifest;
+
+/* Writes a new file, durably; errors are bare. */
+int manifest_store(const manifest *listing, const char *path, failure *why);
+/* One that cannot be trusted is CAIRN_ERR_DAMAGED or CAIRN_ERR_IO. Free it even so. */
+int manifest_load(manifest *listing, const char *set, failure *why);
+void manifest_free(manifest *listing);
+void listed_file_free(listed_file *file);
+
+const listed_file *manifest_find(const manifest *listing, const char *state);
+char *state_path(const char *set, const char *state);
+
+/* The CRC of the bytes of a file that lie outside the listed data. */
+int metadata_checksum(const disk_file *disk, const listed_file *file, uint32_t *crc, failure *why);
+
+#endif

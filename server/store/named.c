@@ -1,0 +1,87 @@
+#include "server/store/named.h"
+
+#include "common/memory.h"
+
+#include <errno.h>
+#include <libdeflate.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Other jobs may be writing other files in the directory, so only age shows that theirs are dead. */
+enum { ABANDONED_AFTER_SECONDS = 24 * 3600 };
+
+static int check_free(const char *path, bool overwrite, failure *why) {
+  struct stat status;
+  if (lstat(path, &status))
+    return errno == ENAMETOOLONG ? FAIL_ERRNO(why, "%s: cannot create", path) : CAIRN_OK;
+  if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
+    return FAIL(why, CAIRN_ERR_CONFLICT, "%s exists and is not a file; choose another path", path);
+  if (overwrite) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_CONFLICT, "%s exists; move it away, or set overwrite", path);
+}
+
+int named_check(const char *path, bool overwrite, failure *why) {
+  char *parent = path_parent(path);
+  int code = directory_probe(parent, why);
+  free(parent);
+  return code ? FAIL(why, code, "%s: %s", path, why->message) : check_free(path, overwrite, why);
+}
+
+typedef struct {
+  const char *directory, *same_path;
+  const token *job;
+} sweep;
+
+static void remove_if_abandoned(const char *name, void *context) {
+  const sweep *around = context;
+  if (strncmp(name, NAMED_DRAFT_PREFIX, strlen(NAMED_DRAFT_PREFIX)) != 0 ||
+      strstr(name, around->job->text))
+    return;
+  char *path = text_format("%s/%s", around->directory, name);
+  struct stat status;
+  if (strstr(name, around->same_path) ||
+      (!lstat(path, &status) && time(NULL) - status.st_mtime > ABANDONED_AFTER_SECONDS))
+    unlink(path);
+  free(path);
+}
+
+char *named_begin(const char *path, const token *job) {
+  const char *name = basename(path);
+  char *directory = path_parent(path);
+  char *stem = text_format("file-%08x-", libdeflate_crc32(0, name, strlen(name)));
+  failure ignored; /* creating the draft will meet the same error, and name it better */
+  directory_list(directory, remove_if_abandoned, &(sweep){directory, stem, job}, &ignored);
+  char *kind = text_format("%s%s", stem, job->text), *draft = path_hidden_in(directory, kind);
+  free(kind);
+  free(stem);
+  free(directory);
+  return draft;
+}
+
+/* The checkpoint may hold hours of work, so it gets a name that no sweep will take, and that no
+ * job script will mistake for the model's. */
+static int keep_both(const char *draft, const char *path, failure *why) {
+  char *directory = path_parent(path);
+  char *kept = text_format("%s/kept_%s", directory, token_new().text);
+  failure ignored;
+  if (!rename(draft, kept) && !directory_sync(directory, &ignored))
+    failure_set(why, why->code, "%s. The new file is kept as %s", why->message, kept);
+  free(kept);
+  free(directory);
+  return why->code;
+}
+
+int named_publish(const char *draft, const char *path, bool overwrite, failure *why) {
+  /* A link cannot replace, and unlike renameat2's flag it works on NFS. */
+  if (!overwrite && !link(draft, path)) {
+    unlink(draft);
+    return CAIRN_OK;
+  }
+  if (check_free(path, overwrite, why)) return keep_both(draft, path, why);
+  if (rename(draft, path)) return FAIL_ERRNO(why, "%s: cannot rename the file into place", path);
+  return CAIRN_OK;
+}

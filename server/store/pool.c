@@ -1,0 +1,139 @@
+#include "server/store/pool.h"
+
+#include "common/system.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+typedef struct {
+  task *first, *last;
+  pthread_cond_t filled;
+} queue;
+
+typedef struct {
+  pool *pool;
+  queue *queue;
+  pthread_t thread;
+  task *running;
+} worker;
+
+struct pool {
+  pthread_mutex_t lock;
+  queue lanes[2], done;
+  worker *workers;
+  int worker_count;
+  bool stopping;
+  atomic_bool moved;
+};
+
+/* Spares every file routine an argument that only the watchdog needs. */
+static _Thread_local atomic_bool *pulse;
+
+void pool_pulse(void) {
+  if (pulse) atomic_store(pulse, true);
+}
+
+static void push(queue *tasks, task *work) {
+  work->next = NULL;
+  *(tasks->first ? &tasks->last->next : &tasks->first) = work;
+  tasks->last = work;
+  pthread_cond_signal(&tasks->filled);
+}
+
+static void *work_until_stopped(void *argument) {
+  worker *self = argument;
+  pool *threads = self->pool;
+  workspace space = {0};
+  pulse = &threads->moved;
+  pthread_mutex_lock(&threads->lock);
+  while (!threads->stopping) {
+    task *work = self->running = self->queue->first;
+    if (!work) {
+      pthread_cond_wait(&self->queue->filled, &threads->lock);
+      continue;
+    }
+    self->queue->first = work->next;
+    pthread_mutex_unlock(&threads->lock);
+    double start = seconds_now();
+    work->why.code = work->run(work, &space);
+    work->seconds = seconds_now() - start;
+    pool_pulse();
+    pthread_mutex_lock(&threads->lock);
+    push(&threads->done, work);
+  }
+  pthread_mutex_unlock(&threads->lock);
+  pages_unmap(&space.chunk);
+  pages_unmap(&space.scratch);
+  return NULL;
+}
+
+int pool_start(pool **out, int disk_threads, failure *why) {
+  pool *threads = *out = NEW(pool, 1);
+  pthread_mutex_init(&threads->lock, NULL);
+  pthread_cond_init(&threads->lanes[DISK_LANE].filled, NULL);
+  pthread_cond_init(&threads->lanes[CLERK_LANE].filled, NULL);
+  pthread_condattr_t steady;
+  pthread_condattr_init(&steady);
+  pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
+  pthread_cond_init(&threads->done.filled, &steady);
+  pthread_condattr_destroy(&steady);
+
+  threads->workers = NEW(worker, disk_threads + 1);
+  for (int n = 0; n <= disk_threads; n++, threads->worker_count++) {
+    worker *next = &threads->workers[n];
+    *next = (worker){.pool = threads, .queue = &threads->lanes[n ? DISK_LANE : CLERK_LANE]};
+    TRY(thread_start(&next->thread, work_until_stopped, next, why));
+  }
+  return CAIRN_OK;
+}
+
+void pool_stop(pool *threads) {
+  if (!threads) return;
+  pthread_mutex_lock(&threads->lock);
+  threads->stopping = true;
+  for (int n = 0; n < LENGTH(threads->lanes); n++) pthread_cond_broadcast(&threads->lanes[n].filled);
+  pthread_mutex_unlock(&threads->lock);
+  for (int n = 0; n < threads->worker_count; n++) pthread_join(threads->workers[n].thread, NULL);
+  for (int n = 0; n < LENGTH(threads->lanes); n++) pthread_cond_destroy(&threads->lanes[n].filled);
+  pthread_cond_destroy(&threads->done.filled);
+  pthread_mutex_destroy(&threads->lock);
+  free(threads->workers);
+  free(threads);
+}
+
+void pool_submit(pool *threads, lane which, task *work) {
+  pthread_mutex_lock(&threads->lock);
+  push(&threads->lanes[which], work);
+  pthread_mutex_unlock(&threads->lock);
+}
+
+bool pool_collect(pool *threads) {
+  pthread_mutex_lock(&threads->lock);
+  task *work = threads->done.first;
+  threads->done.first = NULL;
+  pthread_mutex_unlock(&threads->lock);
+  bool any = work != NULL;
+  for (task *next; work; work = next) {
+    next = work->next;
+    work->finish(work);
+  }
+  return any;
+}
+
+void pool_nap(pool *threads, double seconds) {
+  if (seconds <= 0) return;
+  struct timespec until = timespec_of(seconds_now() + seconds);
+  pthread_mutex_lock(&threads->lock);
+  if (!threads->done.first) pthread_cond_timedwait(&threads->done.filled, &threads->lock, &until);
+  pthread_mutex_unlock(&threads->lock);
+}
+
+const char *pool_stuck_on(pool *threads) {
+  if (atomic_exchange(&threads->moved, false)) return NULL;
+  const char *path = NULL;
+  pthread_mutex_lock(&threads->lock);
+  for (int n = 0; n < threads->worker_count; n++)
+    if (threads->workers[n].running) path = threads->workers[n].running->path;
+  pthread_mutex_unlock(&threads->lock);
+  return path;
+}

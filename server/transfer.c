@@ -1,0 +1,212 @@
+/* Windows: the few buffers through which all of a writer's data passes. Writing, one is received and
+ * then handed to the disk threads; reading, the other way round.
+ *
+ * Messages are posted in the order of job, window and rank, and the compute ranks post theirs by job,
+ * window and writer. So the first unfinished message is always posted at both ends, and limits on
+ * how many are under way cannot deadlock. */
+#include "common/system.h"
+#include "server/batch.h"
+
+#include <stdlib.h>
+
+enum { WINDOW_COUNT = 3 };
+
+typedef struct {
+  job *job; /* NULL while it is free */
+  pages buffer;
+  int64_t *sizes, *starts; /* of each peer's message */
+  batch **batches;
+  int batch_count, batches_left;
+  int next_peer, end_peer, messages_left;
+  bool all_posted, submitted;
+} window;
+
+struct transfer {
+  window windows[WINDOW_COUNT];
+  int64_t opened, posted; /* how many windows have been */
+  MPI_Request requests[IN_FLIGHT_LIMIT];
+  window *owners[IN_FLIGHT_LIMIT];
+  int in_flight;
+  double last_look;
+};
+
+transfer *transfer_new(void) { return NEW(transfer, 1); }
+
+void transfer_free(transfer *windows) {
+  for (int n = 0; n < WINDOW_COUNT; n++) pages_unmap(&windows->windows[n].buffer);
+  free(windows);
+}
+
+bool transfer_is_waiting_on_mpi(const transfer *windows) { return windows->in_flight; }
+
+static void close_window(window *slot) {
+  for (int n = 0; n < slot->batch_count; n++) {
+    free(slot->batches[n]->shares);
+    free(slot->batches[n]->taken);
+    free(slot->batches[n]);
+  }
+  free(slot->batches);
+  free(slot->sizes);
+  free(slot->starts);
+  slot->job->open_windows--;
+  *slot = (window){.buffer = slot->buffer};
+}
+
+static void finish_batch(task *finished) {
+  batch *work = (batch *)finished;
+  failure_keep_first(&work->job->why, &finished->why);
+  for (int n = 0; n < work->chunk_count; n++)
+    work->job->crcs[work->shares[n].field] ^= work->shares[n].crc;
+  ((window *)work->window)->batches_left--;
+}
+
+static void submit_batches(window *slot) {
+  slot->submitted = true;
+  slot->batches_left = slot->job->why.code ? 0 : slot->batch_count;
+  for (int n = 0; n < slot->batches_left; n++) {
+    slot->batches[n]->messages = slot->buffer.bytes;
+    pool_submit(slot->job->server->pool, slot->batches[n]->lane, &slot->batches[n]->task);
+  }
+}
+
+static batch *add_batch(window *slot, const walk *chunk) {
+  job *work = slot->job;
+  batch *added = *APPEND_POINTER(slot->batches, slot->batch_count) = NEW(batch, 1);
+  added->task.run = work->kind == WRITING ? batch_write : batch_read;
+  added->task.finish = finish_batch;
+  added->task.path = work->task.path;
+  added->job = work;
+  added->first = *chunk;
+  added->starts = slot->starts;
+  added->taken = duplicate(slot->sizes, work->state->band.peer_count * sizeof(int64_t));
+  added->window = slot;
+  return added;
+}
+
+/* Finds the batches of the job's next window and the size of each message; returns the walk at the
+ * window after. */
+static walk measure(window *slot) {
+  job *work = slot->job;
+  walk chunk = work->walk;
+  batch *last = NULL;
+  for (; !walk_ended(&chunk) && chunk.window == work->walk.window; walk_next(&chunk)) {
+    if (!last || last->first.batch != chunk.batch) last = add_batch(slot, &chunk);
+    APPEND(last->shares, last->chunk_count)->field = chunk.field;
+    if (work->kind == READING) last->lane = MAX(last->lane, source_lane(&work->source, chunk.field));
+    const cell_owners *cell = band_cell(&work->state->band, &chunk);
+    for (const claim *owner = cell->claims; owner < cell->claims + cell->claim_count; owner++)
+      slot->sizes[owner->peer] += claim_bytes(work, owner, &chunk);
+  }
+  return chunk;
+}
+
+/* A restore sends a copy to every replica, which may be many times the window. It is then read again
+ * for each run of peers that fits. Returns the bytes of this round. */
+static int64_t choose_peers(window *slot) {
+  job *work = slot->job;
+  int64_t bytes = 0, limit = server_window_limit(work->server->options.memory) * 5 / 4;
+  int p = slot->next_peer = work->next_peer, peer_count = work->state->band.peer_count;
+  for (int other = 0; other < peer_count; other++) slot->starts[other] = -1;
+  for (; p < peer_count && (work->kind == WRITING || !bytes || bytes + slot->sizes[p] <= limit); p++) {
+    slot->starts[p] = bytes;
+    bytes += round_up(slot->sizes[p], 64);
+  }
+  slot->end_peer = work->next_peer = p;
+  return bytes;
+}
+
+static void open_window(window *slot, job *work) {
+  int peer_count = work->state->band.peer_count;
+  slot->job = work;
+  slot->sizes = NEW(int64_t, peer_count);
+  slot->starts = NEW(int64_t, peer_count);
+  work->open_windows++;
+  walk after = measure(slot);
+  int64_t bytes = choose_peers(slot);
+  /* Every round adds the same shares to the checksums. With an odd number, they count once and yet
+   * each reading is verified. */
+  if (++work->rounds % 2 && work->next_peer == peer_count) {
+    work->walk = after;
+    work->next_peer = work->rounds = 0;
+  }
+  failure why;
+  if (pages_map(&slot->buffer, round_up(bytes, bytes > MIB ? 2 * MIB : MIB / 8), &why)) {
+    failure_set(&why, why.code, "writer rank %d: %s; lower writer_memory", work->server->net->rank,
+                why.message);
+    abort_job(work->server->net->data, &why);
+  }
+  if (work->kind == READING) submit_batches(slot);
+}
+
+static void post_message(transfer *self, window *slot, int p) {
+  const job *work = slot->job;
+  char *bytes = slot->buffer.bytes + slot->starts[p];
+  int size = (int)slot->sizes[p], rank = work->state->band.peers[p].rank;
+  MPI_Comm comm = work->server->net->data;
+  MPI_Request *request = &self->requests[self->in_flight];
+  if (work->kind == WRITING)
+    MPI_Irecv(bytes, size, MPI_BYTE, rank, TAG_WRITE, comm, request);
+  else /* an empty message tells the rank to leave its arrays alone */
+    MPI_Issend(bytes, work->why.code ? 0 : size, MPI_BYTE, rank, TAG_READ, comm, request);
+  self->owners[self->in_flight++] = slot;
+  slot->messages_left++;
+}
+
+/* Takes the window's next step once all its messages are through. */
+static bool settle(window *slot) {
+  if (!slot->all_posted || slot->messages_left || slot->batches_left) return false;
+  slot->submitted ? close_window(slot) : submit_batches(slot);
+  return true;
+}
+
+/* Returns whether any message finished. */
+static bool test_messages(transfer *self) {
+  if (!self->in_flight) return false;
+  int indices[IN_FLIGHT_LIMIT], finished, kept = 0;
+  MPI_Testsome(self->in_flight, self->requests, &finished, indices, MPI_STATUSES_IGNORE);
+  for (int n = 0; n < self->in_flight; n++) {
+    if (self->requests[n] == MPI_REQUEST_NULL) {
+      self->owners[n]->messages_left--;
+      continue;
+    }
+    self->requests[kept] = self->requests[n];
+    self->owners[kept++] = self->owners[n];
+  }
+  self->in_flight = kept;
+  return finished > 0;
+}
+
+/* One window at a time, since a receive may copy at once, and the disk should not wait for three. */
+static bool post_messages(transfer *self) {
+  window *slot = &self->windows[self->posted % WINDOW_COUNT];
+  if (self->posted == self->opened || slot->batches_left) return false;
+  int first = slot->next_peer;
+  for (; slot->next_peer < slot->end_peer && self->in_flight < IN_FLIGHT_LIMIT; slot->next_peer++)
+    if (slot->sizes[slot->next_peer]) post_message(self, slot, slot->next_peer);
+  slot->all_posted = slot->next_peer == slot->end_peer;
+  self->posted += slot->all_posted;
+  return slot->all_posted || slot->next_peer != first;
+}
+
+static void note_starvation(transfer *self) {
+  double now = seconds_now(), passed = now - self->last_look;
+  self->last_look = now;
+  for (int n = 0; n < WINDOW_COUNT; n++)
+    if (self->windows[n].batches_left) return;
+  if (self->in_flight) self->owners[0]->job->starved += passed;
+}
+
+bool transfer_progress(server *self, job *current) {
+  transfer *windows = self->transfer;
+  note_starvation(windows);
+  window *next = &windows->windows[windows->opened % WINDOW_COUNT];
+  bool moved = current && !next->job;
+  if (moved) {
+    open_window(next, current);
+    windows->opened++;
+  }
+  moved |= post_messages(windows);
+  moved |= test_messages(windows);
+  for (int n = 0; n < WINDOW_COUNT; n++) moved |= settle(&windows->windows[n]);
+  return moved;
+}

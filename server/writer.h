@@ -1,0 +1,88 @@
+/* A writer's insides. A job is one file to write or read, or one state to plan; the leader starts it
+ * on all writers, and hears when all have done their part. */
+#ifndef SERVER_WRITER_H
+#define SERVER_WRITER_H
+
+#include "common/band.h"
+#include "server/server.h"
+#include "server/store/source.h"
+
+/* A state, as a writer knows it. */
+typedef struct {
+  schema schema;
+  plan plan;
+  band band;
+  letter *claims; /* which may come before the plan does */
+  int claim_count;
+
+  /* On the leader, and there the clerk's alone. */
+  outline outline;
+  source mapped; /* what the next READ will read */
+} served;
+
+typedef enum { PLANNING, WRITING, READING } job_kind;
+typedef enum { QUEUED, OPENING, MOVING, CLOSING, FINISHED } job_phase;
+
+typedef struct job {
+  task task; /* opening, then closing */
+  server *server;
+  int64_t id;
+  job_kind kind;
+  job_phase phase;
+  served *state;
+  failure why;
+  uint32_t *crcs;
+  double starved; /* seconds in which the disk had nothing to do */
+  int children_left;
+
+  int peers_expected, origin; /* PLANNING */
+  char *draft, *shown;        /* WRITING: the path, and the one that the user will know it by */
+  disk_file disk;
+  int64_t region;
+  source source; /* READING */
+
+  walk walk;       /* at the first chunk of the next window */
+  int next_peer;   /* within that window, if it takes more than one round */
+  int rounds;      /* that it has taken so far */
+  int open_windows;
+  struct job *next;
+} job;
+
+typedef struct transfer transfer;
+typedef struct leader leader;
+
+struct server {
+  network *net;
+  server_options options;
+  pool *pool;
+  served **states; /* by number; NULL until heard of */
+  int state_count;
+  job *jobs; /* oldest first */
+  transfer *transfer;
+  leader *leader; /* NULL on the other writers */
+  int stuck_rounds;
+  bool stopped;
+  failure parting;
+};
+
+served *server_state(server *self, int number);
+
+/* job.c */
+void job_start(server *self, blob *order);
+void job_child_done(server *self, blob *report);
+bool jobs_progress(server *self);
+
+/* planning.c */
+void planning_start(job *work, blob *order);
+/* Returns false while claims are missing. */
+bool planning_finish(job *work);
+void served_clear(served *state);
+
+/* transfer.c */
+transfer *transfer_new(void);
+void transfer_free(transfer *windows);
+/* Opens what windows it can of the job whose turn it is, if any, and moves those that are open. */
+bool transfer_progress(server *self, job *current);
+bool transfer_is_waiting_on_mpi(const transfer *windows);
+
+#endif
