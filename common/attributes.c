@@ -33,8 +33,8 @@ static void store(attributes *all, const attribute *item) {
 
 static bool is_reserved(const char *name) {
   static const char *const reserved[] = {
-      "CLASS",         "DIMENSION_LIST", "NAME",        "REFERENCE_LIST",     "_ARRAY_DIMENSIONS",
-      "_Codecs",       "_Format",        "_IsNetcdf4",  "_Netcdf4Coordinates", "_Netcdf4Dimid",
+      "CLASS",         "DIMENSION_LIST", "NAME",         "REFERENCE_LIST",      "_ARRAY_DIMENSIONS",
+      "_Codecs",       "_Format",        "_IsNetcdf4",   "_Netcdf4Coordinates", "_Netcdf4Dimid",
       "_NCProperties", "_nc3_strict",    "_nczarr_attr", "_SuperblockVersion"};
   for (int i = 0; i < LENGTH(reserved); i++)
     if (!strcmp(name, reserved[i])) return true;

@@ -122,7 +122,8 @@ static void weigh_replicas(band *mine, cell_owners *cell) {
   qsort(sorted, cell->claim_count, sizeof(claim *), by_tile);
   for (int first = 0, end; first < cell->claim_count; first = end) {
     int others = 0;
-    for (end = first + 1; end < cell->claim_count && sorted[end]->tile == sorted[first]->tile; end++)
+    for (end = first + 1; end < cell->claim_count && sorted[end]->tile == sorted[first]->tile;
+         end++)
       others += !same_block(sorted[end], sorted[end - 1]);
     for (int c = first; c < end; c++) {
       sorted[c]->weight = same_block(sorted[c], sorted[first]) ? -others : 1;

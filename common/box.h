@@ -18,7 +18,8 @@ void shape_strides(int rank, const int64_t *shape, int64_t unit, int64_t *stride
 /* Steps an index through a shape, last dimension first. Returns false on wrapping to all zeros. */
 bool shape_advance(int rank, const int64_t *shape, int64_t *index);
 
-/* A shape cut into pieces of one size, numbered in row-major order. Those at the end are clipped. */
+/* A shape cut into pieces of one size, numbered in row-major order. Those at the end are clipped.
+ */
 int64_t grid_count(int rank, const int64_t *shape, const int64_t *piece);
 void grid_piece(int rank, const int64_t *shape, const int64_t *piece, int64_t number,
                 int64_t *start, int64_t *count);

@@ -33,7 +33,8 @@ uint32_t checksum_share(const int64_t *shape, const box *part, const int64_t *ro
   shape_strides(part->rank, room, size, held);
   int outer = part->rank;
   int64_t run = size, origin = 0;
-  while (outer > 0 && run == whole[outer - 1] && run == held[outer - 1]) run *= part->count[--outer];
+  while (outer > 0 && run == whole[outer - 1] && run == held[outer - 1])
+    run *= part->count[--outer];
   for (int d = 0; d < part->rank; d++) origin += part->start[d] * whole[d];
 
   uint32_t crc = 0, factor = factor_for(0);

@@ -52,7 +52,8 @@ static int find_slab(const schema *state, const field *values, const spread *spr
   *out = (slab){.decomposed = first < values->axis_count};
   if (!out->decomposed) first = 0;
   for (int a = 0; a < first; a++)
-    if (spreads[values->axes[a]] == WHOLE_OR_NOTHING) out->gates[out->gate_count++] = values->axes[a];
+    if (spreads[values->axes[a]] == WHOLE_OR_NOTHING)
+      out->gates[out->gate_count++] = values->axes[a];
   out->everywhere = true;
   for (int a = first; a < values->axis_count; a++) {
     int d = values->axes[a];

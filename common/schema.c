@@ -55,7 +55,8 @@ static int define_span(const schema *state, const char *name, dim *out, failure 
   if (parse_dims(state, name, &out->rank, out->members, shape, why))
     return FAIL(why, CAIRN_ERR_USAGE, "dimension \"%s\": %s", name, why->message);
   if (out->rank < 2)
-    return FAIL(why, CAIRN_ERR_USAGE, "dimension \"%s\": use a name without blanks or commas", name);
+    return FAIL(why, CAIRN_ERR_USAGE, "dimension \"%s\": use a name without blanks or commas",
+                name);
   if (out->length != shape_volume(out->rank, shape))
     return FAIL(why, CAIRN_ERR_USAGE, "dimension \"%s\" has length %" PRId64 "; give it %s", name,
                 out->length, shape_format(out->rank, shape, " x ").text);
@@ -78,10 +79,11 @@ int schema_define_dim(const schema *state, const char *name, int64_t length, boo
   if (is_list && may_span) return define_span(state, name, out, why);
   TRY(name_check("dimension", name, why));
   if (is_list)
-    return FAIL(why, CAIRN_ERR_USAGE, "dimension \"%s\": use a name without blanks or commas", name);
+    return FAIL(why, CAIRN_ERR_USAGE, "dimension \"%s\": use a name without blanks or commas",
+                name);
   if (length < 0 || length > ELEMENT_LIMIT)
-    return FAIL(why, CAIRN_ERR_USAGE, "dimension \"%s\" has length %" PRId64 "; use 0 to 2^44", name,
-                length);
+    return FAIL(why, CAIRN_ERR_USAGE, "dimension \"%s\" has length %" PRId64 "; use 0 to 2^44",
+                name, length);
   out->name = text_copy(name);
   return CAIRN_OK;
 }
@@ -181,11 +183,10 @@ void schema_free(schema *state) {
 char *field_describe(const schema *state, const field *values) {
   char *dims = join_names(state, values->rank, values->dims);
   char *holes = text_format(" with holes of bits %#" PRIx64, values->hole_value);
-  char *text = text_format("%s%s%s field \"%s\" (%s)%s",
-                           values->marks & CAIRN_OPTIONAL ? "optional " : "",
-                           values->marks & CAIRN_WRITE_ONLY ? "write-only " : "",
-                           type_name(values->type), values->name, dims,
-                           values->may_have_holes ? holes : "");
+  char *text =
+      text_format("%s%s%s field \"%s\" (%s)%s", values->marks & CAIRN_OPTIONAL ? "optional " : "",
+                  values->marks & CAIRN_WRITE_ONLY ? "write-only " : "", type_name(values->type),
+                  values->name, dims, values->may_have_holes ? holes : "");
   free(dims);
   free(holes);
   return text;

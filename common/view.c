@@ -72,13 +72,20 @@ INLINE void copy_plane(const nest *loops, char *first, char *array, direction wa
 
 INLINE void copy_by_width(const nest *loops, char *first, char *array, direction way) {
   int64_t run = loops->run;
-  if (run == 4) copy_plane(loops, first, array, way, 4, 4);
-  else if (run == 8) copy_plane(loops, first, array, way, 8, 8);
-  else if (run < 8 || run > 128) copy_plane(loops, first, array, way, run, 0);
-  else if (run <= 16) copy_plane(loops, first, array, way, run, 8);
-  else if (run <= 32) copy_plane(loops, first, array, way, run, 16);
-  else if (run <= 64) copy_plane(loops, first, array, way, run, 32);
-  else copy_plane(loops, first, array, way, run, 64);
+  if (run == 4)
+    copy_plane(loops, first, array, way, 4, 4);
+  else if (run == 8)
+    copy_plane(loops, first, array, way, 8, 8);
+  else if (run < 8 || run > 128)
+    copy_plane(loops, first, array, way, run, 0);
+  else if (run <= 16)
+    copy_plane(loops, first, array, way, run, 8);
+  else if (run <= 32)
+    copy_plane(loops, first, array, way, run, 16);
+  else if (run <= 64)
+    copy_plane(loops, first, array, way, run, 32);
+  else
+    copy_plane(loops, first, array, way, run, 64);
 }
 
 static void copy_loops(const nest *loops, int level, char *first, char *array, direction way) {

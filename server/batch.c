@@ -17,7 +17,8 @@ static void exchange(batch *work, const walk *chunk, char *values, char **places
   for (int c = 0; c < cell->claim_count; c++) {
     int p = cell->claims[c].peer;
     int64_t bytes = claim_bytes(work->job, &cell->claims[c], chunk);
-    places[c] = bytes && work->starts[p] >= 0 ? work->messages + work->starts[p] + work->taken[p] : NULL;
+    places[c] =
+        bytes && work->starts[p] >= 0 ? work->messages + work->starts[p] + work->taken[p] : NULL;
     work->taken[p] += bytes;
   }
   for (int edges = cell->most_edges; edges >= 0; edges--)
@@ -44,7 +45,8 @@ int batch_write(task *work, workspace *space) {
   batch *self = (batch *)work;
   const job *of = self->job;
   const field *fields = of->state->schema.fields;
-  TRY(in_file(of->shown, pages_map(&space->chunk, BATCH_BYTES + READ_SLACK, &work->why), &work->why));
+  TRY(in_file(of->shown, pages_map(&space->chunk, BATCH_BYTES + READ_SLACK, &work->why),
+              &work->why));
   char *buffer = space->chunk.bytes, **places = NEW(char *, of->state->band.most_claims);
   int64_t filled = 0;
   walk chunk = self->first;
@@ -73,7 +75,8 @@ int batch_read(task *work, workspace *space) {
   int code = CAIRN_OK;
   walk chunk = self->first;
   for (int n = 0; !code && n < self->chunk_count; n++, walk_next(&chunk)) {
-    code = source_read(&self->job->source, &chunk, space, &values, &self->shares[n].crc, &work->why);
+    code =
+        source_read(&self->job->source, &chunk, space, &values, &self->shares[n].crc, &work->why);
     if (!code) exchange(self, &chunk, values, places);
   }
   free(places);

@@ -1,5 +1,6 @@
-/* The first writer's second role: it takes the root's orders, starts jobs, and does all that only one
- * rank may do to the files. Its own thread only passes letters; the clerk does the rest, in order. */
+/* The first writer's second role: it takes the root's orders, starts jobs, and does all that only
+ * one rank may do to the files. Its own thread only passes letters; the clerk does the rest, in
+ * order. */
 #ifndef SERVER_LEADER_H
 #define SERVER_LEADER_H
 

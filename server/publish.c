@@ -46,9 +46,8 @@ static void to_clerk(leader *self, task *work, int (*run)(task *, workspace *),
 
 static int publish_set(publication *whole, failure *why) {
   leader *self = whole->leader;
-  manifest listing = {.run = self->catalog.run,
-                      .clock = whole->order.clock,
-                      .permanent = self->owes_permanent};
+  manifest listing = {
+      .run = self->catalog.run, .clock = whole->order.clock, .permanent = self->owes_permanent};
   for (int n = 0; n < whole->member_count; n++)
     *APPEND(listing.files, listing.file_count) = whole->members[n]->listed;
   int code = catalog_publish(&self->catalog, whole->set_draft, &listing, &whole->set_path, why);
@@ -190,7 +189,8 @@ static void start_filling(task *work) {
   blob_put_text(&details, whole->why.code ? "" : file->draft.path);
   blob_put_text(&details, file->shown);
   if (!whole->why.code)
-    blob_put(&details, file->draft.outline.regions, file->state->plan.writer_count * sizeof(int64_t));
+    blob_put(&details, file->draft.outline.regions,
+             file->state->plan.writer_count * sizeof(int64_t));
   leader_start_job(whole->leader, WRITING, file->number, &details, filled, file);
   blob_free(&details);
 }
@@ -212,9 +212,9 @@ void publish_write(leader *self, blob *order) {
   GET(order, ago);
   const char *path = blob_get_text(order), *directory = self->server->options.directory;
   attributes_get(order, &file->draft.attributes);
-  file->task.path = file->shown =
-      *path ? text_copy(path)
-            : text_format("%s" STATE_SUFFIX " of a new set in %s", file->state->schema.name, directory);
+  file->task.path = file->shown = *path ? text_copy(path)
+                                        : text_format("%s" STATE_SUFFIX " of a new set in %s",
+                                                      file->state->schema.name, directory);
 
   publication **open = open_publication(self);
   if (!*open) {

@@ -30,8 +30,8 @@ static int check_path(query *self, failure *why) {
 
 static int choose_set(query *self, int skip, bool announce, failure *why) {
   chosen_set *chosen = &self->leader->chosen;
-  chosen_set_free(chosen);
-  return set_choose(chosen, self->options->directory, self->options->start_from, skip, announce, why);
+  return set_choose(chosen, self->options->directory, self->options->start_from, skip, announce,
+                    why);
 }
 
 /* Gives NULL for an optional state that the set lacks. */
@@ -103,15 +103,16 @@ static int map_set(query *self, failure *why) {
   forget_maps(owner);
   TRY(catalog_check_writable(&owner->catalog, why));
   TRY(choose_set(self, (int)blob_get_int(&self->order), true, why));
-  set_choice choice = {chosen->path != NULL, chosen->position, chosen->count, chosen->manifest.clock};
+  set_choice choice = {chosen->path != NULL, chosen->position, chosen->count,
+                       chosen->manifest.clock};
   PUT(&self->answer, choice);
   while (choice.found && !blob_ended(&self->order)) {
     served *state = next_state(self);
     const listed_file *file;
     TRY(find_in_set(chosen, state->schema.name, state->schema.optional, &file, why));
     if (file)
-      TRY(set_map(&state->mapped, chosen->path, file, &state->schema, self->options->allow_narrowing,
-                  why));
+      TRY(set_map(&state->mapped, chosen->path, file, &state->schema,
+                  self->options->allow_narrowing, why));
     put_map(&self->answer, state);
   }
   return CAIRN_OK;

@@ -52,7 +52,8 @@ static void trace_span(const report *so_far, const record *done, const char *tra
 
 static int open_output(FILE **file, const char *key, const char *path, const char *mode,
                        failure *why) {
-  if (*path && !(*file = fopen(path, mode))) return FAIL_ERRNO(why, "%s: cannot open %s", key, path);
+  if (*path && !(*file = fopen(path, mode)))
+    return FAIL_ERRNO(why, "%s: cannot open %s", key, path);
   return CAIRN_OK;
 }
 
@@ -72,8 +73,8 @@ int report_open(report *out, const server_options *options, int writer_count, bo
 }
 
 static json_t *cost_json(const char *event, const cairn_cost *cost) {
-  return json_pack("{s:s, s:I, s:f, s:f}", "event", event, "bytes", (json_int_t)cost->bytes, "stall",
-                   cost->stall, "durable", cost->durable);
+  return json_pack("{s:s, s:I, s:f, s:f}", "event", event, "bytes", (json_int_t)cost->bytes,
+                   "stall", cost->stall, "durable", cost->durable);
 }
 
 static void add_published(report *so_far, const record *done) {

@@ -1,9 +1,9 @@
-/* Windows: the few buffers through which all of a writer's data passes. Writing, one is received and
- * then handed to the disk threads; reading, the other way round.
+/* Windows: the few buffers through which all of a writer's data passes. Writing, one is received
+ * and then handed to the disk threads; reading, the other way round.
  *
- * Messages are posted in the order of job, window and rank, and the compute ranks post theirs by job,
- * window and writer. So the first unfinished message is always posted at both ends, and limits on
- * how many are under way cannot deadlock. */
+ * Messages are posted in the order of job, window and rank, and the compute ranks post theirs by
+ * job, window and writer. So the first unfinished message is always posted at both ends, and limits
+ * on how many are under way cannot deadlock. */
 #include "common/system.h"
 #include "server/batch.h"
 
@@ -92,7 +92,8 @@ static walk measure(window *slot) {
   for (; !walk_ended(&chunk) && chunk.window == work->walk.window; walk_next(&chunk)) {
     if (!last || last->first.batch != chunk.batch) last = add_batch(slot, &chunk);
     APPEND(last->shares, last->chunk_count)->field = chunk.field;
-    if (work->kind == READING) last->lane = MAX(last->lane, source_lane(&work->source, chunk.field));
+    if (work->kind == READING)
+      last->lane = MAX(last->lane, source_lane(&work->source, chunk.field));
     const cell_owners *cell = band_cell(&work->state->band, &chunk);
     for (const claim *owner = cell->claims; owner < cell->claims + cell->claim_count; owner++)
       slot->sizes[owner->peer] += claim_bytes(work, owner, &chunk);
@@ -100,14 +101,15 @@ static walk measure(window *slot) {
   return chunk;
 }
 
-/* A restore sends a copy to every replica, which may be many times the window. It is then read again
- * for each run of peers that fits. Returns the bytes of this round. */
+/* A restore sends a copy to every replica, which may be many times the window. It is then read
+ * again for each run of peers that fits. Returns the bytes of this round. */
 static int64_t choose_peers(window *slot) {
   job *work = slot->job;
   int64_t bytes = 0, limit = server_window_limit(work->server->options.memory) * 5 / 4;
   int p = slot->next_peer = work->next_peer, peer_count = work->state->band.peer_count;
   for (int other = 0; other < peer_count; other++) slot->starts[other] = -1;
-  for (; p < peer_count && (work->kind == WRITING || !bytes || bytes + slot->sizes[p] <= limit); p++) {
+  for (; p < peer_count && (work->kind == WRITING || !bytes || bytes + slot->sizes[p] <= limit);
+       p++) {
     slot->starts[p] = bytes;
     bytes += round_up(slot->sizes[p], 64);
   }
@@ -176,7 +178,8 @@ static bool test_messages(transfer *self) {
   return finished > 0;
 }
 
-/* One window at a time, since a receive may copy at once, and the disk should not wait for three. */
+/* One window at a time, since a receive may copy at once, and the disk should not wait for three.
+ */
 static bool post_messages(transfer *self) {
   window *slot = &self->windows[self->posted % WINDOW_COUNT];
   if (self->posted == self->opened || slot->batches_left) return false;

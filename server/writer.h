@@ -1,5 +1,5 @@
-/* A writer's insides. A job is one file to write or read, or one state to plan; the leader starts it
- * on all writers, and hears when all have done their part. */
+/* A writer's insides. A job is one file to write or read, or one state to plan; the leader starts
+ * it on all writers, and hears when all have done their part. */
 #ifndef SERVER_WRITER_H
 #define SERVER_WRITER_H
 
@@ -41,9 +41,9 @@ typedef struct job {
   int64_t region;
   source source; /* READING */
 
-  walk walk;       /* at the first chunk of the next window */
-  int next_peer;   /* within that window, if it takes more than one round */
-  int rounds;      /* that it has taken so far */
+  walk walk;     /* at the first chunk of the next window */
+  int next_peer; /* within that window, if it takes more than one round */
+  int rounds;    /* that it has taken so far */
   int open_windows;
   struct job *next;
 } job;

@@ -5,7 +5,9 @@
 
 static const format *const written_format = &netcdf4_format;
 
-static int64_t data_end(const draft *file) { return file->outline.regions[file->plan->writer_count]; }
+static int64_t data_end(const draft *file) {
+  return file->outline.regions[file->plan->writer_count];
+}
 
 int draft_create(draft *file, outline *kept, failure *why) {
   TRY(written_format->outline(kept, file->plan, &file->attributes, why));
@@ -46,7 +48,8 @@ static listed_file describe(const draft *file, const metadata *around, const uin
 
 int draft_seal(draft *file, const uint32_t *crcs, listed_file *listed, failure *why) {
   metadata around = {0};
-  int code = written_format->complete(&file->outline, file->plan, &file->attributes, crcs, &around, why);
+  int code =
+      written_format->complete(&file->outline, file->plan, &file->attributes, crcs, &around, why);
   if (!code) code = write_metadata(file, &around, why);
   if (!code) *listed = describe(file, &around, crcs);
   blob_free(&around.head);

@@ -6,9 +6,10 @@
 #include <stdlib.h>
 
 static const nc_type netcdf_types[TYPE_COUNT] = {
-    [CAIRN_I8] = NC_BYTE,   [CAIRN_U8] = NC_UBYTE,   [CAIRN_I16] = NC_SHORT, [CAIRN_U16] = NC_USHORT,
-    [CAIRN_I32] = NC_INT,   [CAIRN_U32] = NC_UINT,   [CAIRN_I64] = NC_INT64, [CAIRN_U64] = NC_UINT64,
-    [CAIRN_F32] = NC_FLOAT, [CAIRN_F64] = NC_DOUBLE, [CAIRN_TEXT] = NC_CHAR};
+    [CAIRN_I8] = NC_BYTE,    [CAIRN_U8] = NC_UBYTE,   [CAIRN_I16] = NC_SHORT,
+    [CAIRN_U16] = NC_USHORT, [CAIRN_I32] = NC_INT,    [CAIRN_U32] = NC_UINT,
+    [CAIRN_I64] = NC_INT64,  [CAIRN_U64] = NC_UINT64, [CAIRN_F32] = NC_FLOAT,
+    [CAIRN_F64] = NC_DOUBLE, [CAIRN_TEXT] = NC_CHAR};
 
 nc_type netcdf_type(cairn_type type) { return netcdf_types[type]; }
 

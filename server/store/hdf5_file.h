@@ -1,8 +1,8 @@
 /* HDF5 files, opened through a driver of our own that keeps the library away from field data.
  *
- * Writing, the metadata is in memory, in two pieces around the data, and each chunk gets the address
- * that we dictate. Reading, the library tells us where a chunk is without fetching it. Neither
- * takes a file lock. */
+ * Writing, the metadata is in memory, in two pieces around the data, and each chunk gets the
+ * address that we dictate. Reading, the library tells us where a chunk is without fetching it.
+ * Neither takes a file lock. */
 #ifndef STORE_HDF5_FILE_H
 #define STORE_HDF5_FILE_H
 

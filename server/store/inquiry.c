@@ -49,7 +49,8 @@ static int answer_attribute(int file, const question *asked, blob *answer, failu
     return answer_string(file, id, asked->name, answer, why);
 
   cairn_type type;
-  bool fits = type_from_netcdf(stored, &type) && (type == CAIRN_TEXT) == (asked->type == CAIRN_TEXT);
+  bool fits =
+      type_from_netcdf(stored, &type) && (type == CAIRN_TEXT) == (asked->type == CAIRN_TEXT);
   char *values = allocate(count, WIDEST_TYPE);
   int code = fits ? netcdf_result(nc_get_att(file, id, asked->name, values), why) : CAIRN_OK;
   if (!code && !(fits && values_convert(values, (int64_t)count, type, asked->type)))

@@ -38,11 +38,11 @@ int manifest_store(const manifest *listing, const char *path, failure *why) {
   json_t *files = json_array();
   for (int n = 0; n < listing->file_count; n++)
     json_array_append_new(files, file_json(&listing->files[n]));
-  json_t *root = json_pack("{s:i, s:s, s:" CLOCK_FORMAT ", s:b, s:o}", "format_version",
-                           FORMAT_VERSION, "run", listing->run.text, "clock", "step",
-                           (json_int_t)at->step, "year", at->year, "month", at->month, "day",
-                           at->day, "hour", at->hour, "minute", at->minute, "second", at->second,
-                           "permanent", listing->permanent, "files", files);
+  json_t *root =
+      json_pack("{s:i, s:s, s:" CLOCK_FORMAT ", s:b, s:o}", "format_version", FORMAT_VERSION, "run",
+                listing->run.text, "clock", "step", (json_int_t)at->step, "year", at->year, "month",
+                at->month, "day", at->day, "hour", at->hour, "minute", at->minute, "second",
+                at->second, "permanent", listing->permanent, "files", files);
   json_object_set_new(root, "crc32", crc_json(own_checksum(root)));
   char *json = json_dumps(root, JSON_INDENT(1));
   json_decref(root);
@@ -63,7 +63,8 @@ static bool parse_file(json_t *object, listed_file *out) {
                   "data_end", &end, "metadata_crc32", &crc, "fields", &fields) ||
       name_check("state", state, &ignored))
     return false;
-  *out = (listed_file){.state = text_copy(state), .size = size, .data_start = start, .data_end = end};
+  *out =
+      (listed_file){.state = text_copy(state), .size = size, .data_start = start, .data_end = end};
   bool sound = checksum_parse(json_string_value(crc), &out->metadata_crc);
   json_object_foreach(fields, name, crc) {
     listed_field *added = APPEND(out->fields, out->field_count);

@@ -11,7 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Other jobs may be writing other files in the directory, so only age shows that theirs are dead. */
+/* Other jobs may be writing other files in the directory, so only age shows that theirs are dead.
+ */
 enum { ABANDONED_AFTER_SECONDS = 24 * 3600 };
 
 static int check_free(const char *path, bool overwrite, failure *why) {

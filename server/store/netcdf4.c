@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Many chunks smaller than this are left to the library, since their addresses would fill memory. */
+/* Many chunks smaller than this are left to the library, since their addresses would fill memory.
+ */
 enum { SMALL_CHUNK = 4096, FEW_CHUNKS = 4096 };
 
 typedef struct {
@@ -172,7 +173,8 @@ static int describe(void *opened, const char *name, variable *out, failure *why)
   return !code && self->file.why.code ? unreadable(self, why) : code;
 }
 
-/* The cache holds at least one chunk, however large: HDF5 needs that memory to inflate it anyway. */
+/* The cache holds at least one chunk, however large: HDF5 needs that memory to inflate it anyway.
+ */
 static void keep_dataset(reader *self, const char *name) {
   forget_dataset(self);
   hid_t dataset = hdf5_open_variable(&self->file, name, H5P_DEFAULT);
@@ -203,8 +205,9 @@ static int read_box(void *opened, const char *name, const int64_t *start, const 
   bool big_endian;
   hid_t type = native_type(self->dataset, &big_endian), stored = H5Dget_space(self->dataset);
   hid_t held = H5Screate_simple(rank, shape, NULL);
-  bool good = (!rank || H5Sselect_hyperslab(stored, H5S_SELECT_SET, corner, NULL, shape, NULL) >= 0) &&
-              H5Dread(self->dataset, type, held, stored, H5P_DEFAULT, values) >= 0;
+  bool good =
+      (!rank || H5Sselect_hyperslab(stored, H5S_SELECT_SET, corner, NULL, shape, NULL) >= 0) &&
+      H5Dread(self->dataset, type, held, stored, H5P_DEFAULT, values) >= 0;
   H5Sclose(held);
   H5Sclose(stored);
   H5Tclose(type);

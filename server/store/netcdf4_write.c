@@ -112,7 +112,8 @@ int netcdf4_outline(outline *out, const plan *cuts, const attributes *wanted, fa
   out->regions[0] = round_up((int64_t)out->header.size, file_alignment());
   for (int w = 0; w < cuts->writer_count; w++) {
     walk chunk = walk_start(cuts, w, NULL);
-    while (walk_next(&chunk)) {}
+    while (walk_next(&chunk)) {
+    }
     out->regions[w + 1] = out->regions[w] + chunk.offset;
   }
   return CAIRN_OK;

@@ -91,7 +91,8 @@ void pool_stop(pool *threads) {
   if (!threads) return;
   pthread_mutex_lock(&threads->lock);
   threads->stopping = true;
-  for (int n = 0; n < LENGTH(threads->lanes); n++) pthread_cond_broadcast(&threads->lanes[n].filled);
+  for (int n = 0; n < LENGTH(threads->lanes); n++)
+    pthread_cond_broadcast(&threads->lanes[n].filled);
   pthread_mutex_unlock(&threads->lock);
   for (int n = 0; n < threads->worker_count; n++) pthread_join(threads->workers[n].thread, NULL);
   for (int n = 0; n < LENGTH(threads->lanes); n++) pthread_cond_destroy(&threads->lanes[n].filled);

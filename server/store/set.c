@@ -22,7 +22,8 @@ typedef struct {
 static void note_if_set(const char *name, void *context) {
   listing *found = context;
   size_t digits = strspn(name, "0123456789");
-  if (digits < 6 || digits > 18 || strncmp(name + digits, STEP_MARK, strlen(STEP_MARK)) != 0) return;
+  if (digits < 6 || digits > 18 || strncmp(name + digits, STEP_MARK, strlen(STEP_MARK)) != 0)
+    return;
   const char *clock = name + digits + strlen(STEP_MARK);
   if (!*clock || clock[strspn(clock, "0123456789_T-")]) return;
   *APPEND(found->sets->entries, found->sets->count) =
@@ -109,7 +110,8 @@ static int list_candidates(set_list *sets, const char *directory, const char *st
                 directory);
   if (holds(directory, MANIFEST_NAME))
     return FAIL(why, CAIRN_ERR_SETTING,
-                "directory %s is itself a set; give it as start_from, and a new directory", directory);
+                "directory %s is itself a set; give it as start_from, and a new directory",
+                directory);
   if (!*start_from) return CAIRN_OK;
   *inherited = true;
   if (holds(start_from, MANIFEST_NAME))

@@ -34,9 +34,9 @@ int set_map(source *out, const char *path, const listed_file *file, const schema
             bool allow_narrowing, failure *why);
 
 typedef struct {
-  char *path;     /* NULL if there is no set at all */
+  char *path;          /* NULL if there is no set at all */
   int position, count; /* among those to choose from, newest first */
-  bool inherited; /* it came from start_from */
+  bool inherited;      /* it came from start_from */
   manifest manifest;
 } chosen_set;
 

@@ -98,7 +98,8 @@ static int check_missing(const source *file, failure *why) {
   const schema *state = file->schema;
   bool *missing = NEW(bool, state->field_count);
   for (int f = 0; f < state->field_count; f++)
-    missing[f] = !file->wanted[f] && !(state->fields[f].marks & (CAIRN_OPTIONAL | CAIRN_WRITE_ONLY));
+    missing[f] =
+        !file->wanted[f] && !(state->fields[f].marks & (CAIRN_OPTIONAL | CAIRN_WRITE_ONLY));
   int count;
   char *list = list_fields(state, missing, &count);
   if (count)

@@ -55,8 +55,8 @@ static int64_t locate(const request *wanted, const box *part, int64_t *reach) {
 
 static int read_part(const request *wanted, const box *part, failure *why);
 
-static int read_in_steps(const request *wanted, const box *part, int d, int64_t step, int64_t origin,
-                         failure *why) {
+static int read_in_steps(const request *wanted, const box *part, int d, int64_t step,
+                         int64_t origin, failure *why) {
   box piece = *part;
   for (int64_t end = part->start[d] + part->count[d]; piece.start[d] < end;
        piece.start[d] += piece.count[d]) {

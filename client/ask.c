@@ -1,0 +1,49 @@
+/* Asking a file for its lengths and attributes. */
+#include "client/client.h"
+#include "common/values.h"
+#include "server/store/inquiry.h"
+
+/* Gives the first number of the answer; the caller frees the rest. */
+static int64_t ask(component *state, const char *path, const question *asked, blob *answer) {
+  cairn_io *io = state->io;
+  if (path) require_path(io, path);
+  if (!io->why.code && (!asked->name || (unsigned)asked->type >= TYPE_COUNT))
+    failure_set(&io->why, CAIRN_ERR_USAGE, "%s: give a name and a cairn_type", io->call);
+  blob order = {0};
+  put_path(&order, path);
+  blob_put_text(&order, state->schema.name);
+  PUT(&order, state->schema.optional);
+  PUT(&order, asked->of_length);
+  PUT(&order, asked->type);
+  blob_put_text(&order, asked->field);
+  blob_put_text(&order, asked->name ? asked->name : "");
+  return call_query(io, ASK, &order, answer) ? -1 : blob_get_int(answer);
+}
+
+int cairn_ask_length(cairn_state *state, const char *path, const char *dim, int64_t *length) {
+  *length = -1;
+  if (!state) return CAIRN_ERR_USAGE;
+  TRY(call_begin(state->of->io, "cairn_ask_length of \"%s\" in \"%s\"", dim ? dim : "",
+                 path ? path : state->of->schema.name));
+  blob answer;
+  *length = ask(state->of, path, &(question){.of_length = true, .field = "", .name = dim}, &answer);
+  blob_free(&answer);
+  return call_end(state->of->io);
+}
+
+int cairn_ask_attribute(cairn_state *state, const char *path, const char *field, const char *name,
+                        cairn_type type, int64_t capacity, void *values, int64_t *count) {
+  *count = -1;
+  if (!state) return CAIRN_ERR_USAGE;
+  question asked = {.field = field ? field : "", .name = name, .type = type};
+  TRY(call_begin(state->of->io, "cairn_ask_attribute of \"%s:%s\", as type %d, in \"%s\"",
+                 asked.field, name ? name : "", (int)type, path ? path : state->of->schema.name));
+  blob answer;
+  *count = ask(state->of, path, &asked, &answer);
+  if (*count >= 0 && capacity > 0) {
+    blob_get(&answer, values, MIN(*count, capacity) * type_size(type));
+    if (type == CAIRN_TEXT && *count < capacity) ((char *)values)[*count] = '\0';
+  }
+  blob_free(&answer);
+  return call_end(state->of->io);
+}

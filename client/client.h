@@ -1,0 +1,183 @@
+/* A compute rank's insides. */
+#ifndef CLIENT_CLIENT_H
+#define CLIENT_CLIENT_H
+
+#include "client/state.h"
+#include "client/vote.h"
+#include "config/settings.h"
+#include "server/server.h"
+
+#include <pthread.h>
+
+/* What differs between the languages that call Cairn. */
+typedef struct {
+  int origin;         /* from which messages count indices */
+  bool return_errors; /* whatever the settings say */
+} caller;
+
+/* What cairn_step keeps between calls. */
+typedef struct {
+  bool has_clock, has_saved;
+  cairn_clock clock, saved; /* of the last step, and of the last checkpoint or restore */
+  bool decided;             /* by cairn_due, for the next cairn_step */
+  unsigned reasons;
+  bool stopping;
+
+  ballot ballot;    /* what only some ranks can know is voted on in the background */
+  unsigned voted;   /* reasons from the last verdict, not yet acted on */
+  bool wall_is_due; /* likewise */
+  int lag, steps_left, steps_in_round; /* a round runs from one vote to the next */
+  unsigned signals_seen;
+
+  /* The root's. */
+  double round_began, longest_round, longest_durable;
+  double deadline, margin, saved_at, next_stop_file_check;
+} pacing;
+
+/* The thread that moves data while the model computes, if MPI allows one. */
+typedef struct {
+  bool running, stopping;
+  pthread_t thread;
+  pthread_mutex_t lock; /* held throughout every call that uses MPI */
+  pthread_cond_t work;
+  double last_poll;
+} background;
+
+struct cairn_io {
+  caller caller;
+  settings settings;
+  network net;
+  bool connected; /* false on a writer rank, and after a failed cairn_init */
+  server *server; /* in inline mode, on the ranks that write */
+  component **states;
+  int state_count;
+  mover mover;
+  vote vote;
+  background background;
+  pacing pacing;
+  uint64_t signals; /* those that it handles */
+
+  char *call; /* the collective one under way, in words */
+  double call_began;
+  failure why;      /* of that call, on this rank until a vote makes it everyone's */
+  failure deferred; /* of a local call, for the next collective one */
+  failure news;     /* from the background, agreed but not yet returned */
+  failure last;     /* what cairn_error_message gives */
+  cairn_stats stats;
+
+  blob *grants; /* by writer, during cairn_prepare */
+  int grants_left;
+  struct {
+    bool open, begun; /* begun: the leader has had a file of it */
+    failure why;
+  } group;
+  commit_order commit; /* of the files written since the last one */
+
+  /* The root's dealings with the leader. */
+  int unanswered;
+  blob answer;
+  failure unannounced;
+  cairn_stats newest_stats;
+};
+
+static inline bool is_root(const cairn_io *io) { return io->net.compute.index == 0; }
+static inline bool is_inline(const cairn_io *io) { return io->settings.writers.count == 0; }
+
+static inline bool returns_errors(const cairn_io *io) {
+  return io->settings.return_errors || io->caller.return_errors;
+}
+
+/* init.c */
+int client_init(MPI_Comm world, const char *config_path, caller who, cairn_io **io,
+                MPI_Comm *model);
+
+/* roles.c. Collective over all ranks: fills in the two teams. */
+int roles_assign(network *net, settings *chosen, failure *why);
+
+/* progress.c */
+bool client_progress(cairn_io *io);
+/* One turn of a wait: makes progress, or naps. */
+void client_idle(cairn_io *io, pace *wait);
+#define AWAIT(io, condition)                                                                       \
+  for (pace await_pace = pace_start(); !(condition);) client_idle(io, &await_pace)
+int background_start(cairn_io *io, failure *why);
+void background_stop(cairn_io *io);
+void client_lock(cairn_io *io);
+void client_unlock(cairn_io *io);
+/* With the lock held: moves data for a small share of the time since it last did. */
+void client_poll(cairn_io *io);
+
+/* call.c. A collective call is call_begin, then steps that leave their error in io->why and agree
+ * on it, then call_end. */
+int client_usable(cairn_io *io);
+int local_failure(cairn_io *io, const failure *why);
+int call_begin(cairn_io *io, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Votes, with io->why. The ballot may be NULL; else the caller frees its payload. */
+int call_agree(cairn_io *io, ballot *mine);
+int call_end(cairn_io *io);
+/* Ends the job with io->last, which one rank prints. */
+_Noreturn void abort_from(cairn_io *io, bool speaks);
+/* The two halves of a vote, for one that runs in the background. */
+void call_open_vote(cairn_io *io, const char *call, ballot *mine);
+void call_close_vote(cairn_io *io);
+/* Only the root does anything in these. */
+void root_order(cairn_io *io, letter_kind kind, const blob *order);
+void root_await_all(cairn_io *io);
+void root_await_answer(cairn_io *io, blob *answer);
+/* The root puts a query to the leader, once all writes are finished, and all get the answer. Frees
+ * the order; the caller frees the answer, which may be NULL. */
+int call_query(cairn_io *io, letter_kind kind, blob *order, blob *answer);
+/* Puts the path as the leader will need it, whatever its working directory. */
+void put_path(blob *order, const char *path);
+/* Leaves an error in io->why if a path is missing. */
+void require_path(cairn_io *io, const char *path);
+int call_wait(cairn_io *io);
+
+/* prepare.c. Prepares those of the states that any rank has changed. A first vote finds which; it
+ * also totals *sum, to spare a write a second one. *planned tells whether there were any. */
+int prepare_states(cairn_io *io, component **states, int count, uint64_t *sum, bool *planned);
+bool all_prepared(component *const *states, int count);
+
+/* replicas.c */
+void replicas_find(component *state);
+/* This rank's term of a sum that is 0 over all ranks if every replica agrees. */
+uint64_t replicas_balance(const component *state);
+/* Collective, once that sum is not 0: finds a field and two ranks. */
+int replicas_blame(cairn_io *io, component **states, int count);
+/* Collective: passes on from the root the fields that every rank holds whole. */
+int replicas_spread(component *state);
+
+/* write.c. path is NULL for a set. Between them, the two write one publication. */
+int write_states(cairn_io *io, component **states, int count, const char *path);
+int write_commit(cairn_io *io);
+void require_no_group(cairn_io *io);
+/* One named file, as cairn_write does within its call. */
+int write_named(component *state, const char *path);
+
+/* read.c */
+int read_prepare(cairn_io *io, component **states, int count);
+/* Takes from the leader's answer which fields each state has there, and reads them. */
+int read_mapped(cairn_io *io, component **states, int count, blob *answer);
+int read_named(component *state, const char *path);
+
+/* checkpoint.c. What cairn_checkpoint does within its call, with reasons 0, and cairn_step when one
+ * is due. */
+int checkpoint_write(cairn_io *io, const cairn_clock *now, unsigned reasons);
+
+/* step.c */
+void pacing_start(cairn_io *io);
+/* Ends the vote that cairn_step may have left open. */
+void pacing_settle(cairn_io *io);
+void pacing_note_saved(cairn_io *io, const cairn_clock *now);
+void require_clock(cairn_io *io, const cairn_clock *now);
+typedef struct {
+  char text[96];
+} clock_text;
+clock_text clock_format(const cairn_clock *now);
+
+/* signals.c. Returns the signals that it could take. */
+uint64_t signals_install(uint64_t wanted, bool announce);
+void signals_remove(uint64_t installed);
+unsigned signals_caught(void);
+
+#endif

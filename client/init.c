@@ -1,0 +1,164 @@
+/* Starting and stopping. */
+#include "client/client.h"
+#include "common/system.h"
+#include "server/store/paths.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The model may change its working directory, and a writer's may differ from the start. */
+static int anchor(char *path, failure *why) {
+  if (!*path) return CAIRN_OK;
+  char *whole = path_absolute(path);
+  size_t length = strlen(whole);
+  while (length > 1 && whole[length - 1] == '/') whole[--length] = '\0';
+  int code = CAIRN_OK;
+  if (length < SETTING_PATH)
+    memcpy(path, whole, length + 1);
+  else
+    code = FAIL(why, CAIRN_ERR_SETTING, "%.200s...: use a shorter path", whole);
+  free(whole);
+  return code;
+}
+
+static int read_settings(settings *out, const char *path, failure *why) {
+  TRY(settings_load(out, path, why));
+  char *paths[] = {out->directory, out->start_from, out->stop_file, out->stats_file,
+                   out->trace_file};
+  for (int n = 0; n < LENGTH(paths); n++) TRY(anchor(paths[n], why));
+  return CAIRN_OK;
+}
+
+/* One rank reads them, since launchers do not give every node the same environment. */
+static int share_settings(cairn_io *io, const char *path) {
+  if (io->net.rank == 0) io->last.code = read_settings(&io->settings, path, &io->last);
+  if (!io->last.code) io->last.message[0] = '\0';
+  MPI_Bcast(&io->last, sizeof io->last, MPI_BYTE, 0, io->net.data);
+  MPI_Bcast(&io->settings, sizeof io->settings, MPI_BYTE, 0, io->net.data);
+  io->net.watchdog.timeout = io->settings.timeout;
+  return io->last.code;
+}
+
+static void start_threads(cairn_io *io) {
+  const settings *chosen = &io->settings;
+  server_options options = {.memory = chosen->writer_memory,
+                            .directory = chosen->directory,
+                            .start_from = chosen->start_from,
+                            .directory_given = chosen->directory_given,
+                            .keep = chosen->keep,
+                            .overwrite = chosen->overwrite,
+                            .allow_narrowing = chosen->allow_narrowing,
+                            .log = chosen->log,
+                            .stats_file = chosen->stats_file,
+                            .trace_file = chosen->trace_file};
+  failure why;
+  if (io->net.writers.index >= 0 && server_start(&io->server, &io->net, &options, &why))
+    abort_job(io->net.data, &why);
+  if (io->net.compute.index >= 0 && background_start(io, &why)) abort_job(io->net.data, &why);
+}
+
+/* Collective over all ranks. `parting` is for the writer ranks to return. */
+static void disconnect(cairn_io *io, const failure *parting) {
+  background_stop(io);
+  if (is_root(io) && !is_inline(io)) {
+    blob order = {0};
+    blob_put_failure(&order, parting);
+    post_send(&io->net.mail, io->net.writers.ranks[0], STOP, &order);
+    blob_free(&order);
+  }
+  server_stop(io->server);
+  network_close(&io->net);
+  free(io->mover.open_sends);
+  free(io->grants);
+  io->connected = false;
+}
+
+/* Finds at the start, not hours later, a directory that cannot be written. */
+static int connect_model(cairn_io *io) {
+  io->connected = true;
+  io->mover = (mover){.net = &io->net, .open_sends = NEW(int, io->net.writers.count)};
+  io->vote.net = &io->net;
+  io->grants = NEW(blob, io->net.writers.count);
+  pacing_start(io);
+  TRY(call_begin(io, "cairn_init"));
+  call_query(io, OPEN, &(blob){0}, NULL);
+  return call_end(io);
+}
+
+static int take_role(cairn_io *io, MPI_Comm world, MPI_Comm *model) {
+  bool computes = io->net.compute.index >= 0;
+  /* Writers take the signals too, or the launcher's would kill them. */
+  io->pacing.signals_seen = signals_caught();
+  io->signals = signals_install(io->settings.signals, is_root(io));
+  MPI_Comm_split(world, computes ? 0 : MPI_UNDEFINED, io->net.rank, model);
+  start_threads(io);
+  int code = computes ? connect_model(io) : server_run(io->server, &io->last);
+  if (code && computes) MPI_Comm_free(model);
+  if (code || !computes) disconnect(io, &io->last);
+  return code;
+}
+
+static bool mpi_is_running(void) {
+  int started, finished;
+  MPI_Initialized(&started);
+  MPI_Finalized(&finished);
+  return started && !finished;
+}
+
+int client_init(MPI_Comm world, const char *config_path, caller who, cairn_io **out,
+                MPI_Comm *model) {
+  if (!mpi_is_running()) {
+    say("call MPI_Init before cairn_init");
+    exit(CAIRN_ERR_USAGE);
+  }
+  cairn_io *io = *out = NEW(cairn_io, 1);
+  io->caller = who;
+  *model = MPI_COMM_NULL;
+  network_open(&io->net, world);
+  if (!share_settings(io, config_path) && !roles_assign(&io->net, &io->settings, &io->last))
+    return take_role(io, world, model);
+  if (!returns_errors(io)) abort_from(io, io->net.rank == 0);
+  network_close(&io->net);
+  return io->last.code;
+}
+
+int cairn_init(MPI_Comm world, const char *config_path, cairn_io **io, MPI_Comm *model) {
+  return client_init(world, config_path, (caller){0}, io, model);
+}
+
+/* Every error is printed, since the handle that would hold its message is about to go. */
+static int finish(cairn_io *io) {
+  TRY(call_begin(io, "cairn_finalize"));
+  if (io->group.open && !io->why.code)
+    failure_set(&io->why, CAIRN_ERR_USAGE,
+                "cairn_end_group was not called; the group's files are published as they stand");
+  /* Ranks that are in other calls are told of the mismatch, until they come here too. */
+  while (call_agree(io, NULL) && io->vote.calls_differed)
+    if (!returns_errors(io)) return call_end(io);
+  failure first = io->why;
+  io->why.code = CAIRN_OK;
+  write_commit(io);
+  AWAIT(io, !io->mover.first);
+  call_query(io, FINISH, &(blob){0}, NULL);
+  failure *errors[] = {&first, &io->news, &io->unannounced};
+  for (int n = 0; n < LENGTH(errors); n++) {
+    if (errors[n]->code && is_root(io) && (io->why.code || returns_errors(io)))
+      say("%s", errors[n]->message);
+    failure_keep_first(&io->why, errors[n]);
+    errors[n]->code = CAIRN_OK;
+  }
+  int code = call_end(io);
+  disconnect(io, &(failure){0});
+  return code;
+}
+
+int cairn_finalize(cairn_io *io) {
+  if (!io) return CAIRN_OK;
+  int code = io->connected ? finish(io) : CAIRN_OK;
+  signals_remove(io->signals);
+  for (int n = 0; n < io->state_count; n++) component_free(io->states[n]);
+  free(io->states);
+  free(io);
+  return code;
+}

@@ -1,0 +1,153 @@
+#include "client/state.h"
+
+#include "client/client.h"
+#include "common/values.h"
+
+#include <stdlib.h>
+
+const binding *component_binding(const component *state, int block, int field) {
+  const binding *own = &state->blocks[block]->bindings[field];
+  return own->given ? own : &state->blocks[state->field_givers[field]]->bindings[field];
+}
+
+static const field *first_field_on(const schema *state, int d) {
+  for (const field *values = state->fields; values < state->fields + state->field_count; values++)
+    for (int a = 0; a < values->axis_count; a++)
+      if (values->axes[a] == d) return values;
+  return NULL;
+}
+
+static int complete_dims(const component *state, cairn_state *block, failure *why) {
+  const schema *names = &state->schema;
+  while (block->selection_count < names->dim_count)
+    APPEND(block->selections, block->selection_count)->count = 0;
+  for (int d = 0; d < names->dim_count; d++) {
+    const dim *of = &names->dims[d];
+    selection *owned = &block->selections[d];
+    const selection *model = &state->blocks[state->dim_givers[d]]->selections[d];
+    if (!owned->given)
+      owned->count = selection_spread(model, of) == WHOLE_EVERYWHERE ? of->length : 0;
+    if (!selection_check(owned, of, state->io->caller.origin, why)) continue;
+    const field *user = first_field_on(names, d);
+    return FAIL(why, CAIRN_ERR_LAYOUT, "%s \"%s\": rank %d %s; correct its indices",
+                user ? "field" : "dimension", user ? user->name : of->name, state->io->net.rank,
+                why->message);
+  }
+  return CAIRN_OK;
+}
+
+static bool has_tile(const cairn_state *block, const field *values) {
+  for (int a = 0; a < values->axis_count; a++)
+    if (!block->selections[values->axes[a]].count) return false;
+  return true;
+}
+
+static bool is_whole(const component *state, const cairn_state *block, int d) {
+  return selection_spread(&block->selections[d], &state->schema.dims[d]) == WHOLE_EVERYWHERE;
+}
+
+static int complete_fields(const component *state, int b, failure *why) {
+  cairn_state *block = state->blocks[b];
+  while (block->binding_count < state->schema.field_count)
+    APPEND(block->bindings, block->binding_count)->given = false;
+  for (int f = 0; f < state->schema.field_count; f++) {
+    const field *values = &state->schema.fields[f];
+    const cairn_state *giver = state->blocks[state->field_givers[f]];
+    for (int a = 0; a < values->axis_count; a++) {
+      int d = values->axes[a];
+      bool whole = is_whole(state, block, d);
+      if (block->bindings[f].given && !block->selections[d].given && !whole)
+        return FAIL(why, CAIRN_ERR_LAYOUT,
+                    "field \"%s\": block %d of rank %d lacks the dimension \"%s\"; add it there",
+                    values->name, b, state->io->net.rank, state->schema.dims[d].name);
+      if (!block->bindings[f].given && !(whole && is_whole(state, giver, d)) &&
+          has_tile(block, values))
+        return FAIL(why, CAIRN_ERR_LAYOUT,
+                    "block %d of rank %d lacks the field \"%s\"; add it to every block", b,
+                    state->io->net.rank, values->name);
+    }
+  }
+  return CAIRN_OK;
+}
+
+int component_complete(component *state, failure *why) {
+  for (int b = 0; b < state->block_count; b++) TRY(complete_dims(state, state->blocks[b], why));
+  for (int b = 0; b < state->block_count; b++) TRY(complete_fields(state, b, why));
+  return CAIRN_OK;
+}
+
+int component_check_bound(const component *state, bool reading, failure *why) {
+  for (int f = 0; f < state->schema.field_count; f++) {
+    const field *values = &state->schema.fields[f];
+    if (reading && (values->marks & CAIRN_WRITE_ONLY)) continue;
+    for (int b = 0; b < state->block_count; b++)
+      if (!component_binding(state, b, f)->first && has_tile(state->blocks[b], values))
+        return FAIL(why, CAIRN_ERR_USAGE,
+                    "state \"%s\": field \"%s\" is NULL on rank %d; give it memory with cairn_bind",
+                    state->schema.name, values->name, state->io->net.rank);
+  }
+  return CAIRN_OK;
+}
+
+view piece_view(const component *state, int f, int64_t stack, const part *of) {
+  const field *values = &state->schema.fields[f];
+  const selection *block = state->blocks[of->block]->selections;
+  const binding *bound = component_binding(state, of->block, f);
+  int layer_rank = state->plan.fields[f].layer_rank;
+  box layers;
+  plan_stack(&state->plan, f, stack, &layers);
+  view out = {.first = bound->first, .size = type_size(values->type), .rank = values->axis_count};
+  int64_t dense = 1;
+  for (int a = out.rank - 1; a >= 0; a--) {
+    const selection *owned = &block[values->axes[a]];
+    int64_t first = a < layer_rank ? layers.start[a] : of->first[a - layer_rank];
+    view_axis *axis = &out.axes[a];
+    axis->count = a < layer_rank ? layers.count[a] : of->count[a - layer_rank];
+    axis->stride = (bound->strided ? bound->strides[a] : dense) * out.size;
+    if (owned->local)
+      axis->index = owned->local + first;
+    else
+      out.first += first * axis->stride;
+    dense *= owned->count;
+  }
+  return out;
+}
+
+int64_t view_bytes(const view *values) {
+  int64_t bytes = values->size;
+  for (int a = 0; a < values->rank; a++) bytes *= values->axes[a].count;
+  return bytes;
+}
+
+void component_forget_plan(component *state) {
+  for (int n = 0; n < state->replica_count; n++) free(state->replicas[n].parts.items);
+  free(state->replicas);
+  free(state->parts.items);
+  free(state->credits);
+  flow_free(&state->writes);
+  plan_free(&state->plan);
+  state->replicas = NULL;
+  state->replica_count = 0;
+  state->parts = (parts){0};
+  state->credits = NULL;
+  state->prepared = false;
+}
+
+void component_free(component *state) {
+  component_forget_plan(state);
+  for (int b = 0; b < state->block_count; b++) {
+    cairn_state *block = state->blocks[b];
+    for (int d = 0; d < block->selection_count; d++) selection_free(&block->selections[d]);
+    free(block->selections);
+    free(block->bindings);
+    free(block);
+  }
+  pages_unmap(&state->snapshot);
+  attributes_free(&state->attributes);
+  schema_free(&state->schema);
+  free(state->blocks);
+  free(state->dim_givers);
+  free(state->field_givers);
+  free(state->was_read);
+  free(state);
+}

@@ -1,0 +1,73 @@
+/* A state on one compute rank: what the model said of it, and the plan made from that. */
+#ifndef CLIENT_STATE_H
+#define CLIENT_STATE_H
+
+#include "client/cairn.h"
+#include "client/flow.h"
+#include "common/attributes.h"
+#include "common/tile.h"
+#include "common/view.h"
+
+typedef struct {
+  bool given;
+  char *first;
+  bool strided;
+  int64_t strides[MAX_DIMS]; /* by axis, in elements */
+} binding;
+
+/* The model's handle is one block of a state. The arrays are by dimension and by field, and may be
+ * shorter than the schema's until the state is prepared. */
+struct cairn_state {
+  component *of;
+  selection *selections;
+  binding *bindings;
+  int selection_count, binding_count;
+};
+
+/* A tile of this rank that other blocks or ranks hold too. */
+typedef struct {
+  int slab, block;
+  uint64_t tile;
+  int64_t weight; /* as in a part */
+  parts parts;
+} replica;
+
+struct component {
+  cairn_io *io;
+  int number;
+  schema schema;
+  attributes attributes;
+  cairn_state **blocks;
+  int block_count;
+  /* The first block that gave each dimension and field, for those that leave it out. */
+  int *dim_givers, *field_givers;
+  int dim_giver_count, field_giver_count;
+
+  bool prepared;
+  plan plan;
+  parts parts;
+  replica *replicas;
+  int replica_count;
+  int *credits; /* by writer */
+  flow writes;
+  pages snapshot;
+
+  bool found, *was_read;
+  int was_read_count;
+};
+
+const binding *component_binding(const component *state, int block, int field);
+
+/* Gives every block an entry for every dimension and field, and checks what it can alone. */
+int component_complete(component *state, failure *why);
+/* Refuses a field that has a tile but no memory. */
+int component_check_bound(const component *state, bool reading, failure *why);
+
+/* Where one stack of layers of a part lies in the model's array. */
+view piece_view(const component *state, int field, int64_t stack, const part *of);
+int64_t view_bytes(const view *values);
+
+void component_forget_plan(component *state);
+void component_free(component *state);
+
+#endif
