@@ -78,8 +78,11 @@ static int take_image(const char *name, blob *image, failure *why) {
     char other[64] = "";
     H5Fget_name(files[n], other, sizeof other);
     if (strcmp(other, name) != 0 || H5Fflush(files[n], H5F_SCOPE_LOCAL) < 0) continue;
+    /* H5Fget_file_image's own copy has a superblock that fails its checksum, before HDF5 1.14. */
+    void *memory;
+    if (H5Fget_vfd_handle(files[n], H5P_DEFAULT, &memory) < 0) continue;
     size = H5Fget_file_image(files[n], NULL, 0);
-    if (size > 0) size = H5Fget_file_image(files[n], blob_extend(image, size), size);
+    if (size > 0) blob_put(image, *(char **)memory, size);
   }
   free(files);
   if (size > 0) return CAIRN_OK;
