@@ -38,6 +38,8 @@ def medians(results: list[Result]) -> str:
     for result in results:
         if "durable" in result.samples:
             cells = [cell(result, figure, figures) for figure in (*TIMES, "writer_mib")]
+            if result.samples.get("appeared") == [0]:
+                cells[TIMES.index("durable")] = "never"
             rows.append([result.job.case, result.job.workload, result.job.system, *cells])
     return table(rows)
 
@@ -49,6 +51,14 @@ def limits(results: list[Result]) -> str:
             if times := result.samples.get(figure):
                 rates = (result.job.bytes / 1e9 / pick(times) for pick in (median, max, min))
                 rows.append([figure, result.job.workload, *map(number, (median(times), *rates))])
+    return table(rows)
+
+
+def shares(results: list[Result]) -> str:
+    rows = [["case", "%", "least", "most"]]
+    for result in results:
+        if values := result.samples.get("percent"):
+            rows.append([result.job.case, *(number(pick(values)) for pick in (median, min, max))])
     return table(rows)
 
 
@@ -69,7 +79,7 @@ def omissions(results: list[Result]) -> str:
 
 
 def as_text(results: list[Result], judged: list[Verdict]) -> str:
-    tables = (medians(results), limits(results), verdicts(judged), omissions(results))
+    tables = [make(results) for make in (medians, limits, shares, omissions)] + [verdicts(judged)]
     return "\n".join(filter(None, tables))
 
 
