@@ -63,7 +63,8 @@ class State:
         memories, views = Each(), Each()
         for rank, blocks in enumerate(self.blocks):
             source = on_rank(values, rank)
-            parts = [cut(source(t) if callable(source) else source, dims, t) for t in blocks]
+            tiles = [tile for block, tile in enumerate(blocks) if not self.leaves_out(block, dims)]
+            parts = [cut(source(t) if callable(source) else source, dims, t) for t in tiles]
             memory, owned = arrange([part.shape for part in parts], parts[0].dtype)
             for view, part in zip(owned, parts):
                 view[...] = part

@@ -136,6 +136,8 @@ def test_samples_of_netcdf_c_are_read_as_netcdf4_python_reads_them(samples, name
         path = "generated.nc"
     lengths, found = load(path)
     fields = {n: f for n, f in found.items() if len(set(f.dims.split())) == f.values.ndim}
+    if path == "generated.nc":
+        del fields["var4"]  # never written and without a fill value, so undefined
     assert fields
     uses = [dim for field in fields.values() for dim in field.dims.split() if lengths[dim] > 1]
     job = Job(3, writers=2)

@@ -102,9 +102,10 @@ def test_ranks_that_describe_different_states_learn_the_first_difference(writers
     jobs[-2].call("add_field", on=[2], state=state, name="extra", type=F64, dims="", data=data)
     describe(jobs[-1])
     jobs[-1].call("add_state", on=[2], name="extra", made=jobs[-1].handle())
-    calls = [job.call("prepare", expect=Code.LAYOUT) for job in jobs]
+    calls = [job.call("prepare", expect=Code.LAYOUT) for job in jobs[:-1]]
+    calls.append(jobs[-1].call("prepare", expect=Code.USAGE))
     run(*jobs)
-    for call, essentials in zip(calls, [*(case[1] for case in cases), ["extra"], ["extra"]]):
+    for call, essentials in zip(calls, [*(case[1] for case in cases), ["extra"], ["2 states"]]):
         call.mentions(ranks(2), *essentials)
 
 
@@ -129,7 +130,8 @@ def test_ranks_that_make_different_collective_calls_get_an_error_and_no_hang(wri
 
 
 def test_an_index_out_of_range_or_listed_twice_is_named_on_every_rank():
-    cases = [([58, 77], 77), ([-13, 59], -13), ([58, 59, 58], 58), (range(58, 63), 60)]
+    cases = [([58, 77], 77), ([-13, 59], -13), ([58, 59, 58], 58), (range(58, 61), 60)]
+    cases.append((range(2**63 - 2, 2**63 + 2), re.compile(r" 922337203685477580\d")))
     jobs, calls = [Job(3, writers=1) for _ in cases], []
     for job, (owned, _) in zip(jobs, cases):
         state, data = job.handle(), job.load(np.zeros(30))
@@ -159,7 +161,6 @@ BAD_CALLS = [
     ("add_dim", {**DIM, "name": "cell"}, "cell"),
     ("add_dim", {**DIM, "length": -4}, "edge"),
     ("add_dim", {**DIM, "count": -1}, "edge"),
-    ("add_dim", {**DIM, "start": 2**63 - 2}, "edge"),
     ("add_indexed_dim", {**DIM, "indices": None}, "edge"),
     ("add_indexed_dim", {"name": "layer cell", "length": 61, "indices": None, "count": 0}, 61),
     ("add_indexed_dim", {"name": "cell edge", "length": 60, "indices": None, "count": 0}, "edge"),

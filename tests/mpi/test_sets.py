@@ -45,7 +45,9 @@ def test_a_set_holds_every_state_and_the_newest_is_restored_on_other_ranks(write
     for number, name in enumerate(sets):
         directory = Path("checkpoints", name)
         assert listing(directory) == ["atmos.nc", "manifest.json", "ocean.nc"]
-        assert "ocean.nc" in json.dumps(json.loads((directory / "manifest.json").read_text()))
+        manifest = json.loads((directory / "manifest.json").read_text())
+        assert manifest["clock"]["step"] == clocks[number][0]
+        assert [file["state"] for file in manifest["files"]] == ["atmos", "ocean"]
         check_file(directory / "atmos.nc", weather(number))
         check_file(directory / "ocean.nc", weather(number + 10))
 
