@@ -137,6 +137,11 @@ int call_wait(cairn_io *io);
  * also totals *sum, to spare a write a second one. *planned tells whether there were any. */
 int prepare_states(cairn_io *io, component **states, int count, uint64_t *sum, bool *planned);
 bool all_prepared(component *const *states, int count);
+/* For the words of a call that takes every state. */
+typedef struct {
+  char text[NAME_LIMIT + 64];
+} states_text;
+states_text states_format(const cairn_io *io);
 
 /* replicas.c */
 void replicas_find(component *state);

@@ -3,6 +3,7 @@
 #include "client/client.h"
 #include "common/band.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -160,6 +161,14 @@ static int prepare(component *state) {
   return code;
 }
 
+states_text states_format(const cairn_io *io) {
+  states_text out = {"no state"};
+  if (io && io->state_count)
+    snprintf(out.text, sizeof out.text, "%d state%s \"%s\"", io->state_count,
+             io->state_count > 1 ? "s, up to" : ",", io->states[io->state_count - 1]->schema.name);
+  return out;
+}
+
 bool all_prepared(component *const *states, int count) {
   for (int n = 0; n < count; n++)
     if (!states[n]->prepared) return false;
@@ -183,7 +192,7 @@ int prepare_states(cairn_io *io, component **states, int count, uint64_t *sum, b
 }
 
 int cairn_prepare(cairn_io *io) {
-  TRY(call_begin(io, "cairn_prepare with %d states", io ? io->state_count : 0));
+  TRY(call_begin(io, "cairn_prepare of %s", states_format(io).text));
   prepare_states(io, io->states, io->state_count, &(uint64_t){0}, &(bool){false});
   return call_end(io);
 }

@@ -182,7 +182,7 @@ static const char *cause_of_stop(unsigned reasons) {
 }
 
 static int act(cairn_io *io, const cairn_clock *now, unsigned reasons) {
-  TRY(call_begin(io, "cairn_step, with a checkpoint of %d states at %s", io->state_count,
+  TRY(call_begin(io, "cairn_step, with a checkpoint of %s at %s", states_format(io).text,
                  clock_format(now).text));
   if (is_root(io) && (reasons & STOP_REASONS) && io->settings.log)
     say("stopping at %s: %s", clock_format(now).text, cause_of_stop(reasons));

@@ -60,10 +60,21 @@ spread selection_spread(const selection *owned, const dim *of) {
   return owned->count ? DECOMPOSED : WHOLE_OR_NOTHING;
 }
 
+/* How many of the indices from the n-th lie below end. */
+static int64_t run_below(const selection *owned, int64_t n, int64_t end) {
+  if (!owned->global) return MIN(owned->count, end - owned->start) - n;
+  int64_t last = n;
+  while (last < owned->count && owned->global[last] < end) last++;
+  return last - n;
+}
+
 int selection_check(const selection *owned, const dim *of, int origin, failure *why) {
   if (!owned->count) return CAIRN_OK;
   int64_t index = owned->start;
-  if (index >= 0 && index < of->length) index = selection_index(owned, owned->count - 1);
+  if (index >= 0 && index < of->length) {
+    int64_t inside = run_below(owned, 0, of->length);
+    if (inside < owned->count) index = selection_index(owned, inside);
+  }
   if (index < 0 || index >= of->length)
     return FAIL(why, CAIRN_ERR_LAYOUT,
                 "claims index %" PRId64 " of \"%s\", which runs from %d to %" PRId64,
@@ -92,14 +103,6 @@ uint64_t tile_identity(const slab *layer, const selection *block) {
       hash = hash_mix(hash, owned->global[i]);
   }
   return hash;
-}
-
-/* How many of the indices from the n-th lie below end. */
-static int64_t run_below(const selection *owned, int64_t n, int64_t end) {
-  if (!owned->global) return MIN(owned->count, end - owned->start) - n;
-  int64_t last = n;
-  while (last < owned->count && owned->global[last] < end) last++;
-  return last - n;
 }
 
 /* `so_far` is cut along the axes before a. */

@@ -172,8 +172,10 @@ static int create_file(task *work, workspace *space) {
   leader *self = whole->leader;
   if (whole->is_set && !whole->set_draft)
     TRY(catalog_begin(&self->catalog, &whole->set_draft, &work->why));
-  file->draft.path = whole->is_set ? state_path(whole->set_draft, file->state->schema.name)
-                                   : named_begin(file->shown, &self->job);
+  char *name = draft_name(&file->state->schema);
+  file->draft.path =
+      whole->is_set ? path_join(whole->set_draft, name) : named_begin(file->shown, &self->job);
+  free(name);
   return in_file(file->shown, draft_create(&file->draft, &file->state->outline, &work->why),
                  &work->why);
 }
@@ -212,9 +214,10 @@ void publish_write(leader *self, blob *order) {
   GET(order, ago);
   const char *path = blob_get_text(order), *directory = self->server->options.directory;
   attributes_get(order, &file->draft.attributes);
-  file->task.path = file->shown = *path ? text_copy(path)
-                                        : text_format("%s" STATE_SUFFIX " of a new set in %s",
-                                                      file->state->schema.name, directory);
+  char *name = draft_name(&file->state->schema);
+  file->task.path = file->shown =
+      *path ? text_copy(path) : text_format("%s of a new set in %s", name, directory);
+  free(name);
 
   publication **open = open_publication(self);
   if (!*open) {

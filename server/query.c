@@ -65,7 +65,7 @@ static int ask(query *self, failure *why) {
     blob_put_int(&self->answer, -1);
     return CAIRN_OK;
   }
-  char *member = state_path(chosen->path, state);
+  char *member = path_join(chosen->path, file->name);
   int code = inquiry_answer(member, &asked, &self->answer, why);
   free(member);
   return code;

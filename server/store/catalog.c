@@ -43,7 +43,7 @@ int catalog_check_writable(const catalog *sets, failure *why) {
 
 /* A link that cannot be moved on is removed: job scripts would trust a stale one. */
 static int point_latest_at(const catalog *sets, const char *set, failure *why) {
-  char *link = text_format("%s/" LATEST_NAME, sets->directory);
+  char *link = path_join(sets->directory, LATEST_NAME);
   char *fresh = path_hidden_in(sets->directory, "link");
   int code = CAIRN_OK;
   if (symlink(strrchr(set, '/') + 1, fresh) || rename(fresh, link)) {
@@ -87,7 +87,7 @@ static void remove_if_leftover(const char *name, void *context) {
   if (strncmp(name, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) != 0 ||
       strncmp(name, NAMED_DRAFT_PREFIX, strlen(NAMED_DRAFT_PREFIX)) == 0)
     return;
-  char *path = text_format("%s/%s", sets->directory, name);
+  char *path = path_join(sets->directory, name);
   failure why;
   warn_if(path_retire(path, &why), &why);
   free(path);
@@ -130,7 +130,7 @@ static int prune(const catalog *sets, failure *why) {
 
 static int store_manifest(const char *draft, const manifest *listing, const char *set,
                           failure *why) {
-  char *path = text_format("%s/" MANIFEST_NAME, draft);
+  char *path = path_join(draft, MANIFEST_NAME);
   int code = manifest_store(listing, path, why);
   free(path);
   return code ? FAIL(why, code, "%s/" MANIFEST_NAME ": %s", set, why->message) : CAIRN_OK;
@@ -141,7 +141,7 @@ static int store_manifest(const char *draft, const manifest *listing, const char
 int catalog_publish(catalog *sets, const char *draft, const manifest *listing, char **path,
                     failure *why) {
   char *name = set_name(sets->highest + 1, &listing->clock);
-  *path = text_format("%s/%s", sets->directory, name);
+  *path = path_join(sets->directory, name);
   free(name);
   TRY(store_manifest(draft, listing, *path, why));
   TRY(directory_sync(draft, why));

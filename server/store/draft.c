@@ -9,6 +9,10 @@ static int64_t data_end(const draft *file) {
   return file->outline.regions[file->plan->writer_count];
 }
 
+char *draft_name(const schema *state) {
+  return text_format("%s%s", state->name, written_format->suffix);
+}
+
 int draft_create(draft *file, outline *kept, failure *why) {
   TRY(written_format->outline(kept, file->plan, &file->attributes, why));
   /* The state's next write may change its outline before this one is sealed. */
@@ -36,13 +40,12 @@ static listed_file describe(const draft *file, const metadata *around, const uin
   uint32_t crc = libdeflate_crc32(0, around->head.bytes, around->head.size);
   if (around->tail.size) crc = libdeflate_crc32(crc, around->tail.bytes, around->tail.size);
   listed_file listed = {.state = text_copy(state->name),
+                        .name = draft_name(state),
                         .size = data_end(file) + (int64_t)around->tail.size,
                         .data_start = (int64_t)around->head.size,
                         .data_end = data_end(file),
                         .metadata_crc = crc};
-  for (int f = 0; f < state->field_count; f++)
-    *APPEND(listed.fields, listed.field_count) =
-        (listed_field){text_copy(state->fields[f].name), crcs[f]};
+  listed_file_set_fields(&listed, state, crcs);
   return listed;
 }
 

@@ -12,6 +12,9 @@ typedef struct {
   outline outline;
 } draft;
 
+/* The name of a state's file within a set. The caller frees it. */
+char *draft_name(const schema *state);
+
 /* Errors are bare. `kept` is the state's outline, which is reused if it still fits. */
 int draft_create(draft *file, outline *kept, failure *why);
 /* Every writer must have synced. Writes the metadata, syncs, and describes the file. */

@@ -54,6 +54,7 @@ typedef struct {
   bool takes_locks;
 
   /* NULL in a format that is only read. */
+  const char *suffix;
   int (*outline)(outline *out, const plan *cuts, const attributes *wanted, failure *why);
   int (*complete)(const outline *from, const plan *cuts, const attributes *wanted,
                   const uint32_t *crcs, metadata *out, failure *why);

@@ -4,6 +4,7 @@
 #include "server/store/format.h"
 
 #include <netcdf_mem.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -63,30 +64,84 @@ static int answer_attribute(int file, const question *asked, blob *answer, failu
   return code;
 }
 
-static int answer_from(const disk_file *disk, const char *path, const question *asked, blob *answer,
-                       failure *why) {
+typedef struct {
+  disk_file disk;
+  void *map;
+  int id;
+  bool open;
+} netcdf_file;
+
+static int open_netcdf(netcdf_file *file, const char *path, failure *why) {
   const format *kind;
-  TRY(format_identify(disk, &kind, why));
+  TRY(disk_open(&file->disk, path, DISK_READ, why));
+  TRY(format_identify(&file->disk, &kind, why));
   /* Through a mapping, the library takes no lock, which some mounts would refuse. */
-  void *map = NULL;
-  if (kind->takes_locks) map = mmap(NULL, disk->size, PROT_READ, MAP_PRIVATE, disk->buffered, 0);
-  if (map == MAP_FAILED) return FAIL_ERRNO(why, "cannot map");
-  int file, code = netcdf_result(map ? nc_open_mem("restart", NC_NOWRITE, disk->size, map, &file)
-                                     : nc_open(path, NC_NOWRITE, &file),
-                                 why);
-  if (!code) {
-    code = asked->of_length ? answer_length(file, asked->name, answer, why)
-                            : answer_attribute(file, asked, answer, why);
-    nc_close(file);
+  if (kind->takes_locks) {
+    void *map = mmap(NULL, file->disk.size, PROT_READ, MAP_PRIVATE, file->disk.buffered, 0);
+    if (map == MAP_FAILED) return FAIL_ERRNO(why, "cannot map");
+    file->map = map;
   }
-  if (map) munmap(map, disk->size);
-  return code;
+  TRY(netcdf_result(file->map
+                        ? nc_open_mem("restart", NC_NOWRITE, file->disk.size, file->map, &file->id)
+                        : nc_open(path, NC_NOWRITE, &file->id),
+                    why));
+  file->open = true;
+  return CAIRN_OK;
+}
+
+static void close_netcdf(netcdf_file *file) {
+  if (file->open) nc_close(file->id);
+  if (file->map) munmap(file->map, file->disk.size);
+  disk_close(&file->disk);
 }
 
 int inquiry_answer(const char *path, const question *asked, blob *answer, failure *why) {
-  disk_file disk;
-  int code = disk_open(&disk, path, DISK_READ, why);
-  if (!code) code = answer_from(&disk, path, asked, answer, why);
-  disk_close(&disk);
+  netcdf_file file = {0};
+  int code = open_netcdf(&file, path, why);
+  if (!code)
+    code = asked->of_length ? answer_length(file.id, asked->name, answer, why)
+                            : answer_attribute(file.id, asked, answer, why);
+  close_netcdf(&file);
+  return in_file(path, code, why);
+}
+
+/* Only lengths matter to a checksum, so a dimension is named by its length. */
+static int add_dim_of(int file, int id, schema *out, blob *list, failure *why) {
+  size_t length;
+  TRY(netcdf_result(nc_inq_dimlen(file, id, &length), why));
+  char name[32];
+  int size = snprintf(name, sizeof name, " %zu", length);
+  blob_put(list, name, size);
+  if (names_find(&out->dim_names, name + 1) >= 0) return CAIRN_OK;
+  dim added;
+  TRY(schema_define_dim(out, name + 1, (int64_t)length, false, &added, why));
+  schema_add_dim(out, &added);
+  return CAIRN_OK;
+}
+
+static int add_field_of(int file, int id, schema *out, failure *why) {
+  char name[NC_MAX_NAME + 1];
+  nc_type stored;
+  cairn_type type;
+  int rank, dims[NC_MAX_VAR_DIMS], code = CAIRN_OK;
+  TRY(netcdf_result(nc_inq_var(file, id, name, &stored, &rank, dims, NULL), why));
+  if (!type_from_netcdf(stored, &type) || rank > MAX_DIMS) return CAIRN_OK;
+  blob list = {0};
+  for (int d = 0; !code && d < rank; d++) code = add_dim_of(file, dims[d], out, &list, why);
+  blob_put_text(&list, "");
+  field added;
+  if (!code) code = schema_define_field(out, name, type, list.bytes, &added, why);
+  if (!code) schema_add_field(out, &added);
+  blob_free(&list);
+  return code;
+}
+
+int inquiry_schema(const char *path, schema *out, failure *why) {
+  netcdf_file file = {0};
+  *out = (schema){0};
+  int count = 0, code = open_netcdf(&file, path, why);
+  if (!code) code = netcdf_result(nc_inq_nvars(file.id, &count), why);
+  for (int id = 0; !code && id < count; id++) code = add_field_of(file.id, id, out, why);
+  close_netcdf(&file);
   return in_file(path, code, why);
 }

@@ -1,8 +1,8 @@
-/* What a model may ask of a file before it has allocated anything. */
+/* What can be asked of a file with no state to go by. */
 #ifndef STORE_INQUIRY_H
 #define STORE_INQUIRY_H
 
-#include "common/blob.h"
+#include "common/schema.h"
 
 typedef struct {
   bool of_length;    /* else of an attribute */
@@ -13,5 +13,8 @@ typedef struct {
 
 /* Puts the length, or the attribute's count and then its values. What is absent has -1. */
 int inquiry_answer(const char *path, const question *asked, blob *answer, failure *why);
+
+/* Describes the variables of the root group that could be fields. Free it even if this fails. */
+int inquiry_schema(const char *path, schema *out, failure *why);
 
 #endif

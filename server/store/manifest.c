@@ -1,7 +1,6 @@
 #include "server/store/manifest.h"
 
 #include "common/checksum.h"
-#include "common/names.h"
 
 #include <jansson.h>
 #include <libdeflate.h>
@@ -12,7 +11,7 @@ enum { FORMAT_VERSION = 1 };
 #define SIZE_LIMIT (256 * MIB)
 
 #define CLOCK_FORMAT "{s:I, s:i, s:i, s:i, s:i, s:i, s:i}"
-#define FILE_FORMAT "{s:s, s:I, s:I, s:I, s:o, s:o}"
+#define FILE_FORMAT "{s:s, s:s, s:I, s:I, s:I, s:o, s:o}"
 
 static json_t *crc_json(uint32_t crc) { return json_sprintf("%08x", crc); }
 
@@ -28,9 +27,10 @@ static json_t *file_json(const listed_file *file) {
   json_t *fields = json_object();
   for (int f = 0; f < file->field_count; f++)
     json_object_set_new(fields, file->fields[f].name, crc_json(file->fields[f].crc));
-  return json_pack(FILE_FORMAT, "state", file->state, "size", (json_int_t)file->size, "data_start",
-                   (json_int_t)file->data_start, "data_end", (json_int_t)file->data_end,
-                   "metadata_crc32", crc_json(file->metadata_crc), "fields", fields);
+  return json_pack(FILE_FORMAT, "state", file->state, "name", file->name, "size",
+                   (json_int_t)file->size, "data_start", (json_int_t)file->data_start, "data_end",
+                   (json_int_t)file->data_end, "metadata_crc32", crc_json(file->metadata_crc),
+                   "fields", fields);
 }
 
 int manifest_store(const manifest *listing, const char *path, failure *why) {
@@ -58,13 +58,16 @@ static bool parse_file(json_t *object, listed_file *out) {
   const char *state, *name;
   json_int_t size, start, end;
   json_t *crc, *fields;
-  failure ignored;
-  if (json_unpack(object, FILE_FORMAT, "state", &state, "size", &size, "data_start", &start,
-                  "data_end", &end, "metadata_crc32", &crc, "fields", &fields) ||
-      name_check("state", state, &ignored))
+
+  if (json_unpack(object, FILE_FORMAT, "state", &state, "name", &name, "size", &size, "data_start",
+                  &start, "data_end", &end, "metadata_crc32", &crc, "fields", &fields) ||
+      strchr(name, '/'))
     return false;
-  *out =
-      (listed_file){.state = text_copy(state), .size = size, .data_start = start, .data_end = end};
+  *out = (listed_file){.state = text_copy(state),
+                       .name = text_copy(name),
+                       .size = size,
+                       .data_start = start,
+                       .data_end = end};
   bool sound = checksum_parse(json_string_value(crc), &out->metadata_crc);
   json_object_foreach(fields, name, crc) {
     listed_field *added = APPEND(out->fields, out->field_count);
@@ -123,7 +126,7 @@ static int load(const disk_file *file, manifest *out, failure *why) {
 
 int manifest_load(manifest *listing, const char *set, failure *why) {
   *listing = (manifest){0};
-  char *path = text_format("%s/" MANIFEST_NAME, set);
+  char *path = path_join(set, MANIFEST_NAME);
   disk_file file;
   int code = disk_open(&file, path, DISK_READ, why);
   if (!code) code = load(&file, listing, why);
@@ -133,10 +136,18 @@ int manifest_load(manifest *listing, const char *set, failure *why) {
   return code;
 }
 
+void listed_file_set_fields(listed_file *file, const schema *state, const uint32_t *crcs) {
+  while (file->field_count) free(file->fields[--file->field_count].name);
+  for (int f = 0; f < state->field_count; f++)
+    *APPEND(file->fields, file->field_count) =
+        (listed_field){text_copy(state->fields[f].name), crcs[f]};
+}
+
 void listed_file_free(listed_file *file) {
-  for (int f = 0; f < file->field_count; f++) free(file->fields[f].name);
+  listed_file_set_fields(file, &(schema){0}, NULL);
   free(file->fields);
   free(file->state);
+  free(file->name);
   *file = (listed_file){0};
 }
 
@@ -150,10 +161,6 @@ const listed_file *manifest_find(const manifest *listing, const char *state) {
   for (int n = 0; n < listing->file_count; n++)
     if (!strcmp(listing->files[n].state, state)) return &listing->files[n];
   return NULL;
-}
-
-char *state_path(const char *set, const char *state) {
-  return text_format("%s/%s" STATE_SUFFIX, set, state);
 }
 
 int metadata_checksum(const disk_file *disk, const listed_file *file, uint32_t *crc, failure *why) {

@@ -2,11 +2,11 @@
 #ifndef STORE_MANIFEST_H
 #define STORE_MANIFEST_H
 
+#include "common/schema.h"
 #include "server/store/disk.h"
 #include "server/store/paths.h"
 
 #define MANIFEST_NAME "manifest.json"
-#define STATE_SUFFIX ".nc"
 
 typedef struct {
   char *name;
@@ -14,7 +14,7 @@ typedef struct {
 } listed_field;
 
 typedef struct {
-  char *state;
+  char *state, *name;
   int64_t size;
   /* Everything outside this range is metadata, which is checked before a library sees it. */
   int64_t data_start, data_end;
@@ -36,10 +36,10 @@ int manifest_store(const manifest *listing, const char *path, failure *why);
 /* One that cannot be trusted is CAIRN_ERR_DAMAGED or CAIRN_ERR_IO. Free it even so. */
 int manifest_load(manifest *listing, const char *set, failure *why);
 void manifest_free(manifest *listing);
+void listed_file_set_fields(listed_file *file, const schema *state, const uint32_t *crcs);
 void listed_file_free(listed_file *file);
 
 const listed_file *manifest_find(const manifest *listing, const char *state);
-char *state_path(const char *set, const char *state);
 
 /* The CRC of the bytes of a file that lie outside the listed data. */
 int metadata_checksum(const disk_file *disk, const listed_file *file, uint32_t *crc, failure *why);

@@ -42,7 +42,7 @@ static void remove_if_abandoned(const char *name, void *context) {
   if (strncmp(name, NAMED_DRAFT_PREFIX, strlen(NAMED_DRAFT_PREFIX)) != 0 ||
       strstr(name, around->job->text))
     return;
-  char *path = text_format("%s/%s", around->directory, name);
+  char *path = path_join(around->directory, name);
   struct stat status;
   if (strstr(name, around->same_path) ||
       (!lstat(path, &status) && time(NULL) - status.st_mtime > ABANDONED_AFTER_SECONDS))

@@ -225,5 +225,6 @@ const format netcdf4_format = {.recognizes = recognizes,
                                .describe = describe,
                                .read = read_box,
                                .takes_locks = true,
+                               .suffix = ".nc",
                                .outline = netcdf4_outline,
                                .complete = netcdf4_complete};

@@ -15,6 +15,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+char *path_join(const char *directory, const char *name) {
+  return text_format("%s/%s", directory, name);
+}
+
 char *path_parent(const char *path) {
   char *copy = text_copy(path), *parent = text_copy(dirname(copy));
   free(copy);

@@ -8,6 +8,7 @@
 #define HIDDEN_PREFIX ".cairn-"
 
 /* The caller frees these. */
+char *path_join(const char *directory, const char *name);
 char *path_parent(const char *path);
 char *path_absolute(const char *path);
 char *path_hidden_in(const char *directory, const char *kind);

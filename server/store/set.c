@@ -27,7 +27,7 @@ static void note_if_set(const char *name, void *context) {
   const char *clock = name + digits + strlen(STEP_MARK);
   if (!*clock || clock[strspn(clock, "0123456789_T-")]) return;
   *APPEND(found->sets->entries, found->sets->count) =
-      (set_entry){strtoll(name, NULL, 10), text_format("%s/%s", found->directory, name)};
+      (set_entry){strtoll(name, NULL, 10), path_join(found->directory, name)};
 }
 
 static int newest_first(const void *a, const void *b) {
@@ -51,7 +51,7 @@ void sets_free(set_list *sets) {
 
 /* A whole file with other metadata may have been edited, so it is no reason to fall back. Nor may a
  * library open it to find out: one flipped bit can hang HDF5. */
-static int check_file(const disk_file *disk, const listed_file *file, failure *why) {
+static int check_open_file(const disk_file *disk, const listed_file *file, failure *why) {
   uint32_t crc = ~file->metadata_crc;
   if (disk->size == file->size) TRY(metadata_checksum(disk, file, &crc, why));
   if (crc == file->metadata_crc) return CAIRN_OK;
@@ -60,43 +60,51 @@ static int check_file(const disk_file *disk, const listed_file *file, failure *w
   return FAIL(why, CAIRN_ERR_CHECKSUM, "its header or size fails the set's checksum");
 }
 
+int set_check_file(const char *path, const listed_file *file, failure *why) {
+  char *name = path_join(path, file->name);
+  disk_file disk;
+  int code = disk_open(&disk, name, DISK_READ, why);
+  if (!code) code = check_open_file(&disk, file, why);
+  in_file(name, code, why);
+  disk_close(&disk);
+  free(name);
+  return code;
+}
+
 int set_check(const char *path, manifest *listing, failure *why) {
   TRY(manifest_load(listing, path, why));
   int worst = CAIRN_OK;
   /* An edited file stops the run, even if another is missing. */
   for (int n = 0; n < listing->file_count && worst != CAIRN_ERR_CHECKSUM; n++) {
-    char *name = state_path(path, listing->files[n].state);
-    disk_file disk;
     failure found;
-    int code = disk_open(&disk, name, DISK_READ, &found);
-    if (!code) code = check_file(&disk, &listing->files[n], &found);
-    if (code) worst = FAIL(why, code, "%s: %s", name, found.message);
-    disk_close(&disk);
-    free(name);
+    if (set_check_file(path, &listing->files[n], &found)) worst = (*why = found).code;
   }
   return worst;
 }
 
 int set_map(source *out, const char *path, const listed_file *file, const schema *state,
             bool allow_narrowing, failure *why) {
-  char *name = state_path(path, state->name);
+  char *name = path_join(path, file->name);
   int code = source_map(out, name, state, allow_narrowing, why);
   free(name);
   for (int n = 0; n < file->field_count; n++) {
     int f = names_find(&state->field_names, file->fields[n].name);
     if (f < 0) continue;
     out->fields[f].has_crc = true;
+    out->fields[f].mislabelled = false;
     out->fields[f].crc = file->fields[n].crc;
   }
   return code;
 }
 
 static bool holds(const char *directory, const char *name) {
-  char *path = text_format("%s/%s", directory, name);
+  char *path = path_join(directory, name);
   bool exists = path_exists(path);
   free(path);
   return exists;
 }
+
+bool path_is_set(const char *path) { return holds(path, MANIFEST_NAME); }
 
 /* Starting cold by mistake would waste the run, so any sign of a lost set is an error. */
 static int list_candidates(set_list *sets, const char *directory, const char *start_from,
@@ -108,13 +116,13 @@ static int list_candidates(set_list *sets, const char *directory, const char *st
                 "%s/" LATEST_NAME " is there, but no set is; put the set back, or remove the link "
                 "to start afresh",
                 directory);
-  if (holds(directory, MANIFEST_NAME))
+  if (path_is_set(directory))
     return FAIL(why, CAIRN_ERR_SETTING,
                 "directory %s is itself a set; give it as start_from, and a new directory",
                 directory);
   if (!*start_from) return CAIRN_OK;
   *inherited = true;
-  if (holds(start_from, MANIFEST_NAME))
+  if (path_is_set(start_from))
     *APPEND(sets->entries, sets->count) = (set_entry){0, text_copy(start_from)};
   else
     TRY(sets_list(sets, start_from, why));

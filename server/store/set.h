@@ -28,6 +28,8 @@ static inline bool is_damage(int code) { return code == CAIRN_ERR_DAMAGED || cod
 
 /* Loads the manifest and checks each file against it, apart from the values. */
 int set_check(const char *path, manifest *listing, failure *why);
+int set_check_file(const char *path, const listed_file *file, failure *why);
+bool path_is_set(const char *path);
 
 /* Maps a state's file, with the manifest's checksums. */
 int set_map(source *out, const char *path, const listed_file *file, const schema *state,

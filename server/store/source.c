@@ -38,19 +38,14 @@ static int match_type(const field *values, const variable *found, bool allow_nar
 }
 
 /* With another shape, a tool has made a new array and carried the attribute along. */
-static int match_label(const field *values, const variable *found, stored_field *out,
-                       failure *why) {
+static void match_label(const variable *found, stored_field *out) {
   const char *text = found->label.text, *shape = strrchr(text, ' ');
-  if (!*text) return CAIRN_OK;
   bool parsed = checksum_parse(text, &out->crc) && shape && shape > text + 8;
-  if (parsed && strcmp(shape + 1, shape_format(found->rank, found->shape, "x").text) != 0)
-    return CAIRN_OK;
-  out->has_crc = true;
-  if (!strcmp(text, checksum_format(out->crc, found->type, found->rank, found->shape).text))
-    return CAIRN_OK;
-  return FAIL(why, CAIRN_ERR_CHECKSUM,
-              "field \"%s\" is %s, which does not agree with its checksum \"%s\"", values->name,
-              type_name(found->type), text);
+  out->has_crc =
+      parsed ? !strcmp(shape + 1, shape_format(found->rank, found->shape, "x").text) : *text != 0;
+  out->mislabelled =
+      out->has_crc &&
+      strcmp(text, checksum_format(out->crc, found->type, found->rank, found->shape).text) != 0;
 }
 
 static int map_field(source *file, int f, bool allow_narrowing, failure *why) {
@@ -72,7 +67,8 @@ static int map_field(source *file, int f, bool allow_narrowing, failure *why) {
   out->big_endian = found.big_endian;
   if (out->addresses) out->address_count = grid_count(values->rank, values->shape, out->chunk);
   file->wanted[f] = true;
-  return match_label(values, &found, out, why);
+  match_label(&found, out);
+  return CAIRN_OK;
 }
 
 /* "\"T\", \"Q\"", or as many as a message has room for and a count of the rest. */
@@ -140,7 +136,7 @@ int source_map(source *out, const char *path, const schema *state, bool allow_na
 int source_verify(const source *file, const uint32_t *crcs, failure *why) {
   bool *wrong = NEW(bool, file->schema->field_count);
   for (int f = 0; f < file->schema->field_count; f++)
-    wrong[f] = file->wanted[f] && file->fields[f].has_crc && file->fields[f].crc != crcs[f];
+    wrong[f] = file->wanted[f] && stored_field_differs(&file->fields[f], crcs[f]);
   int count;
   char *list = list_fields(file->schema, wrong, &count);
   if (count)

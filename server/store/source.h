@@ -9,17 +9,22 @@
 typedef struct {
   cairn_type type;
   bool big_endian;
-  bool has_crc;
+  bool has_crc, mislabelled; /* the latter: its checksum is garbled, or of another type */
   uint32_t crc;
   int64_t chunk[MAX_DIMS], strides[MAX_DIMS];
   int64_t address_count, *addresses; /* none: only the format's library can read it */
 } stored_field;
+
+static inline bool stored_field_differs(const stored_field *stored, uint32_t crc) {
+  return stored->has_crc && (stored->mislabelled || stored->crc != crc);
+}
 
 typedef struct {
   const schema *schema;
   char *path;
   bool *wanted; /* the fields that the file has and the model reads */
   stored_field *fields;
+  bool sums_all; /* even those that have no checksum to compare with */
 
   disk_file disk;
   const format *format;

@@ -151,7 +151,7 @@ int source_read(source *file, const walk *chunk, workspace *space, char **values
 
   int64_t count = shape_volume(model->rank, wanted.room);
   if (stored->big_endian) values_swap_bytes(*values, count, wanted.size);
-  if (stored->has_crc)
+  if (stored->has_crc || file->sums_all)
     *crc ^= checksum_share(model->shape, &chunk->box, wanted.room, wanted.size, *values);
   if (values_convert(*values, count, stored->type, model->type)) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_MISMATCH,
