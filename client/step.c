@@ -163,6 +163,7 @@ static void decide(cairn_io *io, const cairn_clock *now) {
 /* What went wrong becomes the outcome of an ordinary collective call. */
 static int report_failure(cairn_io *io) {
   TRY(call_begin(io, "cairn_step"));
+  call_agree(io, NULL);
   return call_end(io);
 }
 
@@ -203,7 +204,6 @@ int cairn_step(cairn_io *io, const cairn_clock *now, bool *stop) {
   decide(io, now);
   client_unlock(io);
   self->decided = false;
-  if (now && !self->has_saved) self->saved = *now; /* keep_every counts from where the run began */
   int code = CAIRN_OK;
   if (self->reasons)
     code = act(io, now, self->reasons);
@@ -211,6 +211,7 @@ int cairn_step(cairn_io *io, const cairn_clock *now, bool *stop) {
     code = report_failure(io);
   *stop = self->stopping;
   if (!now) return code;
+  if (!self->has_saved) self->saved = *now; /* keep_every counts from where the run began */
   self->has_clock = self->has_saved = true;
   self->clock = *now;
   client_lock(io);
