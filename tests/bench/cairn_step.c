@@ -10,7 +10,7 @@ static const double STEP_SECONDS = 1e-3;
 static double time_steps(const bench *run, cairn_io *io, cairn_clock *now) {
   double spent = 0;
   for (int i = 0; i < STEPS_A_SAMPLE; i++) {
-    bench_compute(STEP_SECONDS);
+    for (double end = bench_now() + STEP_SECONDS; bench_now() < end;) continue;
     MPI_Barrier(run->comm); /* as an exchange of halos keeps a model's ranks in step */
     now->step++;
     now->second = (int)(now->step % 60);

@@ -10,7 +10,7 @@ from pathlib import Path
 
 Samples = dict[str, list[float]]
 
-PATIENCE_SECONDS = 900
+PATIENCE_SECONDS = 400
 
 
 @dataclass(frozen=True)

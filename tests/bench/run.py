@@ -1,6 +1,7 @@
 """Measures Cairn against the machine's limits and its peers, in one run."""
 
 import argparse
+import signal
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -85,6 +86,7 @@ def run_aloud(launcher: Launcher, job: Job) -> Result:
 
 def main() -> int:
     """Fails if a program did, or wrote a wrong value. A missed target is only reported."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     arguments = parse_arguments()
     launcher = Launcher(arguments.build, arguments.directory or arguments.build, arguments.tmpfs)
     results = [run_aloud(launcher, job) for job in chosen_jobs(arguments)]
@@ -100,4 +102,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(int(main()))
+    try:
+        sys.exit(int(main()))
+    except KeyboardInterrupt:
+        sys.exit("interrupted")

@@ -66,7 +66,6 @@ void bench_measure(bench *run, const bench_driver *driver, void *self);
 
 /* ---- timing.c ---- */
 double bench_now(void);
-void bench_compute(double seconds); /* keeps the core busy, with no call to MPI */
 void bench_open_gate(bench *run);
 void bench_barrier(const bench *run);
 double bench_begin(const bench *run);

@@ -22,11 +22,6 @@ double bench_now(void) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-void bench_compute(double seconds) {
-  double end = bench_now() + seconds;
-  while (bench_now() < end) continue;
-}
-
 void bench_open_gate(bench *run) {
   char name[BENCH_NAME];
   snprintf(name, sizeof name, "/cairn-bench-%d", (int)getpid());
