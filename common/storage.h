@@ -1,0 +1,25 @@
+/* How a state is to be stored. */
+#ifndef COMMON_STORAGE_H
+#define COMMON_STORAGE_H
+
+#include <stdbool.h>
+
+typedef enum {
+  FORMAT_NETCDF4,
+  FORMAT_HDF5,
+  FORMAT_CDF5,
+  FORMAT_CDF2,
+  FORMAT_CDF1,
+  FORMAT_PNETCDF,
+  FORMAT_BINARY
+} format_id;
+
+enum { COMPRESSION_FAST = -1, COMPRESSION_NONE = 0 }; /* or a level, from 1 to 9 */
+
+typedef struct {
+  format_id format;
+  int compression;
+  bool split; /* a file for each writer */
+} storage;
+
+#endif
