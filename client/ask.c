@@ -1,10 +1,8 @@
 /* Asking a file for its lengths and attributes. */
 #include "client/client.h"
 #include "common/values.h"
-#include "server/store/inquiry.h"
 
-/* Gives the first number of the answer; the caller frees the rest. */
-static int64_t ask(component *state, const char *path, const question *asked, blob *answer) {
+int64_t ask_file(component *state, const char *path, const question *asked, blob *answer) {
   cairn_io *io = state->io;
   if (path) require_path(io, path);
   if (!io->why.code && (!asked->name || (unsigned)asked->type >= TYPE_COUNT))
@@ -26,7 +24,8 @@ int cairn_ask_length(cairn_state *state, const char *path, const char *dim, int6
   TRY(call_begin(state->of->io, "cairn_ask_length of \"%s\" in \"%s\"", dim ? dim : "",
                  path ? path : state->of->schema.name));
   blob answer;
-  *length = ask(state->of, path, &(question){.of_length = true, .field = "", .name = dim}, &answer);
+  *length =
+      ask_file(state->of, path, &(question){.of_length = true, .field = "", .name = dim}, &answer);
   blob_free(&answer);
   return call_end(state->of->io);
 }
@@ -39,7 +38,7 @@ int cairn_ask_attribute(cairn_state *state, const char *path, const char *field,
   TRY(call_begin(state->of->io, "cairn_ask_attribute of \"%s:%s\", as type %d, in \"%s\"",
                  asked.field, name ? name : "", (int)type, path ? path : state->of->schema.name));
   blob answer;
-  *count = ask(state->of, path, &asked, &answer);
+  *count = ask_file(state->of, path, &asked, &answer);
   if (*count >= 0 && capacity > 0) {
     blob_get(&answer, values, MIN(*count, capacity) * type_size(type));
     if (type == CAIRN_TEXT && *count < capacity) ((char *)values)[*count] = '\0';

@@ -86,6 +86,33 @@ int cairn_set_attribute(cairn_state *state, const char *field, const char *name,
  * a change of description implies it. */
 int cairn_prepare(cairn_io *io);
 
+/* ---- MAPL's layouts: all local. A state that has one is written as MAPL would write it, and read
+ * by MAPL's rules. ---- */
+
+/* A cubed sphere has n columns, and the 6 n rows of all faces. */
+typedef struct {
+  int n, levels;                                  /* cells along a face, and layers */
+  int nx, ny;                                     /* ranks; ny is a multiple of 6 */
+  float stretch_factor, target_lat, target_lon;   /* degrees; a factor of 0 is no stretching */
+  int lon_start, lon_count, lat_start, lat_count; /* this rank's block */
+} cairn_cube;
+
+/* Completes a cube. Its members that are 0 are taken from the rc file's <grid>.IM_WORLD and the
+ * like (grid may be NULL), and then this rank's block is cut as MAPL cuts it. */
+int cairn_find_cube(cairn_io *io, const char *grid, cairn_cube *cube);
+
+/* Adds the dimensions "lon" and "lat" and, if the cube has levels, "lev" and "edge". */
+int cairn_add_cube(cairn_state *state, const cairn_cube *cube);
+
+/* Adds the dimension "tile". mask gives the compute rank that owns each tile, and a rank's arrays
+ * hold its tiles in rising order. */
+int cairn_add_tiles(cairn_state *state, int64_t length, const int *mask);
+
+/* Ranks that the settings give to MAPL's own servers leave cairn_init at once, with MPI_COMM_NULL.
+ * This gives the model's ranks and then those, for MAPL to run on, until cairn_finalize. It is
+ * MPI_COMM_NULL on every other rank, and in a job without such servers. */
+MPI_Comm cairn_server_comm(const cairn_io *io);
+
 /* ---- Named files: all collective ---- */
 
 /* Returns after the copy, or with `writers: 0` once the file is published. */
@@ -116,7 +143,8 @@ int cairn_ask_attribute(cairn_state *state, const char *path, const char *field,
 /* Local. Whether the last read or restore filled the field or, with field NULL, found the file. */
 bool cairn_was_read(const cairn_state *state, const char *field);
 
-/* ---- Checkpoint sets: all collective ---- */
+/* ---- Checkpoint sets: all collective. If the settings name MAPL's restart and checkpoint files,
+ * these calls use those instead, and *when tells cairn_restore the start time. ---- */
 
 /* Writes every state, as one set. */
 int cairn_checkpoint(cairn_io *io, const cairn_clock *now);

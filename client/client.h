@@ -6,6 +6,7 @@
 #include "client/vote.h"
 #include "config/settings.h"
 #include "server/server.h"
+#include "server/store/inquiry.h"
 
 #include <pthread.h>
 
@@ -51,11 +52,17 @@ struct cairn_io {
   server *server; /* in inline mode, on the ranks that write */
   component **states;
   int state_count;
+  int numbered; /* the states that have a number: the model's, and the images of mapl.h */
   mover mover;
   vote vote;
   background background;
   pacing pacing;
   uint64_t signals; /* those that it handles */
+  struct {
+    bool names_files, started;
+    cairn_clock start;
+    MPI_Comm with_servers;
+  } mapl;
 
   char *call; /* the collective one under way, in words */
   double call_began;
@@ -91,8 +98,9 @@ static inline bool returns_errors(const cairn_io *io) {
 int client_init(MPI_Comm world, const char *config_path, caller who, cairn_io **io,
                 MPI_Comm *model);
 
-/* roles.c. Collective over all ranks: fills in the two teams. */
-int roles_assign(network *net, settings *chosen, failure *why);
+/* roles.c. Collective over all ranks: fills in the two teams, or leaves an error in io->last. A
+ * rank that MAPL's keys put in neither has no network afterwards. */
+int roles_assign(cairn_io *io);
 
 /* progress.c */
 bool client_progress(cairn_io *io);
@@ -164,6 +172,9 @@ int read_prepare(cairn_io *io, component **states, int count);
 /* Takes from the leader's answer which fields each state has there, and reads them. */
 int read_mapped(cairn_io *io, component **states, int count, blob *answer);
 int read_named(component *state, const char *path);
+
+/* ask.c. Gives the first number of the answer; the caller frees the rest. */
+int64_t ask_file(component *state, const char *path, const question *asked, blob *answer);
 
 /* checkpoint.c. What cairn_checkpoint does within its call, with reasons 0, and cairn_step when one
  * is due. */

@@ -13,7 +13,7 @@
   failure storage, *why = &storage;                                                                \
   return state_result((state)->of, work, why)
 
-static int state_result(component *state, int code, failure *why) {
+int state_result(component *state, int code, failure *why) {
   if (!code) return CAIRN_OK;
   failure_set(why, code, "state \"%s\": %s", state->schema.name, why->message);
   return local_failure(state->io, why);
@@ -24,6 +24,14 @@ static cairn_state *new_block(component *state) {
   block->of = state;
   state->prepared = false;
   return block;
+}
+
+component *component_new(cairn_io *io, const char *name, int number) {
+  component *state = NEW(component, 1);
+  *state = (component){.io = io, .number = number, .overwrite = io->settings.overwrite};
+  state->schema.name = text_copy(name);
+  new_block(state);
+  return state;
 }
 
 static int number_of(const cairn_state *block) {
@@ -46,12 +54,9 @@ int cairn_add_state(cairn_io *io, const char *name, cairn_state **state) {
   TRY(client_usable(io));
   failure why;
   if (check_new_state(io, name, &why)) return local_failure(io, &why);
-  component *added = NEW(component, 1);
-  added->io = io;
-  added->number = io->state_count;
-  added->schema.name = text_copy(name);
+  component *added = component_new(io, name, io->numbered++);
   *APPEND_POINTER(io->states, io->state_count) = added;
-  *state = new_block(added);
+  *state = added->blocks[0];
   return CAIRN_OK;
 }
 

@@ -1,5 +1,5 @@
 /* Starting and stopping. */
-#include "client/client.h"
+#include "client/mapl.h"
 #include "common/system.h"
 #include "server/store/paths.h"
 
@@ -92,6 +92,10 @@ static int take_role(cairn_io *io, MPI_Comm world, MPI_Comm *model) {
   io->pacing.signals_seen = signals_caught();
   io->signals = signals_install(io->settings.signals, is_root(io));
   MPI_Comm_split(world, computes ? 0 : MPI_UNDEFINED, io->net.rank, model);
+  if (io->net.data == MPI_COMM_NULL) {
+    io->signals = 0; /* it may finalize long before the job ends, so it keeps the handlers */
+    return CAIRN_OK;
+  }
   start_threads(io);
   int code = computes ? connect_model(io) : server_run(io->server, &io->last);
   if (code && computes) MPI_Comm_free(model);
@@ -114,10 +118,9 @@ int client_init(MPI_Comm world, const char *config_path, caller who, cairn_io **
   }
   cairn_io *io = *out = NEW(cairn_io, 1);
   io->caller = who;
-  *model = MPI_COMM_NULL;
+  *model = io->mapl.with_servers = MPI_COMM_NULL;
   network_open(&io->net, world);
-  if (!share_settings(io, config_path) && !roles_assign(&io->net, &io->settings, &io->last))
-    return take_role(io, world, model);
+  if (!share_settings(io, config_path) && !roles_assign(io)) return take_role(io, world, model);
   if (!returns_errors(io)) abort_from(io, io->net.rank == 0);
   network_close(&io->net);
   return io->last.code;
@@ -157,7 +160,11 @@ int cairn_finalize(cairn_io *io) {
   if (!io) return CAIRN_OK;
   int code = io->connected ? finish(io) : CAIRN_OK;
   signals_remove(io->signals);
-  for (int n = 0; n < io->state_count; n++) component_free(io->states[n]);
+  for (int n = 0; n < io->state_count; n++) {
+    mapl_side_free(io->states[n]);
+    component_free(io->states[n]);
+  }
+  if (io->mapl.with_servers != MPI_COMM_NULL) MPI_Comm_free(&io->mapl.with_servers);
   free(io->states);
   free(io);
   return code;

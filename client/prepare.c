@@ -190,9 +190,3 @@ int prepare_states(cairn_io *io, component **states, int count, uint64_t *sum, b
   free(mine.sums);
   return code;
 }
-
-int cairn_prepare(cairn_io *io) {
-  TRY(call_begin(io, "cairn_prepare of %s", states_format(io).text));
-  prepare_states(io, io->states, io->state_count, &(uint64_t){0}, &(bool){false});
-  return call_end(io);
-}

@@ -1,5 +1,5 @@
 /* Reading, as a compute rank does it. */
-#include "client/client.h"
+#include "client/mapl.h"
 
 #include <stdlib.h>
 
@@ -93,7 +93,7 @@ int cairn_read(cairn_state *state, const char *path) {
   if (!state) return CAIRN_ERR_USAGE;
   TRY(call_begin(state->of->io, "cairn_read of state %d (\"%s\") from \"%s\"", state->of->number,
                  state->of->schema.name, path ? path : ""));
-  read_named(state->of, path);
+  mapl_read(state->of, path, UNCUT);
   return call_end(state->of->io);
 }
 

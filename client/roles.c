@@ -1,5 +1,5 @@
 /* Who computes and who writes. Every rank works it out alike, from the settings and the nodes. */
-#include "client/client.h"
+#include "client/mapl.h"
 
 #include <stdlib.h>
 
@@ -55,16 +55,34 @@ static int refuse(const machine *all, rank_share share, failure *why) {
               all->node_count > 1 ? "s" : "");
 }
 
-int roles_assign(network *net, settings *chosen, failure *why) {
-  machine all = find_nodes(net);
-  bool dedicated = chosen->writers.count > 0, *writes = NEW(bool, all.size);
-  choose(&all, dedicated ? chosen->writers : chosen->inline_writers, !dedicated, writes);
-  for (int r = 0; r < all.size; r++) {
+static int form_teams(network *net, const settings *chosen, const machine *all, failure *why) {
+  bool dedicated = chosen->writers.count > 0, *writes = NEW(bool, all->size);
+  choose(all, dedicated ? chosen->writers : chosen->inline_writers, !dedicated, writes);
+  for (int r = 0; r < all->size; r++) {
     if (writes[r]) join(&net->writers, r, net->rank);
     if (!writes[r] || !dedicated) join(&net->compute, r, net->rank);
   }
-  int code = net->compute.count ? CAIRN_OK : refuse(&all, chosen->writers, why);
   free(writes);
+  if (!net->compute.count) return refuse(all, chosen->writers, why);
+  int wanted = chosen->mapl.model_ranks;
+  if (!wanted || wanted == net->compute.count) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_SETTING,
+              "MAPL's keys give the model %d ranks, but \"writers\" leaves it %d of %d; change the "
+              "number of ranks",
+              wanted, net->compute.count, all->size);
+}
+
+int roles_assign(cairn_io *io) {
+  machine all = find_nodes(&io->net);
+  bool some_left = false;
+  int code = mapl_take_roles(io, all.size, all.node, &some_left);
+  if (!code && io->net.data != MPI_COMM_NULL) {
+    if (some_left) {
+      free(all.node);
+      all = find_nodes(&io->net);
+    }
+    code = form_teams(&io->net, &io->settings, &all, &io->last);
+  }
   free(all.node);
   return code;
 }

@@ -13,6 +13,7 @@ typedef struct {
   char *first;
   bool strided;
   int64_t strides[MAX_DIMS]; /* by axis, in elements */
+  int64_t truth;             /* for a Fortran logical, the bits of .true. */
 } binding;
 
 /* The model's handle is one block of a state. The arrays are by dimension and by field, and may be
@@ -32,9 +33,13 @@ typedef struct {
   parts parts;
 } replica;
 
+typedef struct mapl_side mapl_side;
+
 struct component {
   cairn_io *io;
   int number;
+  mapl_side *mapl; /* NULL unless it has MAPL's layout or files */
+  bool overwrite;  /* whether a named file may be replaced */
   schema schema;
   attributes attributes;
   cairn_state **blocks;
@@ -55,6 +60,11 @@ struct component {
   bool found, *was_read;
   int was_read_count;
 };
+
+/* With one block. It is not among the model's states until it is put there. */
+component *component_new(cairn_io *io, const char *name, int number);
+/* Ends a local call on a state, whose name it adds to any error. */
+int state_result(component *state, int code, failure *why);
 
 const binding *component_binding(const component *state, int block, int field);
 

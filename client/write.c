@@ -1,6 +1,6 @@
 /* Writing, as a compute rank does it: wait for the buffer, copy, agree, send. Nothing is sent
  * before all ranks agree, so the writers never see a call that was refused. */
-#include "client/client.h"
+#include "client/mapl.h"
 #include "common/system.h"
 
 static bool any_leaving(component *const *states, int count) {
@@ -36,6 +36,7 @@ static void order_write(component *state, const char *path) {
   blob order = {0};
   blob_put_int(&order, state->number);
   PUT(&order, ago);
+  PUT(&order, state->overwrite);
   put_path(&order, path);
   attributes_put(&order, &state->attributes);
   root_order(state->io, WRITE, &order);
@@ -91,7 +92,7 @@ int cairn_write(cairn_state *state, const char *path) {
   cairn_io *io = state->of->io;
   TRY(call_begin(io, "cairn_write of state %d (\"%s\") to \"%s\"", state->of->number,
                  state->of->schema.name, path ? path : ""));
-  write_named(state->of, path);
+  write_named(image_to_write(state->of, io->pacing.has_clock ? &io->pacing.clock : NULL), path);
   if (io->group.open) io->commit.stall += seconds_now() - io->call_began;
   return call_end(io);
 }

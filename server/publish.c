@@ -15,6 +15,7 @@ typedef struct {
   int number;
   served *state;
   char *shown; /* a named file's path; in a set, its place but for the set's name */
+  bool overwrite;
   draft draft;
   uint32_t *crcs;
   listed_file listed;
@@ -58,10 +59,10 @@ static int publish_set(publication *whole, failure *why) {
 
 /* One file in the way must not cost the others their names. */
 static int publish_named(publication *whole, failure *why) {
-  bool overwrite = whole->leader->server->options.overwrite;
   failure next;
   for (int n = 0; n < whole->member_count && why->code != CAIRN_ERR_IO; n++)
-    if (named_publish(whole->members[n]->draft.path, whole->members[n]->shown, overwrite, &next))
+    if (named_publish(whole->members[n]->draft.path, whole->members[n]->shown,
+                      whole->members[n]->overwrite, &next))
       failure_keep_first(why, &next);
   char *synced = text_copy("");
   for (int n = 0; n < whole->member_count; n++) {
@@ -212,6 +213,7 @@ void publish_write(leader *self, blob *order) {
   file->draft.plan = &file->state->plan;
   double ago;
   GET(order, ago);
+  GET(order, file->overwrite);
   const char *path = blob_get_text(order), *directory = self->server->options.directory;
   attributes_get(order, &file->draft.attributes);
   char *name = draft_name(&file->state->schema);

@@ -1,0 +1,79 @@
+/* MAPL's files, built on the core's states. A state with one of MAPL's layouts is never planned or
+ * written itself. It has an image for each of its files: a state with MAPL's dimensions,
+ * coordinates and names, whose fields are bound to the model's arrays. Any other state is its own
+ * one image. Unless they say otherwise, these work within a collective call, and leave their error
+ * in io->why on every rank. */
+#ifndef CLIENT_MAPL_H
+#define CLIENT_MAPL_H
+
+#include "client/client.h"
+#include "config/mapl.h"
+
+typedef enum { AS_DESCRIBED, ON_CUBE, ON_TILES } layout_kind;
+
+/* How a cube's rows are dealt out to files, in equal bands. */
+typedef struct {
+  enum { ONE_FILE, BY_BAND, BY_FACE } kind;
+  int count;
+} file_cut;
+#define UNCUT ((file_cut){ONE_FILE, 1})
+
+struct mapl_side {
+  layout_kind layout;
+  cairn_cube cube;
+  mapl_state *keys; /* once they have been looked up */
+
+  component **images;
+  int image_count;
+  int *numbers, number_count; /* of the images, which keep them when they are made anew */
+  int first_field;            /* the images' coordinates come before the model's fields */
+  double *counting;           /* 0, 1, 2 and so on: the values of every coordinate */
+};
+
+/* What a file says beyond the model's own attributes. */
+typedef struct {
+  file_cut cut;
+  bool upward;             /* level 1 is at the surface */
+  const cairn_clock *time; /* may be NULL */
+} file_style;
+
+/* mapl_layout.c. Local. */
+mapl_side *mapl_side_of(component *state);
+static inline layout_kind layout_of(const component *state) {
+  return state->mapl ? state->mapl->layout : AS_DESCRIBED;
+}
+void mapl_side_free(component *state);
+
+/* mapl_roles.c. Collective over all ranks. Ranks that are neither the model's nor writers leave the
+ * network, whose communicator is then MPI_COMM_NULL for them. node is as mapl_resolve takes it. */
+int mapl_take_roles(cairn_io *io, int ranks, const int *node, bool *some_left);
+
+/* mapl_image.c. Brings the description of so many images up to date. */
+int images_make(component *state, int count);
+/* Local. */
+component *image_of(component *state, int n);
+void images_free(mapl_side *side);
+
+/* mapl_values.c. Local: gives image n the model's present arrays and attributes. */
+component *image_bind(component *state, int n, const file_style *style);
+component *image_dress(component *state, int n, const file_style *style);
+/* Makes and dresses the image of one whole file. After an error it gives the state itself, whose
+ * write then fails as any would. */
+component *image_to_write(component *state, const cairn_clock *now);
+
+/* mapl_read.c. The files of a cut are path with MAPL's endings; the caller frees the name. */
+char *cut_name(file_cut cut, const char *path, int n);
+int mapl_read(component *state, const char *path, file_cut cut);
+/* Checks the stretching of a file or, with path NULL, of the newest set, and finds its style. */
+int mapl_inspect(component *state, const char *path, file_style *style);
+/* Local. Passes on to the state what image n has read. */
+void image_report(component *state, int n);
+
+/* mapl_files.c: the files that MAPL's keys name. */
+/* Looks up every state's keys. */
+int mapl_look_up(cairn_io *io);
+file_cut mapl_cut(const component *state, bool reading);
+int mapl_restore(cairn_io *io, const cairn_clock *start, bool *found);
+int mapl_checkpoint(cairn_io *io, const cairn_clock *now, bool final);
+
+#endif

@@ -1,0 +1,72 @@
+/* MAPL's keys for servers, applied to the job's ranks. */
+#include "client/mapl.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool names_a_file(const rc_entry *entry) {
+  static const char *const endings[] = {
+      "INTERNAL_RESTART_FILE:",  "INTERNAL_CHECKPOINT_FILE:", "IMPORT_RESTART_FILE:",
+      "IMPORT_CHECKPOINT_FILE:", "EXPORT_RESTART_FILE:",      "EXPORT_CHECKPOINT_FILE:"};
+  for (int e = 0; e < LENGTH(endings); e++)
+    if (memmem(entry->key, strcspn(entry->key, " \n"), endings[e], strlen(endings[e]))) return true;
+  return false;
+}
+
+/* Whether checkpoints go to MAPL's files, and not into sets. */
+static int choose_files(const settings *chosen, bool *in_use, failure *why) {
+  const rc_file *rc = &chosen->mapl.rc;
+  rc_entry entry = {0};
+  while (rc_next(rc, &entry) && !names_a_file(&entry)) continue;
+  *in_use = entry.line || chosen->mapl.keys == MAPL_YAML_KEYS;
+  const char *of_sets = chosen->keep                            ? "KEEP"
+                        : chosen->keep_every.count              ? "KEEP_EVERY"
+                        : *chosen->start_from                   ? "START_FROM"
+                        : entry.line && chosen->directory_given ? "DIRECTORY"
+                                                                : NULL;
+  if (!*in_use || !of_sets) return CAIRN_OK;
+  failure_set(why, CAIRN_ERR_SETTING,
+              "checkpoints go to the files that MAPL's keys name, but CAIRN_%s is for Cairn's own "
+              "sets; remove one or the other",
+              of_sets);
+  return entry.line ? rc_blame(why->code, why, rc, &entry) : why->code;
+}
+
+static void say_notes(const char *notes) {
+  for (const char *end; (end = strchr(notes, '\n')); notes = end + 1)
+    say("%.*s", (int)(end - notes), notes);
+}
+
+static void leave_out(network *net, bool stays) {
+  MPI_Comm rest;
+  int rank = net->rank;
+  double timeout = net->watchdog.timeout;
+  MPI_Comm_split(net->data, stays ? 0 : MPI_UNDEFINED, rank, &rest);
+  network_close(net);
+  *net = (network){.rank = rank, .compute.index = -1, .writers.index = -1, .data = MPI_COMM_NULL};
+  if (!stays) return;
+  network_open(net, rest);
+  net->watchdog.timeout = timeout;
+  MPI_Comm_free(&rest);
+}
+
+int mapl_take_roles(cairn_io *io, int ranks, const int *node, bool *some_left) {
+  mapl_census census;
+  mapl_role *roles = NEW(mapl_role, ranks);
+  int code = mapl_resolve(&io->settings, ranks, node, roles, &census, &io->last);
+  mapl_role role = roles[io->net.rank];
+  free(roles);
+  if (io->net.rank == 0) say_notes(io->settings.mapl.notes);
+  TRY(code);
+  TRY(choose_files(&io->settings, &io->mapl.names_files, &io->last));
+  if (census.ranks[MAPL_SERVER])
+    MPI_Comm_split(io->net.data, role == MAPL_MODEL || role == MAPL_SERVER ? 0 : MPI_UNDEFINED,
+                   io->net.rank, &io->mapl.with_servers);
+  *some_left = census.ranks[MAPL_SERVER] + census.ranks[MAPL_IDLE];
+  if (*some_left) leave_out(&io->net, role != MAPL_SERVER && role != MAPL_IDLE);
+  return CAIRN_OK;
+}
+
+MPI_Comm cairn_server_comm(const cairn_io *io) {
+  return io ? io->mapl.with_servers : MPI_COMM_NULL;
+}
