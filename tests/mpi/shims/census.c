@@ -1,0 +1,101 @@
+/* Counts what a rank holds, writers included, when asked from outside: once the file "census.N"
+ * appears, for N = 0, 1, ..., each rank answers with a line of JSON in "census.N.<rank>".
+ * test_endurance.py checks that Cairn makes MPI objects by no other calls than these. */
+#include <malloc.h>
+#include <mpi.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static atomic_long requests_begun, requests_ended, communicators;
+static int rank;
+
+static void *answer_for_ever(void *unused) {
+  for (int number = 0;; number++) {
+    char path[64];
+    snprintf(path, sizeof path, "census.%d", number);
+    while (access(path, F_OK) != 0) usleep(20000);
+    snprintf(path, sizeof path, "census.%d.%d", number, rank);
+    FILE *answer = fopen(path, "w");
+    if (!answer) abort();
+    struct mallinfo2 heap = mallinfo2();
+    fprintf(answer,
+            "{\"pid\": %d, \"heap\": %zu, \"requests\": %ld, \"requests_ended\": %ld, "
+            "\"communicators\": %ld}\n",
+            (int)getpid(), heap.uordblks + heap.hblkhd, requests_begun - requests_ended,
+            (long)requests_ended, (long)communicators);
+    fclose(answer);
+  }
+  return unused;
+}
+
+int MPI_Init_thread(int *argc, char ***argv, int wanted, int *given) {
+  int code = PMPI_Init_thread(argc, argv, wanted, given);
+  PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  pthread_t thread;
+  if (pthread_create(&thread, NULL, answer_for_ever, NULL) || pthread_detach(thread)) abort();
+  return code;
+}
+
+static int began(int code) {
+  requests_begun++;
+  return code;
+}
+
+int MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+  return began(PMPI_Isend(data, count, type, to, tag, comm, request));
+}
+
+int MPI_Issend(const void *data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+               MPI_Request *request) {
+  return began(PMPI_Issend(data, count, type, to, tag, comm, request));
+}
+
+int MPI_Irecv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+  return began(PMPI_Irecv(data, count, type, from, tag, comm, request));
+}
+
+int MPI_Imrecv(void *data, int count, MPI_Datatype type, MPI_Message *message,
+               MPI_Request *request) {
+  return began(PMPI_Imrecv(data, count, type, message, request));
+}
+
+int MPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
+  return began(PMPI_Ibarrier(comm, request));
+}
+
+int MPI_Test(MPI_Request *request, int *done, MPI_Status *status) {
+  int was_live = *request != MPI_REQUEST_NULL, code = PMPI_Test(request, done, status);
+  requests_ended += was_live && *done;
+  return code;
+}
+
+int MPI_Testsome(int count, MPI_Request *requests, int *done, int *which, MPI_Status *statuses) {
+  int code = PMPI_Testsome(count, requests, done, which, statuses);
+  if (*done != MPI_UNDEFINED) requests_ended += *done;
+  return code;
+}
+
+static int made(int code, const MPI_Comm *comm) {
+  communicators += *comm != MPI_COMM_NULL;
+  return code;
+}
+
+int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *copy) { return made(PMPI_Comm_dup(comm, copy), copy); }
+
+int MPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *part) {
+  return made(PMPI_Comm_split(comm, color, key, part), part);
+}
+
+int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *part) {
+  return made(PMPI_Comm_split_type(comm, type, key, info, part), part);
+}
+
+int MPI_Comm_free(MPI_Comm *comm) {
+  communicators--;
+  return PMPI_Comm_free(comm);
+}
