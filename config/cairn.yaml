@@ -10,8 +10,10 @@ snapshot_memory: none       # a state larger than this on a rank is streamed, no
 # ---- Files ----
 directory: checkpoints      # where the sets of one run go
 start_from: none            # another run's set, used while the directory is empty
-format: netcdf4
-compression: none
+format: netcdf4             # hdf5, cdf5, cdf2, cdf1, pnetcdf, binary; by state: [cdf5, ice=binary]
+compression: none           # fast, or 1 to 9, for netcdf4 and hdf5; by state: [fast, ice=none]
+split: false                # a file for each writer, for netcdf4 and hdf5; also by state
+hints: none                 # MPI-IO's, for pnetcdf: [striping_factor=16, romio_cb_write=enable]
 keep: all                   # or the number of newest sets to keep
 keep_every: none            # also keep for good a set each 1 month, 100 steps, ...
 overwrite: true             # whether cairn_write may replace a file

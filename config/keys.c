@@ -2,6 +2,7 @@
 #include "config/keys.h"
 
 #include "common/memory.h"
+#include "config/storage.h"
 #include "config/times.h"
 #include "config/values.h"
 
@@ -61,18 +62,6 @@ static int set_stats_file(settings *out, const char *text, failure *why) {
 
 static int set_trace_file(settings *out, const char *text, failure *why) {
   return optional_path(text, out->trace_file, why);
-}
-
-static int set_format(settings *out, const char *text, failure *why) {
-  (void)out;
-  if (is_one_of(text, "netcdf4 netcdf-4 netcdf_4 nc4")) return CAIRN_OK;
-  return REFUSE(why, "Cairn cannot write " QUOTED "; the only format is \"netcdf4\"", text);
-}
-
-static int set_compression(settings *out, const char *text, failure *why) {
-  (void)out;
-  if (is_none(text)) return CAIRN_OK;
-  return REFUSE(why, "Cairn cannot compress with " QUOTED "; the only choice is \"none\"", text);
 }
 
 static int set_keep(settings *out, const char *text, failure *why) {
@@ -160,8 +149,10 @@ const setting_key SETTING_KEYS[] = {
     {"snapshot_memory", "none", set_snapshot_memory, NULL},
     {"directory", "checkpoints", set_directory, NULL},
     {"start_from", "none", set_start_from, NULL},
-    {"format", "netcdf4", set_format, NULL},
-    {"compression", "none", set_compression, NULL},
+    {"format", "netcdf4", add_format, ",;"},
+    {"compression", "none", add_compression, ",;"},
+    {"split", "false", add_split, ",;"},
+    {"hints", "none", add_hint, ",;"},
     {"keep", "all", set_keep, NULL},
     {"keep_every", "none", set_keep_every, NULL},
     {"overwrite", "true", set_overwrite, NULL},

@@ -64,16 +64,18 @@ typedef struct {
   bool bootstrap;   /* the restart, or fields of it, may be missing */
   bool overwrite;   /* this component's, which may differ from settings.overwrite */
   bool positive_up; /* CHECKPOINT_POSITIVE: up */
+  bool binary;      /* written as Fortran records, by MAPL's type or by Cairn's format */
+  bool header;      /* binary, and INTERNAL_HEADER asks for the two header records */
 
   /* For the two calls below. */
   char restart[SETTING_PATH], checkpoint[SETTING_PATH], ensemble_id[MAPL_NAME];
   bool has_tokens; /* such as %y4 */
-  bool stamped;    /* mid-run names end in .YYYYMMDD_HHMMz.nc4 */
+  bool stamped;    /* mid-run names end in .YYYYMMDD_HHMMz.nc4, or .bin */
 } mapl_state;
 
 /* name is <COMP>_INTERNAL, <COMP>_IMPORT or <COMP>_EXPORT, with the ending in any letter case. A
  * state that the file does not mention neither reads nor writes. Refuses what Cairn cannot honour,
- * such as a binary type, and an unfilled placeholder in one of this state's keys. */
+ * and an unfilled placeholder in one of this state's keys. */
 int mapl_find_state(const settings *s, const char *name, mapl_state *state, failure *why);
 
 /* `start` is the start of this run. Each gives "" if the state has no such file. The clocks must

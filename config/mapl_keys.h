@@ -16,7 +16,10 @@ int mapl_yaml_read(settings *out, yaml_file *file, failure *why);
 bool mapl_rc_owns(const rc_entry *entry);
 
 /* Notes the keys that do nothing, or that MAPL would read in another way. */
-void mapl_rc_review(mapl_settings *mapl);
+void mapl_rc_review(mapl_settings *mapl, bool uses_mpi_io);
+
+/* Whether a state's checkpoint type is binary or pbinary. Errors are left to mapl_find_state. */
+bool mapl_asks_for_binary(const settings *s, const char *name);
 
 /* Adds a line to the notes, if there is room. */
 void mapl_note(mapl_settings *mapl, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -64,7 +64,8 @@ static int make_name(const mapl_state *state, const char *pattern, const cairn_c
     code = print_filled(out, pattern, state->ensemble_id, date, why);
   else
     fputs(pattern, out);
-  if (!code && stamp) code = print_filled(out, ".%y4%m2%d2_%h2%n2z.nc4", "", stamp, why);
+  const char *ending = state->binary ? ".%y4%m2%d2_%h2%n2z.bin" : ".%y4%m2%d2_%h2%n2z.nc4";
+  if (!code && stamp) code = print_filled(out, ending, "", stamp, why);
   fclose(out);
   if (!code && length >= SETTING_PATH)
     code = REFUSE(why, "the name is over the limit of %d bytes", SETTING_PATH - 1);

@@ -15,10 +15,9 @@ typedef struct {
   const char *name;
   switch_rule rule;
   bool whole_job;        /* it has no effect under a component's name */
+  bool hint;             /* for MPI-IO */
   const char *no_effect; /* why it never has one */
 } mapl_key;
-
-#define NO_MPI_IO "Cairn makes no MPI-IO call"
 
 static const mapl_key KEYS[] = {
     {.name = "RESTART_FILE"},
@@ -26,7 +25,7 @@ static const mapl_key KEYS[] = {
     {.name = "CHECKPOINT_FILE"},
     {.name = "CHECKPOINT_TYPE"},
     {.name = "CHECKPOINT_POSITIVE"},
-    {.name = "INTERNAL_HEADER", .no_effect = "only binary files have a header"},
+    {.name = "INTERNAL_HEADER"},
     {.name = "WRITE_RESTART_BY_OSERVER", .rule = ON_IF_YES, .whole_job = true},
     {.name = "NUM_WRITERS"},
     {.name = "NUM_READERS"},
@@ -41,9 +40,9 @@ static const mapl_key KEYS[] = {
     {.name = "RECORD_REF_DATE", .whole_job = true},
     {.name = "RECORD_REF_TIME", .whole_job = true},
     {.name = "RECORD_FINAL", .rule = OFF_IF_CAPITAL_NO},
-    {.name = "ROMIO_CB_WRITE", .no_effect = NO_MPI_IO},
-    {.name = "ROMIO_CB_READ", .no_effect = NO_MPI_IO},
-    {.name = "CB_BUFFER_SIZE", .no_effect = NO_MPI_IO},
+    {.name = "ROMIO_CB_WRITE", .whole_job = true, .hint = true},
+    {.name = "ROMIO_CB_READ", .whole_job = true, .hint = true},
+    {.name = "CB_BUFFER_SIZE", .whole_job = true, .hint = true},
 };
 
 void mapl_note(mapl_settings *mapl, const char *format, ...) {
@@ -95,7 +94,8 @@ static bool mapl_reads_otherwise(switch_rule rule, const char *token) {
 }
 
 /* What to say of one line, in two pieces, or NULL. */
-static const char *remark_on(const mapl_key *key, bool exact, rc_entry entry, const char **detail) {
+static const char *remark_on(const mapl_key *key, bool exact, bool uses_mpi_io, rc_entry entry,
+                             const char **detail) {
   char token[RC_TOKEN];
   rc_token(&entry, token);
   *detail = "";
@@ -108,6 +108,7 @@ static const char *remark_on(const mapl_key *key, bool exact, rc_entry entry, co
     *detail = key->no_effect;
     return "has no effect: ";
   }
+  if (key->hint && !uses_mpi_io) return "has no effect: only the format pnetcdf uses MPI-IO";
   if (key->whole_job && entry.key_length != (int)strlen(key->name)) {
     *detail = key->name;
     return "has no effect: the whole job follows ";
@@ -119,12 +120,12 @@ static const char *remark_on(const mapl_key *key, bool exact, rc_entry entry, co
   return NULL;
 }
 
-void mapl_rc_review(mapl_settings *mapl) {
+void mapl_rc_review(mapl_settings *mapl, bool uses_mpi_io) {
   bool said[LENGTH(KEYS)][2] = {0}, exact;
   for (rc_entry entry = {0}; rc_next(&mapl->rc, &entry);) {
     const mapl_key *key = key_of(&entry, &exact);
     if (!key || said[key - KEYS][exact]) continue;
-    const char *detail, *remark = remark_on(key, exact, entry, &detail);
+    const char *detail, *remark = remark_on(key, exact, uses_mpi_io, entry, &detail);
     if (!remark) continue;
     said[key - KEYS][exact] = true;
     mapl_note(mapl, "%s:%d: %.*s %s%s", mapl->rc.path, entry.line, MIN(key_length(&entry), 100),

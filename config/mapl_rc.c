@@ -3,6 +3,7 @@
 
 #include "common/calendar.h"
 #include "common/memory.h"
+#include "config/storage.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -150,12 +151,34 @@ static int note_readers(mapl_settings *mapl, failure *why) {
   return CAIRN_OK;
 }
 
+static int read_hints(settings *out, failure *why) {
+  static const struct {
+    const char *key, *hint;
+  } names[] = {{"ROMIO_CB_WRITE", "romio_cb_write"},
+               {"ROMIO_CB_READ", "romio_cb_read"},
+               {"CB_BUFFER_SIZE", "cb_buffer_size"}};
+  for (int i = 0; i < LENGTH(names); i++) {
+    rc_entry entry;
+    char token[RC_TOKEN];
+    if (has_hint(out, names[i].hint)) continue;
+    TRY(rc_find(&out->mapl.rc, NULL, names[i].key, &entry, why));
+    if (!entry.line) continue;
+    rc_token(&entry, token);
+    char *hint = text_format("%s=%s", names[i].hint, token);
+    int code = add_hint(out, hint, why);
+    free(hint);
+    TRY(rc_blame(code, why, &out->mapl.rc, &entry));
+  }
+  return CAIRN_OK;
+}
+
 int mapl_rc_read(settings *out, failure *why) {
   mapl_settings *mapl = &out->mapl;
-  mapl_rc_review(mapl);
+  mapl_rc_review(mapl, uses_mpi_io(out));
   if (mapl->keys == MAPL_RC_KEYS) {
     TRY(read_ranks(mapl, why));
     TRY(note_readers(mapl, why));
+    if (uses_mpi_io(out)) TRY(read_hints(out, why));
     return read_records(&mapl->rc, &out->schedule, why);
   }
   rc_entry root;

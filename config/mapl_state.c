@@ -2,6 +2,7 @@
 #include "config/mapl.h"
 
 #include "common/memory.h"
+#include "config/mapl_keys.h"
 #include "config/values.h"
 
 #include <stdio.h>
@@ -79,7 +80,7 @@ static int read_choice(const owner *who, const char *key, const choice *choices,
   return rc_blame(choose(token, choices, "choice", value, why), why, who->rc, entry);
 }
 
-static int check_type(const owner *who, failure *why) {
+static int read_type(const owner *who, bool *binary, failure *why) {
   enum { DEFAULT, NETCDF, BINARY };
   static const choice types[] = {
       {"pnc4", NETCDF}, {"default", DEFAULT}, {"binary", BINARY}, {"pbinary", BINARY}, {0}};
@@ -89,10 +90,24 @@ static int check_type(const owner *who, failure *why) {
   snprintf(key, sizeof key, "%s_CHECKPOINT_TYPE", KIND_NAMES[who->kind].in_key);
   TRY(read_choice(who, key, types, &type, &entry, why));
   if (type == DEFAULT) TRY(read_choice(who, "DEFAULT_CHECKPOINT_TYPE", types, &type, &entry, why));
-  if (type != BINARY) return CAIRN_OK;
-  return rc_blame(REFUSE(why, "Cairn does not write Fortran binary files; use pnc4, which MAPL "
-                              "reads with no other change"),
-                  why, who->rc, &entry);
+  *binary = type == BINARY;
+  return CAIRN_OK;
+}
+
+bool mapl_asks_for_binary(const settings *s, const char *name) {
+  owner who = {.rc = &s->mapl.rc};
+  failure unused;
+  bool binary;
+  return s->mapl.keys == MAPL_RC_KEYS && !parse_name(name, &who, &unused) &&
+         !read_type(&who, &binary, &unused) && binary;
+}
+
+static int read_header_key(const owner *who, mapl_state *state, failure *why) {
+  int header = 0;
+  if (who->kind == INTERNAL)
+    TRY(rc_integer(who->rc, who->component, "INTERNAL_HEADER", 0, &header, why));
+  state->header = header && state->binary;
+  return CAIRN_OK;
 }
 
 /* The keys that cut a restart, or a checkpoint, into several files. */
@@ -131,7 +146,7 @@ static int read_checkpoint_keys(const settings *s, const owner *who, mapl_state 
     TRY(rc_logical(who->rc, who->component, "overwrite_checkpoint", &state->overwrite, why));
   TRY(read_file_name(who, "CHECKPOINT_FILE", state->checkpoint, state, why));
   if (!*state->checkpoint) return CAIRN_OK;
-  TRY(check_type(who, why));
+  TRY(read_type(who, &(bool){false}, why));
   state->writes_mid_run = who->kind != EXPORT;
   state->writes_final = true;
   TRY(rc_logical(who->rc, who->component, "RECORD_FINAL", &state->writes_final, why));
@@ -172,6 +187,8 @@ int mapl_find_state(const settings *s, const char *name, mapl_state *state, fail
   TRY(parse_name(name, &who, why));
   if (s->mapl.keys == MAPL_YAML_KEYS) return describe_mapl3(s, &who, state, why);
   state->stamped = true;
+  state->binary = settings_storage(s, name).format == FORMAT_BINARY;
+  TRY(read_header_key(&who, state, why));
   state->has_tokens = who.kind == INTERNAL;
   TRY(read_restart_keys(&who, state, why));
   return read_checkpoint_keys(s, &who, state, why);

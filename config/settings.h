@@ -4,6 +4,7 @@
 
 #include "common/failure.h"
 #include "common/schedule.h"
+#include "common/storage.h"
 #include "config/rc.h"
 
 #include <stddef.h>
@@ -16,6 +17,15 @@ typedef struct {
   int count;
   share_unit unit;
 } rank_share;
+
+/* A value for every state, and others for some. settings_storage looks them up. */
+typedef struct {
+  int count;
+  struct {
+    char state[256];
+    int value;
+  } items[128];
+} by_state;
 
 /* What MAPL's keys say of the whole job. mapl.h puts it to use. */
 typedef struct {
@@ -48,6 +58,8 @@ typedef struct {
   interval keep_every; /* a count of 0 is none */
   bool overwrite;
   bool allow_narrowing;
+  by_state format, compression, split;
+  char hints[4096]; /* for MPI-IO: lines of key=value, each ending in a newline */
 
   schedule schedule;
   double walltime;  /* seconds from the start of the process; 0 is none */
@@ -73,5 +85,8 @@ int settings_load(settings *out, const char *path, failure *why);
 /* The same from a file's bytes, and a list of NAME=value that ends with NULL or is NULL. */
 int settings_parse(settings *out, const char *path, const char *bytes, size_t size,
                    char *const *environment, failure *why);
+
+/* How a state is to be stored. Whether that is possible is for the format to say. */
+storage settings_storage(const settings *chosen, const char *state);
 
 #endif

@@ -158,6 +158,27 @@ int yaml_file_blame(int code, failure *why, const yaml_file *file, const yaml_no
   return blame(code, why, "%s:%zu: %.200s", file->path, node->start_mark.line + 1, key);
 }
 
+/* Each "a: b" becomes the item a=b, and "default: b" the item b. */
+static int answer_map(yaml_file *file, const yaml_node_t *map, const char *name, answer *to,
+                      failure *why) {
+  const yaml_node_pair_t *pair = map->data.mapping.pairs.start;
+  for (; pair < map->data.mapping.pairs.top; pair++) {
+    const yaml_node_t *key = yaml_file_node(file, pair->key);
+    const char *left, *right;
+    int code = yaml_file_text(key, &left, why);
+    if (!code) code = yaml_file_text(yaml_file_node(file, pair->value), &right, why);
+    if (code) return yaml_file_blame(code, why, file, key, name);
+    /* An alias may repeat a long text many times. What is cut here is still too long to pass. */
+    char *item = is_one_of(left, "default") ? text_format("%.1000s", right)
+                                            : text_format("%.1000s=%.1000s", left, right);
+    char *where = yaml_file_where(file, key);
+    answer_add(to, where, item);
+    free(where);
+    free(item);
+  }
+  return CAIRN_OK;
+}
+
 static int answer_pair(yaml_file *file, const yaml_node_pair_t *pair, answers *all, failure *why) {
   yaml_node_t *key = yaml_file_node(file, pair->key), *value = yaml_file_node(file, pair->value);
   const char *name, *text;
@@ -165,6 +186,8 @@ static int answer_pair(yaml_file *file, const yaml_node_pair_t *pair, answers *a
   char *where = yaml_file_where(file, key);
   answer *to = answers_open(all, FROM_FILE, name, where);
   free(where);
+  if (to && value->type == YAML_MAPPING_NODE && is_one_of(name, "format compression split hints"))
+    return answer_map(file, value, name, to, why);
   size_t size = 0;
   for (int i = 0; to && i < yaml_file_length(value); i++) {
     const yaml_node_t *item = yaml_file_item(file, value, i);

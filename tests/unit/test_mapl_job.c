@@ -81,9 +81,8 @@ TEST(the_start_is_due_only_when_it_is_the_reference) {
 
 TEST(keys_that_do_not_do_what_they_seem_to_are_noted_once) {
   static const char *const cases[][2] = {
-      {"ROMIO_CB_WRITE: enable", "model.rc:1: ROMIO_CB_WRITE has no effect: Cairn makes no MPI-IO"},
+      {"ROMIO_CB_WRITE: enable", "model.rc:1: ROMIO_CB_WRITE has no effect: only the format"},
       {"A_INTERNAL_RESTART_TYPE: binary\nB_IMPORT_RESTART_TYPE: pnc4", "own bytes give its type"},
-      {"DYN_INTERNAL_HEADER: 1", "only binary files"},
       {"NUM_READERS: 6", "only counts split files"},
       {"DYN_RECORD_FREQUENCY: 240000", "the whole job follows RECORD_FREQUENCY"},
       {"OVERWRITE_CHECKPOINT: true", "letter case counts"},

@@ -81,9 +81,6 @@ TEST(parts_and_faces_are_named_as_mapl_names_them) {
 
 TEST(what_cairn_cannot_honour_is_refused) {
   static const char *const cases[][2] = {
-      {WRITES "A_INTERNAL_CHECKPOINT_TYPE: pbinary",
-       "model.rc:3: A_INTERNAL_CHECKPOINT_TYPE: Cairn"},
-      {WRITES "INTERNAL_CHECKPOINT_TYPE: default\nDEFAULT_CHECKPOINT_TYPE: binary", "model.rc:4"},
       {WRITES "INTERNAL_CHECKPOINT_TYPE: nc4", "did you mean \"pnc4\""},
       {WRITES "CHECKPOINT_POSITIVE: top", "CHECKPOINT_POSITIVE: unknown choice"},
       {WRITES "SPLIT_CHECKPOINT: YES\nNUM_WRITERS: 5", "divide NY, but they are 5 and 12"},
@@ -95,8 +92,27 @@ TEST(what_cairn_cannot_honour_is_refused) {
     OK(rc(cases[i][0]));
     REFUSED(find("A_INTERNAL"), cases[i][1]);
   }
-  OK(rc(WRITES "DEFAULT_CHECKPOINT_TYPE: binary\nA_INTERNAL_CHECKPOINT_TYPE: PNC4"));
-  OK(find("A_INTERNAL"));
+}
+
+TEST(a_binary_type_sets_the_format_the_suffix_and_the_header) {
+  OK(rc(WRITES "DEFAULT_CHECKPOINT_TYPE: binary\nA_INTERNAL_CHECKPOINT_TYPE: PNC4\n"
+               "B_INTERNAL_CHECKPOINT_TYPE: pbinary\nINTERNAL_HEADER: 1\nC_INTERNAL_HEADER: 0\n"
+               "CAIRN_FORMAT: cdf5, D_INTERNAL=netcdf4"));
+  static const struct {
+    const char *name;
+    format_id format;
+    bool header;
+  } cases[] = {{"A_INTERNAL", FORMAT_CDF5, false},
+               {"B_INTERNAL", FORMAT_BINARY, true},
+               {"C_INTERNAL", FORMAT_BINARY, false},
+               {"D_INTERNAL", FORMAT_NETCDF4, false}};
+  for (int i = 0; i < LENGTH(cases); i++) {
+    CONTAINS(names(cases[i].name), cases[i].format == FORMAT_BINARY ? "0630z.bin" : "0630z.nc4");
+    assert_int_equal(settings_storage(&got, cases[i].name).format, cases[i].format);
+    assert_int_equal(state.header, cases[i].header);
+  }
+  OK(find("B_IMPORT"));
+  assert_true(state.binary && !state.header);
 }
 
 static char *sample(const char *name) {
@@ -153,7 +169,6 @@ TEST(geoss_template_names_each_placeholder_then_gives_what_mapl_takes) {
   assert_string_equal(names("STRATCHEM_INTERNAL"), " |  | ");
   assert_string_equal(marks(), "0 s from 2019-07-01 03:00:00; 0 s from 2019-07-02 00:00:00; ");
   assert_string_equal(resolve(24, 8), "mmmmmmmmmmmmwwwwssssssss");
-  CONTAINS(got.mapl.notes, "DYN_INTERNAL_HEADER has no effect");
   free(text);
 }
 
@@ -201,6 +216,7 @@ int main(void) {
       cmocka_unit_test(an_ensemble_id_fills_its_token),
       cmocka_unit_test(switches_default_to_off_and_follow_the_component),
       cmocka_unit_test(parts_and_faces_are_named_as_mapl_names_them),
+      cmocka_unit_test(a_binary_type_sets_the_format_the_suffix_and_the_header),
       cmocka_unit_test(what_cairn_cannot_honour_is_refused),
       cmocka_unit_test(gchps_template_gives_what_mapl_takes),
       cmocka_unit_test(geoss_template_names_each_placeholder_then_gives_what_mapl_takes),

@@ -134,8 +134,6 @@ TEST(bad_and_ambiguous_values_are_refused_with_the_cause) {
       {"SIGNALS", "SIGUSER1", "did you mean \"USR1\""},
       {"CALENDAR", "nolep", "did you mean \"noleap\""},
       {"ON_ERROR", "retrun", "did you mean \"return\""},
-      {"FORMAT", "binary", "the only format is \"netcdf4\""},
-      {"COMPRESSION", "zstd", "the only choice is \"none\""},
       {"LOG", "maybe", "neither true nor false"},
       {"DIRECTORY", "~/run", "only a shell expands"},
       {"DIRECTORY", "\u201crun\u201d", "typographic quotes"}};
