@@ -13,6 +13,7 @@ import pytest
 from faults import SHIM, Fault
 from harness import Code, assert_mentions, run
 from runs import Model, check_sets, contents, latest, sets, steps_in, values
+from test_command import cairn
 
 
 def flipped(data, bit):
@@ -70,7 +71,7 @@ def overwrite_row(path, field, change):
     path.write_bytes(path.read_bytes().replace(row, change(row)))
 
 
-def test_a_flipped_or_zeroed_value_stops_the_restore_which_names_the_field_and_remedies(writers):
+def test_a_flipped_or_zeroed_value_is_found_by_restore_and_verify_which_name_the_field(writers):
     changes = {"temp": lambda row: flipped(row, 77), "pres": lambda row: bytes(len(row))}
     jobs = [Model(2, writers, directory=f"bad_{field}") for field in changes]
     restores = [job.restore(expect=Code.CHECKSUM) for job in jobs]
@@ -80,6 +81,8 @@ def test_a_flipped_or_zeroed_value_stops_the_restore_which_names_the_field_and_r
     run(*jobs)
     for restore, newest, field in zip(restores, damaged, changes):
         restore.mentions(newest.name, "ocean.nc", field, "cairn seal", "fall back")
+        verdict = cairn("verify", newest, status=1)
+        assert_mentions(verdict, "ocean.nc", field)
 
     damaged[0].rename("set_aside")
     run(Model(2, writers, directory="bad_temp").resumed(2))

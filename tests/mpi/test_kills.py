@@ -9,9 +9,10 @@ import time
 
 import pytest
 
-from faults import assert_aborted
+from faults import assert_aborted, await_true
 from files import check_file, load
-from runs import NAMES, leftovers, steps_in
+from harness import assert_mentions
+from runs import NAMES, leftovers, sets, step_of, steps_in
 from walks import Walk, check_walked
 
 SETTINGS = dict(every="3 steps", keep=2, log="false")
@@ -66,3 +67,23 @@ def test_a_run_killed_at_random_and_resumed_on_random_ranks_ends_as_an_unbroken_
     Walk(2, 0, steps=last, pause=0).finish()
     for name in NAMES:
         check_file(f"final_{name}.nc", resumed[name])
+
+
+def test_a_job_submitted_twice_stops_once_and_every_set_is_still_right(scratch):
+    walks = []
+    for name in ("first", "second"):
+        (scratch / name).mkdir()
+        os.chdir(scratch / name)
+        walks.append(Walk(2, 1, pause=0.02, directory="../checkpoints", every="3 steps", log="no"))
+    os.chdir(scratch)
+    loser = await_true(lambda: next((w for w in walks if w.launch.process.poll()), None))
+    ended = loser.launch.wait()
+    (other,) = set(walks) - {loser}
+    with contextlib.suppress(ProcessLookupError):  # in a dead heat, both stop
+        os.kill(other.await_events("resumed", 2)[0]["pid"], signal.SIGUSR1)
+    other.launch.wait()
+    assert_aborted(ended)
+    assert_mentions(ended.said[0], "another job")
+    assert sets()
+    for path in sets():
+        check_walked(f"{path}/{{}}.nc", step_of(path))

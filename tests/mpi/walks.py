@@ -19,7 +19,7 @@ class Walk:
     def __init__(
         self, ranks, writers, steps=FOR_EVER, pause=0.002, mode="single", env=None, **settings
     ):
-        self.ranks, self.size, self.log = ranks, ranks + writers, Path("events")
+        self.ranks, self.size, self.log = ranks, ranks + writers, Path("events").resolve()
         self.log.write_text("")
         variables = {f"CAIRN_{k.upper()}": v for k, v in {"writers": writers, **settings}.items()}
         command = [program("walker"), steps, pause, *mode.split()]
