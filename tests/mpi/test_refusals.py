@@ -102,8 +102,8 @@ def test_ranks_that_describe_different_states_learn_the_first_difference(writers
     jobs[-2].call("add_field", on=[2], state=state, name="extra", type=F64, dims="", data=data)
     describe(jobs[-1])
     jobs[-1].call("add_state", on=[2], name="extra", made=jobs[-1].handle())
-    calls = [job.call("prepare", expect=Code.LAYOUT) for job in jobs[:-1]]
-    calls.append(jobs[-1].call("prepare", expect=Code.USAGE))
+    codes = [Code.USAGE, *[Code.LAYOUT] * len(cases), Code.USAGE]  # other states are another call
+    calls = [job.call("prepare", expect=code) for job, code in zip(jobs, codes)]
     run(*jobs)
     for call, essentials in zip(calls, [*(case[1] for case in cases), ["extra"], ["2 states"]]):
         call.mentions(ranks(2), *essentials)
