@@ -60,7 +60,7 @@ int checkpoint_write(cairn_io *io, const cairn_clock *now, unsigned reasons) {
 }
 
 int cairn_checkpoint(cairn_io *io, const cairn_clock *now) {
-  TRY(call_begin(io, "cairn_checkpoint of %d states at %s", io ? io->state_count : 0,
+  TRY(call_begin(io, "cairn_checkpoint of %s at %s", states_format(io).text,
                  clock_format(now).text));
   require_clock(io, now);
   checkpoint_write(io, now, 0);
@@ -103,7 +103,7 @@ static int restore(cairn_io *io, component **members, cairn_clock *when, bool *f
 
 int cairn_restore(cairn_io *io, cairn_clock *when, bool *found) {
   *found = false;
-  TRY(call_begin(io, "cairn_restore of %d states", io ? io->state_count : 0));
+  TRY(call_begin(io, "cairn_restore of %s", states_format(io).text));
   require_states(io);
   if (io->mapl.names_files) {
     mapl_restore(io, when, found);

@@ -70,6 +70,7 @@ contains
 
   subroutine integrate()
     type(cairn_clock) :: clock
+    type(cairn_stats) :: stats
     character(300) :: word
     integer :: hours, hour
     logical :: found, stop
@@ -88,6 +89,9 @@ contains
       clock%hour = clock%hour + 1
     end do
     call cairn_checkpoint(io, clock)
+    call cairn_get_stats(io, stats)
+    if (rank == 0) print "(a, i0)", "published before the last checkpoint was taken: ", &
+      stats%published
   end subroutine
 
   function positions(layers)

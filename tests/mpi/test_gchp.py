@@ -1,5 +1,6 @@
 """The GCHP-shaped example, under a job script that renames its files as GCHP's does."""
 
+import itertools
 import os
 import random
 import re
@@ -12,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from files import listing, open_raw
-from launcher import BUILD, HERE, MPIEXEC
+from launcher import BUILD, HERE, MPIEXEC, program
 from mapl_files import contents, summary
 
 EXAMPLE, MODEL = HERE.parents[1] / "examples" / "gchp", BUILD / "bin" / "gchp"
@@ -32,12 +33,13 @@ def set_up(directory, **keys):
     return directory
 
 
-def submit(directory, ranks, hours):
+def submit(directory, ranks, hours, environment=()):
     """Each rank notes its process id in `pids`."""
     (directory / "pids").write_text("")
     launcher = ["timeout", "-k", "5", "120", *MPIEXEC, "--oversubscribe", "--allow-run-as-root"]
     launcher += ["--mca", "mpi_yield_when_idle", "1", "--mca", "pml", "ob1", "-n", str(ranks)]
-    rank = ["sh", "-c", 'echo $$ >>pids; exec "$@"', "sh", MODEL, str(hours)]
+    launcher += ["--mca", "odls_base_sigkill_timeout", "0"]
+    rank = ["sh", "-c", 'echo $$ >>pids; exec "$@"', "sh", "env", *environment, MODEL, str(hours)]
     with open(directory / "log", "w") as log:
         streams = dict(stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         return subprocess.Popen([EXAMPLE / "job.sh", *launcher, *rank], cwd=directory, **streams)
@@ -80,6 +82,50 @@ def test_one_key_and_the_number_of_ranks_switch_the_mode_and_not_the_values(scra
     assert (first["SPC_X001"] != last["SPC_X001"]).any()
 
 
+def cap_restart(directory):
+    return datetime.strptime((directory / "cap_restart").read_text().strip(), "%Y%m%d %H%M%S")
+
+
+def assert_sound(directory, reference):
+    date = cap_restart(directory)
+    assert date == START or names_for(date) <= restarts(directory)
+    for name in restarts(directory):
+        assert_same_restart(name, directory, reference)
+
+
+def fault(directory, kinds, number):
+    """Has the process that makes the given file call, of those kinds, killed instead."""
+    log = directory / "calls"
+    log.write_text("")
+    settings = dict(ROOT=directory, LOG=log, KINDS=kinds, PATH="*", ACTION="kill")
+    settings.update(FIRST=number, LAST=number)
+    words = [f"FAULT_{key}={value}" for key, value in settings.items()]
+    return [*words, f"LD_PRELOAD={program('libfaults.so')}"]
+
+
+@pytest.mark.parametrize(
+    "kinds, ranks",
+    [
+        ("link rename", 7),
+        pytest.param("create sync link rename remove", 7, marks=pytest.mark.slow),
+        pytest.param("create sync link rename remove", 6, marks=pytest.mark.slow),
+    ],
+)
+def test_a_kill_at_each_step_of_publishing_leaves_a_run_that_resumes(scratch, kinds, ranks):
+    reference = set_up(scratch / "reference")
+    complete(reference, 6, 4)
+    for number in itertools.count(1):
+        killed = set_up(scratch / str(number))
+        survived = submit(killed, ranks, 2, fault(killed, kinds, number)).wait() == 0
+        assert_sound(killed, reference)
+        if survived:
+            break
+        complete(killed, 6, 2)
+        assert cap_restart(killed) > START
+        assert_sound(killed, reference)
+    assert number > 4  # two files on each of two dates
+
+
 def kill_ranks(directory, job):
     for pid in map(int, (directory / "pids").read_text().split()):
         try:
@@ -90,38 +136,30 @@ def kill_ranks(directory, job):
     job.wait()
 
 
-@pytest.mark.parametrize("kills", [8, pytest.param(100, marks=pytest.mark.slow)])
-def test_a_kill_at_any_moment_leaves_whole_restarts_and_one_for_cap_restart(scratch, kills):
-    hours, chance = 3, random.Random(kills)
+def await_changes(directory, job, count):
+    """Going by the job's files, and not by the time, makes the kills land among its writes."""
+    before = set(listing(directory / "Restarts"))
+    while count and job.poll() is None:
+        now = set(listing(directory / "Restarts"))
+        count -= now != before
+        before = now
+        time.sleep(0.001)
+
+
+@pytest.mark.parametrize("kills", [4, pytest.param(60, marks=pytest.mark.slow)])
+def test_kills_at_random_leave_whole_restarts_and_one_for_cap_restart(scratch, kills):
+    hours, chance, cut_short = 2, random.Random(kills), 0
     killed, reference = set_up(scratch / "killed"), set_up(scratch / "reference")
-    complete(reference, 7, hours * (kills + 1))
-    seen, cut_short = {}, 0
-
-    def cap_restart():
-        return datetime.strptime((killed / "cap_restart").read_text().strip(), "%Y%m%d %H%M%S")
-
+    complete(reference, 7, hours * (kills + 2))
+    complete(killed, 6, hours)
     for _ in range(kills):
-        before = cap_restart()
-        existing = set(killed.glob("Restarts/*")) | set(killed.glob("Restarts/.*"))
+        before = cap_restart(killed)
         job = submit(killed, chance.choice([6, 8]), hours)
-        # Kills go by the job's progress, not by the time, so that they land among its writes.
-        changes = chance.randint(1, 4 * hours)
-        while job.poll() is None and changes:
-            now = set(killed.glob("Restarts/*")) | set(killed.glob("Restarts/.*"))
-            changes -= now != existing
-            existing = now
-            time.sleep(0.001)
+        await_changes(killed, job, chance.randint(1, 3 * hours))
         time.sleep(chance.random() * 0.005)
         kill_ranks(killed, job)
-        cut_short += cap_restart() == before
-        assert cap_restart() == START or names_for(cap_restart()) <= restarts(killed)
-        for name in restarts(killed):
-            stamp = (killed / "Restarts" / name).stat().st_mtime_ns
-            if seen.get(name) != stamp:
-                assert_same_restart(name, killed, reference)
-            seen[name] = stamp
-
+        cut_short += cap_restart(killed) == before
+        assert_sound(killed, reference)
     assert cut_short
     complete(killed, 8, hours)
-    for name in names_for(cap_restart()):
-        assert_same_restart(name, killed, reference)
+    assert_sound(killed, reference)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from faults import ABRUPT
 from files import listing, open_raw
 from harness import assert_mentions
 from launcher import mpirun, program
@@ -34,11 +35,15 @@ FILES = {
 HOURLY = {"RECORD_FREQUENCY": "010000", "RECORD_REF_DATE": 20000101, "RECORD_REF_TIME": "000000"}
 
 
+def rc_file(keys):
+    Path("../model.rc").write_text("".join(f"{key}: {value}\n" for key, value in keys.items()))
+    return "../model.rc"
+
+
 def launch(keys, states="CHEM_INTERNAL", hours=0, ranks=6, way="checked", **options):
     keys = {"NX": 1, "NY": 6, "G.IM_WORLD": 4, "G.LM": 3, "CAIRN_TIMEOUT": 60} | keys
-    lines = [f"{key}: {value}\n" for key, value in keys.items()]
-    Path("../model.rc").write_text("".join(lines))
-    return mpirun(ranks, f"fortran_mapl_{way}", "../model.rc", hours, *states.split(), **options)
+    options.setdefault("mca", ABRUPT)
+    return mpirun(ranks, f"fortran_mapl_{way}", rc_file(keys), hours, *states.split(), **options)
 
 
 def model(keys, *arguments, **options):
@@ -108,15 +113,62 @@ def test_each_state_and_date_gets_mapls_name_and_its_own_time(server, ranks):
     assert listing() == sorted(names)
 
 
+def test_two_dates_in_flight_keep_their_own_times_and_values(scratch):
+    log = scratch.parent / "calls"
+    log.touch()
+    slow_disk = dict(ROOT=scratch, LOG=log, KINDS="sync", ACTION="delay 0.2", FIRST=1, LAST=99)
+    environment = {f"FAULT_{key}": value for key, value in slow_disk.items()} | {"FAULT_PATH": "*"}
+    keys = writing(WRITE_RESTART_BY_OSERVER="YES") | HOURLY
+    ended = model(keys, hours=2, ranks=7, preload=["faults"], env=environment)
+    assert "published before the last checkpoint was taken: 0" in ended.stdout
+    for hour, ending in {1: ".20190701_0100z.nc4", 2: ""}.items():
+        values = counting(CHEMISTRY, cube_lengths(), hour)
+        check_layout(f"chem_checkpoint{ending}", CHEMISTRY, values, f"2019-07-01 0{hour}:00:00")
+
+
+def test_a_stop_file_ends_the_run_with_files_of_one_date():
+    Path("stop").touch()
+    model(writing(CAIRN_STOP_FILE="stop"), hours=20)
+    final, mid_run = listing()
+    hour = int(mid_run[len("chem_checkpoint.20190701_") :][:2])
+    assert 0 < hour < 20
+    for path in final, mid_run:
+        values = counting(CHEMISTRY, cube_lengths(), hour)
+        check_layout(path, CHEMISTRY, values, f"2019-07-01 {hour:02}:00:00")
+
+
+def test_from_c_blocks_with_halos_are_reversed_and_split_and_can_gain_a_field():
+    create_restart("chem_rst", CHEMISTRY, WARM)
+    keys = FILES | HOURLY | {"RECORD_REF_DATE": 20190701, "CHECKPOINT_POSITIVE": "up"}
+    keys |= {"SPLIT_CHECKPOINT": "YES", "NUM_WRITERS": 4, "CAIRN_WRITERS": 1}
+    ended = mpirun(4, "mapl_blocks", rc_file(keys))
+    assert ended.status == 0, ended.stderr
+    for part in range(4):
+        wanted = band(upside_down(WARM), part, 4)["SPC_O3"]
+        before, after = (
+            contents(f"chem_checkpoint{ending}_{part}") for ending in (".20190701_0000z.nc4", "")
+        )
+        assert list(before) == ["lon", "lat", "lev", "time", "SPC_O3"]
+        assert list(after["AK"]) == [0, 1, 2, 3]
+        np.testing.assert_array_equal([before["SPC_O3"], after["SPC_O3"]], [wanted, wanted])
+
+
+def test_a_binary_restart_is_refused_even_with_bootstrapping():
+    record = np.zeros(96, "f4").tobytes()
+    marker = np.int32(len(record)).tobytes()
+    Path("chem_rst").write_bytes(marker + record + marker)
+    refused(FILES | {"MAPL_ENABLE_BOOTSTRAP": "YES"}, "chem_rst", "netCDF")
+
+
 def test_a_reference_time_at_the_start_is_written_and_record_final_no_is_not():
     model(writing(RECORD_FINAL="NO") | HOURLY | {"RECORD_REF_DATE": 20190701}, hours=1)
     assert listing() == ["chem_checkpoint.20190701_0000z.nc4"]
 
 
 def test_no_component_appears_when_another_of_its_date_fails():
-    keys = writing(LAND_INTERNAL_CHECKPOINT_FILE="land_checkpoint")
-    Path("land_checkpoint").write_text("in the way")
-    refused(keys, "land_checkpoint", states="CHEM_INTERNAL LAND_INTERNAL")
+    # With a date in its name, the missing directory is met only when the file is written.
+    keys = writing(LAND_INTERNAL_CHECKPOINT_FILE="%y4/land", WRITE_RESTART_BY_OSERVER="YES")
+    refused(keys, "2019/land", states="CHEM_INTERNAL LAND_INTERNAL", ranks=7)
 
 
 def test_overwrite_checkpoint_holds_for_its_own_component():
@@ -228,12 +280,12 @@ def test_ranks_that_are_neither_model_nor_writer_are_let_go():
 @pytest.mark.parametrize(
     "keys, essentials",
     [
-        ({"CHEM_INTERNAL_CHECKPOINT_TYPE": "pbinary"}, ["CHEM_INTERNAL_CHECKPOINT_TYPE", "pnc4"]),
+        ({"CHEM_INTERNAL_CHECKPOINT_TYPE": "pnc5"}, ["CHEM_INTERNAL_CHECKPOINT_TYPE", "pnc4"]),
         ({"CHEM_INTERNAL_CHECKPOINT_FILE": "Restarts/chem"}, ["Restarts"]),
         ({"CAIRN_KEEP": 2}, ["CAIRN_KEEP", "CHEM_INTERNAL_CHECKPOINT_FILE"]),
         ({"NX": 2}, ["12", "6"]),
     ],
-    ids=["binary", "no directory", "sets", "few ranks"],
+    ids=["type", "no directory", "sets", "few ranks"],
 )
 def test_what_cannot_be_honoured_stops_the_run_at_its_start(keys, essentials):
     ended = launch(writing() | keys, hours=1)
