@@ -7,9 +7,10 @@ settings=$(dirname "$(realpath "${BASH_SOURCE[0]}")")/tracer.yaml
 work=${2:-$build/demo}
 mpiexec=(timeout -k 5 120 "$(sed -n 's/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' "$build/CMakeCache.txt")")
 
-# Open MPI 4 and 5: allow root, and more ranks than cores.
+# Open MPI 4 and 5: allow root and more ranks than cores, and use shared memory alone.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
 export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
 
 heading() { printf '\n== %s\n' "$*"; }
 
@@ -39,7 +40,8 @@ until (($(newest_step) >= 300)); do
   kill -0 $job 2>/dev/null || { cat log && echo "demo: the model ended too soon" && exit 1; }
   sleep 0.05
 done
-xargs kill -KILL <pids 2>/dev/null || true
+mapfile -t pids <pids
+kill -KILL "${pids[@]}" 2>/dev/null || true # mpiexec may get to the last ones first
 wait $job || true
 trap - EXIT
 grep -E '^(tracer|cairn):' log

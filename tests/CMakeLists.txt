@@ -6,6 +6,8 @@ endif()
 
 add_library(unit_support INTERFACE)
 target_include_directories(unit_support SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR})
+# cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
+target_compile_definitions(unit_support INTERFACE CMOCKA_DISABLE_DEPRECATION_WARNINGS)
 target_link_libraries(unit_support INTERFACE ${CMOCKA_LIBRARY})
 cairn_add_programs(unit/test_*.c unit_ tests/unit cairn_objects unit_support)
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
@@ -38,10 +40,10 @@ endforeach()
 
 set(environment
   CAIRN_BUILD=${PROJECT_BINARY_DIR} CAIRN_MPIEXEC=${MPIEXEC_EXECUTABLE}
-  # Open MPI 4 and 5: allow root, and more ranks than cores.
+  # Open MPI 4 and 5: allow root and more ranks than cores, and use shared memory alone.
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-  OMPI_MCA_mpi_yield_when_idle=1
+  OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
   # MPI's own leaks would drown any other; the unit tests keep the leak check.
   ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0 UBSAN_OPTIONS=print_stacktrace=1)
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
