@@ -93,6 +93,8 @@ if(CAIRN_TESTS)
     endforeach()
   endforeach()
 
+  cairn_add_fortran_program(mpi_records tests/mpi/records.F90 tests/mpi/records)
+
   cmake_path(GET NETCDF_LIBRARY PARENT_PATH stack)
   find_library(NETCDFF_LIBRARY netcdff HINTS ${stack})
   find_path(NETCDFF_INCLUDE_DIR netcdf.mod HINTS ${NETCDF_INCLUDE_DIR})

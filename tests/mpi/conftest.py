@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("files")
+pytest.register_assert_rewrite("files", "formats")
 
 
 @pytest.fixture(autouse=True)

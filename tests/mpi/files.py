@@ -29,10 +29,10 @@ def checksum_text(crc, dtype, shape):
     return f"{crc:08x} {type_name(dtype)} {'x'.join(map(str, shape)) or 'scalar'}"
 
 
-def check_file(path, fields):
+def check_file(path, fields, model="NETCDF4"):
     """The file holds exactly these fields, in order and bit for bit, with their checksums."""
     with open_raw(path) as dataset:
-        assert dataset.data_model == "NETCDF4"
+        assert dataset.data_model == model
         assert list(dataset.variables) == list(fields)
         for name, field in fields.items():
             variable, wanted = dataset[name], field.values

@@ -1,0 +1,150 @@
+"""The failures of other systems that concern formats and MPI-IO do not happen here."""
+
+import errno
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from arrays import grid, make_fields
+from faults import SHIM, Fault
+from files import listing
+from formats import COMMON, DRIVERS, PLAIN, Storage, each
+from harness import Code, Job, run
+from runs import Model
+from small_model import LENGTHS, atmos, weather
+from states import State, spoil, the_failure
+from test_watchdog import SHORT, assert_timed_out
+
+PNETCDF = Storage("pnetcdf")
+# Open MPI 4 calls ROMIO romio321, and Open MPI 5 romio341.
+MPI_IO = pytest.mark.parametrize("io", ["ompio", "^ompio"], ids=["ompio", "romio"])
+
+
+def round_trip(state, fields, path):
+    state.add(fields).write(path)
+    state.change(spoil(fields))
+    state.read(path)
+    state.expect(fields)
+
+
+def check_alone(storages, fields):
+    """No lock file, and no partial one."""
+    assert listing() == sorted(map(str, storages))
+    for storage in storages:
+        storage.check(str(storage), fields)
+
+
+@MPI_IO
+def test_pnetcdf_gives_the_same_values_under_both_mpi_ios_on_uneven_nodes(io):
+    lengths = {"lev": 9, "lat": 400, "lon": 401}
+    fields = weather(lengths=lengths)
+    jobs = {
+        "dedicated": Job(3, 3, format="pnetcdf", writer_memory="32 MiB"),
+        "inline": Job(6, format="pnetcdf"),
+    }
+    for path, job in jobs.items():
+        round_trip(atmos(job, lengths=lengths), fields, path)
+    run(*jobs.values(), mca={"io": io}, preload=["nodes"], env={"NODE_OF_RANK": "000012"})
+    assert listing() == list(jobs)
+    for path in jobs:
+        PNETCDF.check(path, fields)
+    assert Path("dedicated").read_bytes() == Path("inline").read_bytes()
+
+
+@MPI_IO
+def test_every_format_completes_with_empty_ranks_under_the_hints_that_hung_darshan(io, scratch):
+    hints = scratch.parent / "hints"
+    hints.write_text("romio_no_indep_rw true\ncb_nodes 4\n")
+    given = "romio_no_indep_rw=true;cb_nodes=4"
+    tiles = [{"lat": range(0)}, {"lat": range(18)}, {"lat": range(0)}]
+    jobs = [Job(3, 4, hints=given, **storage.settings) for storage in COMMON]
+    for storage, job in zip(COMMON, jobs):
+        round_trip(State(job, "atmos", LENGTHS, tiles), weather(), str(storage))
+    run(*jobs, mca={"io": io}, env={"ROMIO_HINTS": hints, "PNETCDF_HINTS": given})
+    check_alone(COMMON, weather())
+
+
+def test_hints_reach_mpi_io():
+    job = Job(2, 2, format="pnetcdf", hints="cb_buffer_size=1234567, romio_cb_write=enable")
+    atmos(job).add(weather()).write("hinted")
+    ended = run(job, mca={"io": "^ompio"}, env={"ROMIO_PRINT_HINTS": 1})
+    assert re.search(r"cb_buffer_size +value = 1234567", ended.stdout)
+    assert re.search(r"romio_cb_write +value = enable", ended.stdout)
+
+
+def test_no_other_format_needs_mpi_io():
+    """With no MPI-IO component, any call of it fails."""
+    storages = [storage for storage in COMMON if storage != PNETCDF]
+    jobs = [Job(2, 2, **storage.settings) for storage in storages]
+    for storage, job in zip(storages, jobs):
+        round_trip(atmos(job), weather(), str(storage))
+    jobs.append(Job(2, 2, format="pnetcdf"))
+    atmos(jobs[-1]).add(weather()).write_fails("needs it", Code.IO)
+    run(*jobs, mca={"io": "^ompio,romio321,romio341"})
+    check_alone(storages, weather())
+
+
+@MPI_IO
+def test_scalar_and_vector_fields_that_alternate_under_index_maps_round_trip(io):
+    lengths, fields = {"node": 1201, "xyz": 3}, {}
+    for number in range(6):
+        fields |= make_fields(lengths, **{f"scalar{number}": "node", f"vector{number}": "node xyz"})
+    nodes = np.array_split(np.random.default_rng(0).permutation(1201), 4)
+    storages = COMMON if io == "ompio" else [PNETCDF]
+    jobs = [Job(4, 2, **storage.settings) for storage in storages]
+    for storage, job in zip(storages, jobs):
+        round_trip(State(job, "mesh", lengths, [{"node": n} for n in nodes]), fields, str(storage))
+    run(*jobs, mca={"io": io})
+    check_alone(storages, fields)
+
+
+def test_values_that_are_corrupted_below_cairn_are_caught_in_every_format():
+    """Every write has its first byte changed, so a header may be what is damaged."""
+    jobs = [Model(2, 2, directory=storage, **storage.settings) for storage in DRIVERS]
+    for job in jobs:
+        fault = Fault(job, "flip", "write", "*/ocean.*")
+        job.try_checkpoint(1)
+        fault.end()
+        job.restore(expect=(Code.CHECKSUM, Code.DAMAGED, Code.MISMATCH))
+    run(*jobs, preload=["faults"], mca={"io": "^ompio"})
+
+
+@MPI_IO
+def test_a_full_disk_under_mpi_io_reaches_every_rank_and_publishes_nothing(io):
+    job = Model(2, 2, format="pnetcdf")
+    fault = Fault(job, f"fail {errno.ENOSPC}", "write", "*/ocean.nc")
+    calls = job.try_checkpoint(1)
+    fault.end()
+    run(job.checkpoints(2).resumed(2), preload=["faults"], mca={"io": io})
+    assert fault.hits and the_failure(calls)["code"] == Code.IO
+    the_failure(calls).mentions("ocean.nc")
+
+
+@pytest.mark.parametrize(
+    "writers, kind", [(2, "write"), pytest.param(0, "sync", marks=pytest.mark.slow)]
+)
+@each([PNETCDF], DRIVERS)
+def test_the_watchdog_names_a_disk_that_hangs_in_every_format(storage, writers, kind):
+    job = Model(2, writers, timeout=SHORT, inline_writers=2, **storage.settings)
+    job.call("prepare")
+    fault = Fault(job, "delay 1000", kind, "*/atmos.*", last=1)
+    job.try_checkpoint(1)
+    ended = run(job, check=False, **{**SHIM, "mca": SHIM["mca"] | {"io": "^ompio"}})
+    assert_timed_out(ended)
+    assert fault.hits and any("atmos" in line for line in ended.said)
+    assert not list(Path("checkpoints").glob("0*"))
+
+
+@pytest.mark.slow
+def test_many_small_tiles_gridded_and_in_tile_space_are_written_in_every_format():
+    ranks, lengths = 96, {"lev": 8, "lat": 144, "lon": 24, "tile": 5003}
+    fields = make_fields(lengths, temp="lev lat lon", soil="tile", snow="lev tile")
+    cells = np.array_split(np.random.default_rng(0).permutation(5003), ranks)
+    tiles = [t | {"tile": c} for t, c in zip(grid(lengths, lat=24, lon=4), cells)]
+    jobs = [Job(ranks, 2, timeout=300, **storage.settings) for storage in PLAIN]
+    for storage, job in zip(PLAIN, jobs):
+        round_trip(State(job, "gchp", lengths, tiles), fields, str(storage))
+    run(*jobs, timeout=600)
+    check_alone(PLAIN, fields)

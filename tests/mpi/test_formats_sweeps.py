@@ -1,0 +1,71 @@
+"""The sweeps of faults and kills in test_sweeps.py, again for each way of writing a file."""
+
+import functools
+
+import pytest
+
+import test_sweeps
+from formats import DRIVERS
+from runs import NAMES, Model, sets, step_of, steps_in, values
+from test_sweeps import seed  # noqa: F401
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(params=DRIVERS, ids=str)
+def scratch(scratch, request, monkeypatch):
+    """Gives the sweeps a model that writes this format, and readers for it, before their seed."""
+    storage = request.param
+
+    def check_sets(directory):
+        for path in sets(directory):
+            storage.check_set(path, {name: values(name, step_of(path)) for name in NAMES})
+        return steps_in(directory)
+
+    def step_in(path, name):
+        try:
+            storage.check(path, values(name, 1))
+            return 1
+        except AssertionError:
+            storage.check(path, values(name, 2))
+            return 2
+
+    monkeypatch.setattr(test_sweeps, "Model", functools.partial(Model, **storage.settings))
+    monkeypatch.setattr(test_sweeps, "check_sets", check_sets)
+    monkeypatch.setattr(test_sweeps, "step_in", step_in)
+    return scratch
+
+
+def test_whichever_call_of_a_set_fails_a_whole_set_is_restored(writers):
+    test_sweeps.test_whichever_call_of_a_set_fails_a_whole_set_is_restored_and_the_next_succeeds(
+        writers
+    )
+
+
+def test_whenever_the_disk_dies_for_good_the_next_job_resumes():
+    test_sweeps.test_whenever_the_disk_dies_for_good_the_next_job_resumes_and_clears_up()
+
+
+def test_whichever_call_of_a_group_fails_a_pair_survives():
+    test_sweeps.test_whichever_call_of_a_group_fails_each_file_is_whole_and_a_pair_survives(2)
+
+
+def test_a_job_killed_at_any_call_of_a_set_resumes_from_a_whole_one():
+    test_sweeps.test_a_job_killed_at_any_call_of_a_set_resumes_from_a_whole_one_and_clears_up(2, 1)
+
+
+def test_a_job_killed_at_any_call_of_a_group_leaves_whole_files():
+    test_sweeps.test_a_job_killed_at_any_call_of_a_group_leaves_whole_files_and_clears_up(0, 1)
+
+
+def test_every_write_of_a_set_is_synced_by_its_rank_before_the_set_is_published(writers):
+    calls = test_sweeps.rehearse("set", writers, test_sweeps.CHANGES)
+    (publish,) = (call for call in calls if call.target.endswith("_step2") and call.kind != "link")
+    written = {
+        call.path for call in calls if call.kind == "write" and "locktest" not in call.path.name
+    }
+    assert len(written) >= 3
+    for path in written:
+        test_sweeps.assert_durable(calls, path, publish.began)
+        made = max(c.ended for c in calls if c.kind == "create" and c.path == path)
+        assert test_sweeps.synced(calls, path.parent, made, publish.began)
