@@ -7,7 +7,7 @@ endif()
 add_library(unit_support INTERFACE)
 target_include_directories(unit_support SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR})
 # cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
-target_compile_definitions(unit_support INTERFACE CMOCKA_DISABLE_DEPRECATION_WARNINGS)
+target_compile_options(unit_support INTERFACE -Wno-deprecated-declarations)
 target_link_libraries(unit_support INTERFACE ${CMOCKA_LIBRARY})
 cairn_add_programs(unit/test_*.c unit_ tests/unit cairn_objects unit_support)
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
