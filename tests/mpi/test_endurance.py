@@ -74,28 +74,35 @@ def add_rounds(job, rounds):
         job.call("wait", expect=ANY_CODE)
 
 
+def check_flat(counts):
+    """One rank's counts over time."""
+    print(*counts, sep="\n")
+    growth = {key: np.diff([count[key] for count in counts]) for key in counts[0]}
+    assert not any(growth[key].any() for key in COUNTED)
+    assert growth["requests_ended"].all()
+    # A rank may not yet have noticed that its last few messages have left.
+    assert counts[-1]["requests"] <= 8
+    # A leak shows in every stretch; MPI's own pools grow now and then.
+    assert growth["heap"].min() < 1024 and growth["heap"].sum() < 2**20
+    assert growth["resident"].min() < 2**20
+
+
 @pytest.mark.skipif(sanitized(), reason="a sanitizer holds on to memory itself")
-@pytest.mark.parametrize("rounds", [60, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [20, pytest.param(250, marks=pytest.mark.slow)])
 def test_a_long_run_of_checkpoints_holds_no_more_at_its_end_than_early_on(rounds, writers):
     os.mkdir("full")
     outputs = dict(stats_file="stats", trace_file="trace")
     job = Model(2, writers, inline_writers=2, every="10 steps", keep=2, **outputs)
     fault = Fault(job, f"fail {errno.ENOSPC}", "write", "*/full/*")
-    for number, part in enumerate([range(20), range(20, 20 + rounds)]):
-        add_rounds(job, part)
+    for number in range(4):
+        add_rounds(job, range(number * rounds, (number + 1) * rounds))
         pause_for_census(job, number)
-    launch = start(job, thread="multiple", preload=["faults", "census"], timeout=900)
-    early, late = (take_census(launch, job.size, number) for number in range(2))
+    exact = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}  # or freed blocks count as held
+    launch = start(job, thread="multiple", preload=["faults", "census"], env=exact, timeout=900)
+    censuses = [take_census(launch, job.size, number) for number in range(4)]
     assert launch.wait().status == 0
     job.collect()
     job.check()
-    assert steps_in()[-1] == 10 * (20 + rounds) and len(fault.hits) >= rounds
-
-    for before, after in zip(early, late):
-        print(before, after, sep="\n")
-        assert [after[key] for key in COUNTED] == [before[key] for key in COUNTED]
-        assert after["requests_ended"] > before["requests_ended"] + rounds
-        # A rank may not yet have noticed that its last few messages have left.
-        assert after["requests"] <= 8
-        assert after["heap"] - before["heap"] < 64 * 1024
-        assert after["resident"] - before["resident"] < 4 * 2**20
+    assert steps_in()[-1] == 40 * rounds and len(fault.hits) >= 4 * rounds
+    for counts in zip(*censuses):
+        check_flat(counts)
