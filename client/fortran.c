@@ -47,9 +47,10 @@ int cairn_f_mark_field(cairn_state *state, const char *name, unsigned marks) {
 }
 
 int cairn_f_allow_holes(cairn_state *state, const char *name, cairn_type type, const void *value) {
+  if (!state) return CAIRN_ERR_USAGE;
   char converted[WIDEST_TYPE];
   memcpy(converted, value, type_size(type));
-  int f = state ? names_find(&state->of->schema.field_names, name) : -1;
+  int f = names_find(&state->of->schema.field_names, name);
   cairn_type wanted = f < 0 ? type : state->of->schema.fields[f].type;
   if (wanted != CAIRN_TEXT && values_convert(converted, 1, type, wanted))
     return cairn_allow_holes(state, name, converted);

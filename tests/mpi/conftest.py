@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from launcher import SANITIZER_OPTIONS
+
 pytest.register_assert_rewrite("files", "formats")
 
 
@@ -33,3 +35,10 @@ def samples(request):
 def writers(request):
     """Runs a test in both modes."""
     return request.param
+
+
+@pytest.fixture
+def without_leak_check(monkeypatch):
+    """For programs that, unlike the driver, do not hide MPI's own leaks from the sanitizer."""
+    options = SANITIZER_OPTIONS["ASAN_OPTIONS"] + ":detect_leaks=0"
+    monkeypatch.setitem(SANITIZER_OPTIONS, "ASAN_OPTIONS", options)

@@ -12,9 +12,12 @@ from harness import Job, assert_mentions, run
 from launcher import BUILD, Launch, mpirun, program
 from states import State
 
-pytestmark = pytest.mark.skipif(
-    not program("fortran_fields_checked").exists(), reason="the Fortran module was not built"
-)
+pytestmark = [
+    pytest.mark.skipif(
+        not program("fortran_fields_checked").exists(), reason="the Fortran module was not built"
+    ),
+    pytest.mark.usefixtures("without_leak_check"),
+]
 
 LENGTHS = dict(x=11, y=4, z=3, a=2, b=2, c=2, d=2, e=3, five=5, eight=8, point=20)
 

@@ -15,9 +15,12 @@ from mapl_files import CHEMISTRY, LAND, LAND_LENGTHS, SURFACE
 from mapl_files import band, check_layout, contents, counting, cube_lengths, summary, upside_down
 from mapl_files import create_initial_restart, create_restart
 
-pytestmark = pytest.mark.skipif(
-    not program("fortran_mapl_checked").exists(), reason="the Fortran module was not built"
-)
+pytestmark = [
+    pytest.mark.skipif(
+        not program("fortran_mapl_checked").exists(), reason="the Fortran module was not built"
+    ),
+    pytest.mark.usefixtures("without_leak_check"),
+]
 
 START = "2019-07-01 00:00:00"
 COLD = counting(CHEMISTRY, cube_lengths())
