@@ -8,8 +8,6 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-# An installed Cairn finds the libraries that it was built with, with no module loaded.
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 
 set(warnings -Wall -Wextra -Wpedantic -Wstrict-prototypes -Wmissing-prototypes -Wundef)

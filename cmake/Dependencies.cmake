@@ -14,4 +14,17 @@ foreach(name NETCDF HDF5 JANSSON YAML DEFLATE)
   list(APPEND CAIRN_DEPENDENCY_LIBRARIES ${${name}_LIBRARY})
   list(APPEND CAIRN_DEPENDENCY_INCLUDES ${${name}_INCLUDE_DIR})
 endforeach()
+
+# An installed Cairn finds the libraries that it was built with, with no module loaded.
+# CMAKE_INSTALL_RPATH_USE_LINK_PATH would pass over those in .deps/, as part of the source tree.
+foreach(library IN LISTS CAIRN_DEPENDENCY_LIBRARIES MPI_C_LIBRARIES)
+  cmake_path(GET library PARENT_PATH directory)
+  if(directory AND NOT directory MATCHES "^(/usr)?/lib(64)?(/${CMAKE_LIBRARY_ARCHITECTURE})?$")
+    list(APPEND CAIRN_DEPENDENCY_DIRECTORIES ${directory})
+  endif()
+endforeach()
+list(REMOVE_DUPLICATES CAIRN_DEPENDENCY_DIRECTORIES)
+list(APPEND CMAKE_INSTALL_RPATH ${CAIRN_DEPENDENCY_DIRECTORIES})
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
 list(APPEND CAIRN_DEPENDENCY_LIBRARIES m)
