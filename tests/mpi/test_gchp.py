@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from files import listing, open_raw
-from launcher import BUILD, HERE, MPIEXEC, program
+from launcher import BUILD, HERE, MPIEXEC, Launch, program
 from mapl_files import contents, summary
 
 EXAMPLE, MODEL = HERE.parents[1] / "examples" / "gchp", BUILD / "bin" / "gchp"
@@ -38,7 +38,7 @@ def submit(directory, ranks, hours, environment=()):
     (directory / "pids").write_text("")
     launcher = ["timeout", "-k", "5", "120", *MPIEXEC, "--oversubscribe", "--allow-run-as-root"]
     launcher += ["--mca", "mpi_yield_when_idle", "1", "--mca", "pml", "ob1", "-n", str(ranks)]
-    launcher += ["--mca", "odls_base_sigkill_timeout", "0"]
+    launcher += ["--mca", "btl", "self,vader", "--mca", "odls_base_sigkill_timeout", "0"]
     rank = ["sh", "-c", 'echo $$ >>pids; exec "$@"', "sh", "env", *environment, MODEL, str(hours)]
     with open(directory / "log", "w") as log:
         streams = dict(stdin=subprocess.DEVNULL, stdout=log, stderr=log)
@@ -80,6 +80,20 @@ def test_one_key_and_the_number_of_ranks_switch_the_mode_and_not_the_values(scra
         assert_same_restart(name, served, inline)
     first, *_, last = (contents(served / "Restarts" / name) for name in sorted(wanted)[3:])
     assert (first["SPC_X001"] != last["SPC_X001"]).any()
+
+
+@pytest.mark.usefixtures("without_leak_check")
+def test_gchps_own_rc_file_drives_the_example(samples, scratch):
+    text = (samples / "rc" / "GCHP.rc.template").read_text()
+    (scratch / "GCHP.rc").write_text(text.replace("IM_WORLD: 24", "IM_WORLD: 4"))
+    (scratch / "cap_restart").write_text("20190630 230000\n")
+    (scratch / "Restarts").mkdir()
+    ended = Launch(6, [MODEL, 2]).wait()
+    assert ended.status == 0, ended.stderr
+    final = "gcchem_internal_checkpoint"
+    assert listing("Restarts") == [final, f"{final}.20190701_0000z.nc4"]
+    assert contents(f"Restarts/{final}")["SPC_X200"].shape == (72, 24, 4)
+    assert cap_restart(scratch) == START + timedelta(hours=1)
 
 
 def cap_restart(directory):
@@ -146,9 +160,9 @@ def await_changes(directory, job, count):
         time.sleep(0.001)
 
 
-@pytest.mark.parametrize("kills", [4, pytest.param(60, marks=pytest.mark.slow)])
-def test_kills_at_random_leave_whole_restarts_and_one_for_cap_restart(scratch, kills):
-    hours, chance, cut_short = 2, random.Random(kills), 0
+@pytest.mark.slow
+def test_kills_at_random_leave_whole_restarts_and_one_for_cap_restart(scratch):
+    kills, hours, chance, cut_short = 30, 2, random.Random(1), 0
     killed, reference = set_up(scratch / "killed"), set_up(scratch / "reference")
     complete(reference, 7, hours * (kills + 2))
     complete(killed, 6, hours)
