@@ -53,11 +53,15 @@ int cairn_add_state(cairn_io *io, const char *name, cairn_state **state) {
   *state = NULL;
   TRY(client_usable(io));
   failure why;
-  if (check_new_state(io, name, &why)) return local_failure(io, &why);
+  int code = check_new_state(io, name, &why) ? local_failure(io, &why) : CAIRN_OK;
+  if (code && returns_errors(io)) return code;
+  /* A model that checks no results needs a handle, on which its next collective call will abort. */
+  if (code) name = "?";
   component *added = component_new(io, name, io->numbered++);
+  added->schema.storage = settings_storage(&io->settings, name);
   *APPEND_POINTER(io->states, io->state_count) = added;
   *state = added->blocks[0];
-  return CAIRN_OK;
+  return code;
 }
 
 int cairn_add_block(cairn_state *state, cairn_state **block) {

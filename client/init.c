@@ -49,6 +49,7 @@ static void start_threads(cairn_io *io) {
                             .keep = chosen->keep,
                             .overwrite = chosen->overwrite,
                             .allow_narrowing = chosen->allow_narrowing,
+                            .hints = chosen->hints,
                             .log = chosen->log,
                             .stats_file = chosen->stats_file,
                             .trace_file = chosen->trace_file};
@@ -96,6 +97,8 @@ static int take_role(cairn_io *io, MPI_Comm world, MPI_Comm *model) {
     io->signals = 0; /* it may finalize long before the job ends, so it keeps the handlers */
     return CAIRN_OK;
   }
+  MPI_Comm_split(io->net.data, io->net.writers.index >= 0 ? 0 : MPI_UNDEFINED, io->net.rank,
+                 &io->net.writers_comm);
   start_threads(io);
   int code = computes ? connect_model(io) : server_run(io->server, &io->last);
   if (code && computes) MPI_Comm_free(model);

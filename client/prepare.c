@@ -2,6 +2,7 @@
  * who check their bands and say what to send. */
 #include "client/client.h"
 #include "common/band.h"
+#include "server/store/format.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,7 +56,7 @@ static int agree_on_schema(component *state, spread *spreads) {
   blob_free(&mine.payload);
   if (code) return code;
   failure why;
-  if (!io->why.code && component_complete(state, &why))
+  if (!io->why.code && (format_check(&state->schema, &why) || component_complete(state, &why)))
     failure_set(&io->why, why.code, "state \"%s\": %s", state->schema.name, why.message);
   return agree_on_spreads(state, spreads);
 }
@@ -70,8 +71,8 @@ static void cut_tiles(component *state) {
   parts_sort(&state->parts);
 }
 
-static int writer_of(const component *state, const part *mine) {
-  return slab_writer(&state->plan.slabs[mine->slab], mine->cell);
+static const slab *slab_of(const component *state, const part *mine) {
+  return &state->plan.slabs[mine->slab];
 }
 
 static void send_claims(component *state, uint64_t *peer_counts) {
@@ -79,9 +80,11 @@ static void send_claims(component *state, uint64_t *peer_counts) {
   blob *claims = NEW(blob, state->plan.writer_count);
   for (int p = 0; p < state->parts.count; p++) {
     const part *mine = &state->parts.items[p];
-    blob *to_writer = &claims[writer_of(state, mine)];
-    if (!to_writer->size) blob_put_int(to_writer, state->number);
-    claim_put(to_writer, &state->plan, mine, state->blocks[mine->block]->selections);
+    for (int crew = 0; crew < slab_of(state, mine)->crew_count; crew++) {
+      blob *to_writer = &claims[slab_writer(slab_of(state, mine), mine->cell, crew)];
+      if (!to_writer->size) blob_put_int(to_writer, state->number);
+      claim_put(to_writer, &state->plan, mine, state->blocks[mine->block]->selections);
+    }
   }
   for (int w = 0; w < state->plan.writer_count; w++) {
     if (!claims[w].size) continue;
@@ -110,7 +113,8 @@ static void take_grants(component *state) {
   for (int w = 0; w < state->plan.writer_count; w++)
     if (grants[w].size) state->credits[w] = (int)blob_get_int(&grants[w]);
   for (part *mine = state->parts.items; mine < state->parts.items + state->parts.count; mine++)
-    GET(&grants[writer_of(state, mine)], mine->weight);
+    for (int crew = 0; crew < slab_of(state, mine)->crew_count; crew++)
+      GET(&grants[slab_writer(slab_of(state, mine), mine->cell, crew)], mine->weight);
   for (int w = 0; w < state->plan.writer_count; w++) blob_free(&grants[w]);
 }
 
@@ -148,8 +152,9 @@ static int prepare(component *state) {
   spread *spreads = NEW(spread, state->schema.dim_count);
   int code = agree_on_schema(state, spreads);
   if (!code) {
-    plan_make(&state->plan, &state->schema, spreads, io->net.writers.count,
-              server_window_limit(io->settings.writer_memory));
+    plan_make(
+        &state->plan, &state->schema, spreads,
+        server_plan_options(&state->schema, io->net.writers.count, io->settings.writer_memory));
     cut_tiles(state);
     consult_writers(state, spreads);
     replicas_find(state);

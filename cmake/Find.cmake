@@ -48,6 +48,25 @@ function(cairn_find_hdf5)
     message(FATAL_ERROR "netCDF-C loads ${HDF5_LIBRARY}, whose hdf5.h is missing. Install its "
       "headers, or name their directory with -DHDF5_INCLUDE_DIR=<directory>.")
   endif()
+  string(REGEX REPLACE "(\\.so[0-9.]*|\\.a)$" "_hl\\1" high_level ${HDF5_LIBRARY})
+  set(HDF5_HL_LIBRARY ${high_level} CACHE FILEPATH "The high-level library of that HDF5")
+endfunction()
+
+# Optional, and taken only from beside the MPI library or where the user says, since one built for
+# another MPI would link and then crash. Sets CAIRN_PNETCDF to PNETCDF if there is one.
+function(cairn_find_pnetcdf)
+  set(roots ${PNETCDF_ROOT} $ENV{PNETCDF_ROOT})
+  cmake_path(GET MPI_C_COMPILER PARENT_PATH programs)
+  cmake_path(GET programs PARENT_PATH prefix)
+  find_library(PNETCDF_LIBRARY pnetcdf NO_DEFAULT_PATH HINTS ${roots} ${prefix}
+    PATH_SUFFIXES lib lib64 lib/${CMAKE_LIBRARY_ARCHITECTURE})
+  find_path(PNETCDF_INCLUDE_DIR pnetcdf.h NO_DEFAULT_PATH HINTS ${roots} ${prefix}
+    PATH_SUFFIXES include)
+  if(PNETCDF_LIBRARY AND PNETCDF_INCLUDE_DIR)
+    set(CAIRN_PNETCDF PNETCDF PARENT_SCOPE)
+  else()
+    message(STATUS "No PnetCDF, so no format pnetcdf; PNETCDF_ROOT names one")
+  endif()
 endfunction()
 
 # The first python3 on the path is often not the one that has the packages.

@@ -20,7 +20,8 @@ endforeach()
 
 target_include_directories(cairn_objects PUBLIC ${PROJECT_SOURCE_DIR} ${CAIRN_PUBLIC_INCLUDE})
 target_include_directories(cairn_objects SYSTEM PUBLIC ${CAIRN_DEPENDENCY_INCLUDES})
-target_compile_definitions(cairn_objects PUBLIC CAIRN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(cairn_objects PUBLIC CAIRN_VERSION="${PROJECT_VERSION}"
+                                                $<$<BOOL:${CAIRN_PNETCDF}>:CAIRN_HAS_PNETCDF>)
 target_link_libraries(cairn_objects PUBLIC MPI::MPI_C Threads::Threads
                                            ${CAIRN_DEPENDENCY_LIBRARIES})
 

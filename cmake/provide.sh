@@ -7,7 +7,7 @@ deps=$PWD/.deps
 declare -A purpose=(
   [cmake]="CMake 3.21 or later, make and pkg-config"
   [stack]="a C compiler, MPI, netCDF-C and HDF5"
-  [libraries]="jansson, libyaml, libdeflate and cmocka"
+  [libraries]="jansson, libyaml, libdeflate, ISA-L and cmocka"
   [fortran]="a Fortran compiler and netCDF-Fortran"
   [readers]="ncdump, ncks, strace, and Python with pytest, numpy, netCDF4 and h5py"
   [linters]="clang-format, clang-tidy, shellcheck, black and flake8"
@@ -16,10 +16,11 @@ declare -A purpose=(
 )
 declare -A from_apt=(
   [cmake]="cmake make pkg-config"
-  [stack]="gcc gfortran libc6-dev libopenmpi-dev openmpi-bin libnetcdf-dev libhdf5-dev netcdf-bin"
-  [libraries]="libjansson-dev libyaml-dev libdeflate-dev libcmocka-dev"
+  [stack]="gcc gfortran libc6-dev libopenmpi-dev openmpi-bin libnetcdf-dev libhdf5-dev netcdf-bin
+           libpnetcdf-dev"
+  [libraries]="libjansson-dev libyaml-dev libdeflate-dev libisal-dev libcmocka-dev"
   [fortran]="gfortran libnetcdff-dev"
-  [readers]="netcdf-bin nco strace python3-pytest python3-numpy python3-netcdf4 python3-h5py"
+  [readers]="netcdf-bin pnetcdf-bin nco strace python3-pytest python3-numpy python3-netcdf4 python3-h5py"
   [linters]="clang-format clang-tidy shellcheck black flake8"
   [python]="python3"
 )
@@ -27,13 +28,14 @@ declare -A from_apt=(
 # all. The formatters are Debian 12's versions, since others lay code out differently.
 declare -A from_conda=(
   [cmake]="cmake make pkg-config"
-  [stack]="c-compiler fortran-compiler binutils openmpi libnetcdf=*=nompi* hdf5=1.14 netcdf-fortran"
-  [libraries]="jansson yaml libdeflate cmocka"
+  [stack]="c-compiler fortran-compiler binutils openmpi libnetcdf=*=nompi* hdf5=1.14 netcdf-fortran
+           libpnetcdf=*=mpi_openmpi*"
+  [libraries]="jansson yaml libdeflate isa-l cmocka"
   [readers]="nco strace python pytest numpy netcdf4 h5py"
   [linters]="clang-format=14 clang-tools=14 shellcheck black=23 flake8"
   [python]="python"
   [peers]="parallelio=2.6.9=mpi_openmpi* libadios2=2.12.1=mpi_openmpi* openmpi=5.0.10
-           c-compiler fortran-compiler binutils jansson yaml libdeflate"
+           c-compiler fortran-compiler binutils jansson yaml libdeflate isa-l"
 )
 
 say() { echo "dev: $*" >&2; }
@@ -91,7 +93,7 @@ install_with_apt() {
     sudo -n true 2>/dev/null || return 1
     sudo=(sudo -n)
   fi
-  read -ra packages <<<"${from_apt[$1]}"
+  read -rd '' -a packages <<<"${from_apt[$1]}" || true
   say "installing with apt: ${packages[*]}"
   [[ -v apt_updated ]] || "${sudo[@]}" apt-get -qq update || return 1
   apt_updated=1

@@ -42,7 +42,7 @@ void claim_put(blob *message, const plan *cuts, const part *mine, const selectio
 
 static int64_t cells_in(const band *mine, int s) {
   const slab *layer = &mine->plan->slabs[s];
-  return slab_first_cell(layer, mine->writer + 1) - slab_first_cell(layer, mine->writer);
+  return slab_end_cell(layer, mine->writer) - slab_first_cell(layer, mine->writer);
 }
 
 static cell_owners *cell_at(const band *mine, int s, int64_t cell) {

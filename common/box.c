@@ -26,6 +26,14 @@ bool shape_advance(int rank, const int64_t *shape, int64_t *index) {
   return false;
 }
 
+int box_runs(const box *part, int size, const int64_t *strides, const int64_t *other_strides,
+             int64_t *run) {
+  int outer = part->rank;
+  for (*run = size; outer > 0 && *run == strides[outer - 1] && *run == other_strides[outer - 1];)
+    *run *= part->count[--outer];
+  return outer;
+}
+
 int64_t grid_count(int rank, const int64_t *shape, const int64_t *piece) {
   int64_t count = 1;
   for (int d = 0; d < rank; d++) count *= divide_up(shape[d], piece[d]);

@@ -18,6 +18,11 @@ void shape_strides(int rank, const int64_t *shape, int64_t unit, int64_t *stride
 /* Steps an index through a shape, last dimension first. Returns false on wrapping to all zeros. */
 bool shape_advance(int rank, const int64_t *shape, int64_t *index);
 
+/* Finds the longest run of bytes in which a box is contiguous in two arrays at once. Returns how
+ * many dimensions lie outside it. */
+int box_runs(const box *part, int size, const int64_t *strides, const int64_t *other_strides,
+             int64_t *run);
+
 /* A shape cut into pieces of one size, numbered in row-major order. Those at the end are clipped.
  */
 int64_t grid_count(int rank, const int64_t *shape, const int64_t *piece);

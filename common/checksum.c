@@ -31,10 +31,8 @@ uint32_t checksum_share(const int64_t *shape, const box *part, const int64_t *ro
   int64_t whole[MAX_DIMS], held[MAX_DIMS], index[MAX_DIMS] = {0};
   shape_strides(part->rank, shape, size, whole);
   shape_strides(part->rank, room, size, held);
-  int outer = part->rank;
-  int64_t run = size, origin = 0;
-  while (outer > 0 && run == whole[outer - 1] && run == held[outer - 1])
-    run *= part->count[--outer];
+  int64_t run, origin = 0;
+  int outer = box_runs(part, size, whole, held, &run);
   for (int d = 0; d < part->rank; d++) origin += part->start[d] * whole[d];
 
   uint32_t crc = 0, factor = factor_for(0);

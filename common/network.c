@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 void network_open(network *net, MPI_Comm world) {
-  *net = (network){.compute.index = -1, .writers.index = -1};
+  *net = (network){.compute.index = -1, .writers.index = -1, .writers_comm = MPI_COMM_NULL};
   MPI_Comm_dup(world, &net->data);
   /* No MPI result is checked anywhere, whatever handler the model has chosen for itself. */
   MPI_Comm_set_errhandler(net->data, MPI_ERRORS_ARE_FATAL);
@@ -41,6 +41,7 @@ void network_close(network *net) {
   for (int passed = 0; !passed || !post_flush(&net->mail); linger(net, &wait, since))
     MPI_Test(&barrier, &passed, MPI_STATUS_IGNORE);
   post_free(&net->mail);
+  if (net->writers_comm != MPI_COMM_NULL) MPI_Comm_free(&net->writers_comm);
   MPI_Comm_free(&net->data);
   free(net->watchdog.unanswered);
   free(net->compute.ranks);

@@ -8,6 +8,7 @@ typedef struct {
   int rank; /* in the communicator given to cairn_init, as in every message to the user */
   team compute, writers;
   MPI_Comm data;
+  MPI_Comm writers_comm; /* only for PnetCDF; MPI_COMM_NULL on other ranks */
   post mail;
   watchdog watchdog;
 } network;

@@ -8,6 +8,8 @@
 
 /* Few enough that all of a modest state's messages can be under way when the model resumes. */
 enum { WINDOWS_WANTED = 16 };
+/* Of a wide band: a run of about 1 MiB. */
+enum { WIDE_ELEMENTS = 128 * 1024 };
 
 /* Cuts a shape into even pieces that are each a contiguous run of at most `limit` elements, and
  * into `shares` or more of them where it can. */
@@ -30,11 +32,19 @@ static void cut(int rank, const int64_t *shape, int64_t shares, int64_t limit, i
   }
 }
 
-static void cut_slab(slab *layer, const schema *state, int writer_count) {
+static void cut_slab(slab *layer, const schema *state, const plan_options *options) {
+  layer->band_count = options->writer_count;
+  int64_t most = shape_volume(layer->rank, layer->shape) / WIDE_ELEMENTS;
+  /* A divisor of the writers, so that none is left out. */
+  while (options->wide_bands && layer->decomposed && layer->band_count > 1 &&
+         (layer->band_count > most || options->writer_count % layer->band_count))
+    layer->band_count--;
+  layer->crew_count = options->writer_count / layer->band_count;
   /* What is not decomposed comes from one rank, so banding it would only make small chunks. */
-  cut(layer->rank, layer->shape, layer->decomposed ? writer_count : 1, CHUNK_ELEMENTS, layer->cell);
+  cut(layer->rank, layer->shape, layer->decomposed ? layer->band_count : 1, CHUNK_ELEMENTS,
+      layer->cell);
   layer->cell_count = grid_count(layer->rank, layer->shape, layer->cell);
-  layer->cells_per_writer = MAX(divide_up(layer->cell_count, writer_count), 1);
+  layer->cells_per_band = MAX(divide_up(layer->cell_count, layer->band_count), 1);
   for (int a = 0, d = 0; a < layer->axis_count; a++) {
     slab_axis *axis = &layer->axes[a];
     int end = d + state->dims[axis->dim].rank;
@@ -72,7 +82,8 @@ static char *key_of(const slab *layer) {
   return text_copy(shape_format(count, ids, " ").text);
 }
 
-static void plan_field(plan *cuts, int f, const spread *spreads, names *known) {
+static void plan_field(plan *cuts, int f, const spread *spreads, const plan_options *options,
+                       names *known) {
   const field *values = &cuts->schema->fields[f];
   field_plan *out = &cuts->fields[f];
   slab found;
@@ -81,7 +92,7 @@ static void plan_field(plan *cuts, int f, const spread *spreads, names *known) {
   out->slab = names_find(known, key);
   if (out->slab < 0) {
     names_add(known, key, out->slab = cuts->slab_count);
-    cut_slab(&found, cuts->schema, cuts->writer_count);
+    cut_slab(&found, cuts->schema, options);
     *APPEND(cuts->slabs, cuts->slab_count) = found;
   }
   free(key);
@@ -92,17 +103,17 @@ static void plan_field(plan *cuts, int f, const spread *spreads, names *known) {
   cut(out->layer_rank, values->shape, 1, layer_limit, out->chunk);
   for (int d = 0; d < layer->rank; d++) out->chunk[out->layer_rank + d] = layer->cell[d];
   out->stack_count = grid_count(out->layer_rank, values->shape, out->chunk);
+  if (f) out->first_stack = out[-1].first_stack + out[-1].stack_count;
 }
 
-void plan_make(plan *out, const schema *state, const spread *spreads, int writer_count,
-               int64_t window_limit) {
-  int64_t even = schema_bytes(state) / writer_count / WINDOWS_WANTED + BATCH_BYTES;
+void plan_make(plan *out, const schema *state, const spread *spreads, plan_options options) {
+  int64_t even = schema_bytes(state) / options.writer_count / WINDOWS_WANTED + BATCH_BYTES;
   *out = (plan){.schema = state,
-                .writer_count = writer_count,
-                .window_bytes = MIN(even, window_limit),
+                .writer_count = options.writer_count,
+                .window_bytes = MIN(even, options.window_limit),
                 .fields = NEW(field_plan, state->field_count)};
   names known = {0};
-  for (int f = 0; f < state->field_count; f++) plan_field(out, f, spreads, &known);
+  for (int f = 0; f < state->field_count; f++) plan_field(out, f, spreads, &options, &known);
   names_free(&known);
 }
 
@@ -114,7 +125,11 @@ void plan_free(plan *cuts) {
 }
 
 int64_t slab_first_cell(const slab *layer, int writer) {
-  return MIN(writer * layer->cells_per_writer, layer->cell_count);
+  return MIN(writer % layer->band_count * layer->cells_per_band, layer->cell_count);
+}
+
+int64_t slab_end_cell(const slab *layer, int writer) {
+  return MIN(slab_first_cell(layer, writer) + layer->cells_per_band, layer->cell_count);
 }
 
 int64_t axis_cell_count(const slab_axis *axis) {
@@ -152,14 +167,19 @@ static const slab *slab_of(const walk *chunk) {
 static bool step(walk *chunk) {
   const plan *cuts = chunk->plan;
   if (chunk->field >= 0) {
-    if (++chunk->cell < slab_first_cell(slab_of(chunk), chunk->writer + 1)) return true;
-    chunk->cell = slab_first_cell(slab_of(chunk), chunk->writer);
-    if (++chunk->stack < cuts->fields[chunk->field].stack_count) return true;
+    const slab *layer = slab_of(chunk);
+    if (++chunk->cell < slab_end_cell(layer, chunk->writer)) return true;
+    chunk->cell = slab_first_cell(layer, chunk->writer);
+    if ((chunk->stack += layer->crew_count) < cuts->fields[chunk->field].stack_count) return true;
   }
   while (++chunk->field < cuts->schema->field_count) {
-    chunk->stack = 0;
-    chunk->cell = slab_first_cell(slab_of(chunk), chunk->writer);
-    if (chunk->cell < slab_of(chunk)->cell_count && cuts->fields[chunk->field].stack_count &&
+    const slab *layer = slab_of(chunk);
+    const field_plan *cut_up = &cuts->fields[chunk->field];
+    int crew = chunk->writer / layer->band_count;
+    chunk->stack =
+        (crew + layer->crew_count - cut_up->first_stack % layer->crew_count) % layer->crew_count;
+    chunk->cell = slab_first_cell(layer, chunk->writer);
+    if (chunk->cell < layer->cell_count && chunk->stack < cut_up->stack_count &&
         (!chunk->wanted || chunk->wanted[chunk->field]))
       return true;
   }

@@ -27,7 +27,9 @@ typedef struct {
   slab_axis axes[MAX_DIMS];
   int rank;
   int64_t shape[MAX_DIMS], cell[MAX_DIMS];
-  int64_t cell_count, cells_per_writer;
+  int64_t cell_count, cells_per_band;
+  int band_count,
+      crew_count; /* each crew has a writer for every band, and takes its turn at the stacks */
   bool decomposed;
   bool everywhere; /* every rank holds all of it */
   int *fields, field_count;
@@ -38,7 +40,14 @@ typedef struct {
   int layer_rank;          /* dimensions before the slab, each an axis too */
   int64_t chunk[MAX_DIMS]; /* the shape of its chunks */
   int64_t stack_count;     /* chunks on each cell */
+  int64_t first_stack;     /* among all fields' */
 } field_plan;
+
+typedef struct {
+  int writer_count;
+  int64_t window_limit;
+  bool wide_bands; /* for a contiguous format, in which a narrow band would be many small writes */
+} plan_options;
 
 typedef struct {
   const schema *schema;
@@ -50,15 +59,15 @@ typedef struct {
 } plan;
 
 /* spreads has an entry for each dimension. */
-void plan_make(plan *out, const schema *state, const spread *spreads, int writer_count,
-               int64_t window_limit);
+void plan_make(plan *out, const schema *state, const spread *spreads, plan_options options);
 void plan_free(plan *cuts);
 
-static inline int slab_writer(const slab *layer, int64_t cell) {
-  return (int)(cell / layer->cells_per_writer);
+static inline int slab_writer(const slab *layer, int64_t cell, int crew) {
+  return crew * layer->band_count + (int)(cell / layer->cells_per_band);
 }
-/* A writer's band ends where the next one's starts. */
+/* A writer's band, which may be empty. */
 int64_t slab_first_cell(const slab *layer, int writer);
+int64_t slab_end_cell(const slab *layer, int writer);
 
 /* The cells along an axis: how many, which one holds an index, and where one starts and ends. */
 int64_t axis_cell_count(const slab_axis *axis);

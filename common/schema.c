@@ -126,6 +126,32 @@ void schema_add_field(schema *state, const field *added) {
   *APPEND(state->fields, state->field_count) = *added;
 }
 
+int schema_add_shaped(schema *state, const char *name, cairn_type type, int rank,
+                      const char *const *dims, const int64_t *shape, failure *why) {
+  int ids[MAX_DIMS];
+  for (int d = 0; d < rank; d++) {
+    if ((ids[d] = names_find(&state->dim_names, dims[d])) >= 0) continue;
+    dim added;
+    TRY(schema_define_dim(state, dims[d], shape[d], false, &added, why));
+    ids[d] = state->dim_count;
+    schema_add_dim(state, &added);
+  }
+  char *list = join_names(state, rank, ids);
+  field added;
+  int code = schema_define_field(state, name, type, list, &added, why);
+  if (!code) schema_add_field(state, &added);
+  free(list);
+  return code;
+}
+
+void schema_copy_field(schema *to, const schema *from, int f) {
+  const field *values = &from->fields[f];
+  const char *dims[MAX_DIMS];
+  for (int d = 0; d < values->rank; d++) dims[d] = from->dims[values->dims[d]].name;
+  failure impossible;
+  schema_add_shaped(to, values->name, values->type, values->rank, dims, values->shape, &impossible);
+}
+
 int64_t field_bytes(const field *values) {
   return shape_volume(values->rank, values->shape) * type_size(values->type);
 }
@@ -139,6 +165,7 @@ int64_t schema_bytes(const schema *state) {
 void schema_put(blob *message, const schema *state) {
   blob_put_text(message, state->name);
   PUT(message, state->optional);
+  PUT(message, state->storage);
   blob_put_int(message, state->dim_count);
   for (int d = 0; d < state->dim_count; d++) {
     PUT(message, state->dims[d]);
@@ -154,6 +181,7 @@ void schema_put(blob *message, const schema *state) {
 void schema_get(blob *message, schema *state) {
   *state = (schema){.name = text_copy(blob_get_text(message))};
   GET(message, state->optional);
+  GET(message, state->storage);
   for (int64_t left = blob_get_int(message); left > 0; left--) {
     dim added;
     GET(message, added);

@@ -5,6 +5,7 @@
 #include "common/blob.h"
 #include "common/box.h"
 #include "common/names.h"
+#include "common/storage.h"
 
 /* A dimension of the file, or a span: several adjacent ones under one flat index. */
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
 typedef struct {
   char *name;
   bool optional;
+  storage storage;
   dim *dims;
   field *fields;
   int dim_count, field_count;
@@ -45,6 +47,11 @@ int schema_define_field(const schema *state, const char *name, cairn_type type, 
 /* These take over the name. */
 void schema_add_dim(schema *state, const dim *added);
 void schema_add_field(schema *state, const field *added);
+
+/* Adds a field by the names and lengths of its dimensions, and those too where they are new. */
+int schema_add_shaped(schema *state, const char *name, cairn_type type, int rank,
+                      const char *const *dims, const int64_t *shape, failure *why);
+void schema_copy_field(schema *to, const schema *from, int f);
 
 int64_t field_bytes(const field *values);
 int64_t schema_bytes(const schema *state);

@@ -84,17 +84,19 @@ bool values_convert(char *values, int64_t count, cairn_type from, cairn_type to)
   return convert(values, count, from, to);
 }
 
-static inline __attribute__((always_inline)) void swap(char *values, int64_t count, int size) {
-  for (char *at = values; at < values + count * size; at += size) {
+static inline __attribute__((always_inline)) void swap(char *to, const char *from, int64_t count,
+                                                       int size) {
+  for (int64_t at = 0; at < count * size; at += size) {
     uint64_t bits = 0;
-    memcpy(&bits, at, size);
+    memcpy(&bits, from + at, size);
     bits = __builtin_bswap64(bits) >> (64 - 8 * size);
-    memcpy(at, &bits, size);
+    memcpy(to + at, &bits, size);
   }
 }
 
-void values_swap_bytes(char *values, int64_t count, int size) {
-  if (size == 2) swap(values, count, 2);
-  if (size == 4) swap(values, count, 4);
-  if (size == 8) swap(values, count, 8);
+void values_swap_bytes(char *to, const char *from, int64_t count, int size) {
+  if (size == 1) memmove(to, from, count);
+  if (size == 2) swap(to, from, count, 2);
+  if (size == 4) swap(to, from, count, 4);
+  if (size == 8) swap(to, from, count, 8);
 }

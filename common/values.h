@@ -14,10 +14,11 @@ const char *type_name(cairn_type type); /* as numpy has it */
 /* Whether `to` holds every value of `from` exactly. */
 bool type_widens(cairn_type from, cairn_type to);
 
-/* These work in place, at any alignment. The buffer has room for the wider type. Conversion may
+/* This works in place, at any alignment. The buffer has room for the wider type. Conversion may
  * round a real; it returns false if a value is out of range, or is a fraction that must be whole.
  */
 bool values_convert(char *values, int64_t count, cairn_type from, cairn_type to);
-void values_swap_bytes(char *values, int64_t count, int size);
+/* `to` may be `from`. */
+void values_swap_bytes(char *to, const char *from, int64_t count, int size);
 
 #endif

@@ -25,13 +25,15 @@ typedef enum {
   ANSWER,    /* and after a query, with the failure and what was asked */
 
   /* To a writer. */
-  CLAIMS, /* from a compute rank: a state's number, and its parts in the writer's band */
-  START,  /* down the tree: a job's id, kind and state, then what that kind needs */
-  DONE,   /* up the tree: the id, a failure, seconds starved, and each field's checksum */
-  STOP,   /* down the tree, with the failure of cairn_init if it had one */
+  CLAIMS,   /* from a compute rank: a state's number, and its parts in the writer's band */
+  START,    /* down the tree: a job's id, kind and state, then what that kind needs */
+  DONE,     /* up the tree: the id, a failure, seconds starved, each field's checksum, the chunks */
+  RESERVED, /* from the leader: a window's number, and its offset in the data */
+  STOP,     /* down the tree, with the failure of cairn_init if it had one */
 
-  /* To the leader: first from the tree, then the root's orders. */
+  /* To the leader: first from the writers, then the root's orders. */
   JOB_DONE,
+  RESERVE, /* a job's id, a window's number, and its compressed size */
   WRITE,
   COMMIT,
   /* Queries, of which the root has one open at a time. */

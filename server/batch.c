@@ -41,16 +41,24 @@ static void fill_background(const batch *work, const walk *chunk, char *values) 
   }
 }
 
+int batch_result(const batch *work, int code, failure *why) {
+  const job *of = work->job;
+  if (!code) return CAIRN_OK;
+  return FAIL(why, code, "%s: field \"%s\", on writer rank %d: %s", of->shown,
+              of->state->schema.fields[work->load.first.field].name, of->server->net->rank,
+              why->message);
+}
+
 int batch_write(task *work, workspace *space) {
   batch *self = (batch *)work;
-  const job *of = self->job;
-  const field *fields = of->state->schema.fields;
-  TRY(in_file(of->shown, pages_map(&space->chunk, BATCH_BYTES + READ_SLACK, &work->why),
-              &work->why));
-  char *buffer = space->chunk.bytes, **places = NEW(char *, of->state->band.most_claims);
+  const field *fields = self->job->state->schema.fields;
+  TRY(batch_result(self, pages_map(&space->chunk, BATCH_BYTES + READ_SLACK, &work->why),
+                   &work->why));
+  char *buffer = self->load.values = space->chunk.bytes;
+  char **places = NEW(char *, self->job->state->band.most_claims);
   int64_t filled = 0;
-  walk chunk = self->first;
-  for (int n = 0; n < self->chunk_count; n++, walk_next(&chunk)) {
+  walk chunk = self->load.first;
+  for (int n = 0; n < self->load.chunk_count; n++, walk_next(&chunk)) {
     int64_t at = chunk.offset - chunk.batch_offset;
     memset(buffer + filled, 0, at - filled);
     fill_background(self, &chunk, buffer + at);
@@ -61,20 +69,16 @@ int batch_write(task *work, workspace *space) {
     filled = at + chunk.bytes;
   }
   free(places);
-  int64_t size = round_up(filled, file_alignment());
-  memset(buffer + filled, 0, size - filled);
-  int code = disk_write(&of->disk, buffer, size, of->region + self->first.offset, &work->why);
-  if (!code) return CAIRN_OK;
-  return FAIL(&work->why, code, "%s: field \"%s\", on writer rank %d: %s", of->shown,
-              fields[self->first.field].name, of->server->net->rank, work->why.message);
+  self->load.space = space;
+  return batch_result(self, sink_deliver(&self->job->sink, &self->load, &work->why), &work->why);
 }
 
 int batch_read(task *work, workspace *space) {
   batch *self = (batch *)work;
   char **places = NEW(char *, self->job->state->band.most_claims), *values;
   int code = CAIRN_OK;
-  walk chunk = self->first;
-  for (int n = 0; !code && n < self->chunk_count; n++, walk_next(&chunk)) {
+  walk chunk = self->load.first;
+  for (int n = 0; !code && n < self->load.chunk_count; n++, walk_next(&chunk)) {
     code =
         source_read(&self->job->source, &chunk, space, &values, &self->shares[n].crc, &work->why);
     if (!code) exchange(self, &chunk, values, places);

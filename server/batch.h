@@ -13,19 +13,21 @@ typedef struct {
 typedef struct batch {
   task task;
   job *job;
-  walk first;
+  load load;
   share *shares; /* one a chunk */
-  int chunk_count;
   lane lane;
 
   char *messages;        /* the window's buffer */
   const int64_t *starts; /* where each peer's message starts in it, or -1 if it has none */
   int64_t *taken;        /* how much of each message is for earlier chunks */
-  void *window;
+  struct window *window;
 } batch;
 
 /* How much of its peer's message a claim takes up, for one chunk. */
 int64_t claim_bytes(const job *work, const claim *owner, const walk *chunk);
+
+/* Says where a bare error of writing happened, and yields its code. */
+int batch_result(const batch *work, int code, failure *why);
 
 int batch_write(task *work, workspace *space);
 int batch_read(task *work, workspace *space);

@@ -7,11 +7,10 @@
 
 static void start_writing(job *work, blob *order) {
   blob_get_failure(order, &work->why);
-  work->draft = text_copy(blob_get_text(order));
   work->shown = text_copy(blob_get_text(order));
-  if (work->why.code) return;
-  blob_take(order, work->server->net->writers.index * sizeof(int64_t));
-  work->region = blob_get_int(order);
+  work->round.pending = format_of(&work->state->schema)->collective;
+  if (!work->why.code)
+    sink_get(order, &work->sink, &work->state->plan, work->server->net->writers.index);
 }
 
 void job_start(server *self, blob *order) {
@@ -23,7 +22,10 @@ void job_start(server *self, blob *order) {
   work->children_left = team_child_count(&self->net->writers);
   if (work->kind == PLANNING) planning_start(work, order);
   if (work->kind == WRITING) start_writing(work, order);
-  if (work->kind == READING) source_get(order, &work->source, &work->state->schema);
+  if (work->kind == READING) {
+    source_get(order, &work->source, &work->state->schema);
+    source_open(&work->source, self->options.memory / 4);
+  }
   work->task.path = work->kind == WRITING ? work->shown : work->source.path;
   work->crcs = NEW(uint32_t, work->state->schema.field_count);
   work->walk = walk_start(&work->state->plan, self->net->writers.index, work->source.wanted);
@@ -44,6 +46,7 @@ void job_child_done(server *self, blob *report) {
     GET(report, share);
     work->crcs[f] ^= share;
   }
+  blob_put_rest(&work->placed, report);
   work->children_left--;
 }
 
@@ -54,13 +57,15 @@ static void report_and_free(job *work) {
   blob_put_failure(&report, &work->why);
   PUT(&report, work->starved);
   blob_put(&report, work->crcs, work->state->schema.field_count * sizeof(uint32_t));
+  blob_put_rest(&report, &work->placed);
   if (net->writers.index)
     post_send(&net->mail, team_parent(&net->writers), DONE, &report);
   else
     post_send(&net->mail, net->rank, JOB_DONE, &report);
   blob_free(&report);
   source_free(&work->source);
-  free(work->draft);
+  sink_free(&work->sink);
+  blob_free(&work->placed);
   free(work->shown);
   free(work->crcs);
   free(work);
@@ -69,8 +74,9 @@ static void report_and_free(job *work) {
 static int open_file(task *opening, workspace *space) {
   (void)space;
   job *work = (job *)opening;
-  if (work->kind == READING) return source_open(&work->source, &opening->why);
-  return in_file(work->shown, disk_open(&work->disk, work->draft, DISK_WRITE, &opening->why),
+
+  return in_file(work->shown,
+                 disk_open(&work->sink.disk, work->sink.path, DISK_WRITE, &opening->why),
                  &opening->why);
 }
 
@@ -78,8 +84,8 @@ static int close_file(task *closing, workspace *space) {
   (void)space;
   job *work = (job *)closing;
   source_close(&work->source);
-  if (!work->disk.open) return CAIRN_OK;
-  return in_file(work->shown, disk_sync_and_close(&work->disk, &closing->why), &closing->why);
+  if (!work->sink.disk.open) return CAIRN_OK;
+  return in_file(work->shown, sink_close(&work->sink, &closing->why), &closing->why);
 }
 
 static void next_phase(task *finished) {
@@ -95,17 +101,21 @@ static void submit(job *work, job_phase phase, lane which, int (*run)(task *, wo
   pool_submit(work->server->pool, which, &work->task);
 }
 
+static bool has_work(const job *work) {
+  return work->kind != PLANNING && (!walk_ended(&work->walk) || work->round.pending);
+}
+
 static void advance(job *work, bool its_turn) {
   if (work->kind == PLANNING) {
     if (work->phase == QUEUED && planning_finish(work)) work->phase = FINISHED;
   } else if (work->phase == QUEUED) {
-    if (walk_ended(&work->walk))
+    if (!has_work(work))
       work->phase = FINISHED;
-    else if (work->why.code)
+    else if (work->why.code || work->kind == READING)
       work->phase = MOVING;
     else if (its_turn)
       submit(work, OPENING, DISK_LANE, open_file);
-  } else if (work->phase == MOVING && walk_ended(&work->walk) && !work->open_windows) {
+  } else if (work->phase == MOVING && !has_work(work) && !work->open_windows) {
     submit(work, CLOSING, work->kind == READING ? CLERK_LANE : DISK_LANE, close_file);
   }
 }
@@ -115,7 +125,7 @@ bool jobs_progress(server *self) {
   job *current = NULL;
   for (job **at = &self->jobs; *at;) {
     job *work = *at;
-    if (!current && work->kind != PLANNING && !walk_ended(&work->walk)) current = work;
+    if (!current && has_work(work)) current = work;
     job_phase before = work->phase;
     advance(work, work == current);
     moved |= work->phase != before;
@@ -127,5 +137,7 @@ bool jobs_progress(server *self) {
       at = &work->next;
     }
   }
-  return transfer_progress(self, current && current->phase == MOVING ? current : NULL) || moved;
+  if (current && current->phase != MOVING) current = NULL;
+  if (current && current->round.pending) moved |= collective_progress(current);
+  return transfer_progress(self, current && !walk_ended(&current->walk) ? current : NULL) || moved;
 }

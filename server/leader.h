@@ -11,8 +11,11 @@
 typedef struct {
   failure why;
   double starved;
-  const char *crcs; /* one a field, at any alignment */
+  blob *rest; /* each field's checksum, then the chunks that were placed */
 } job_result;
+
+/* The caller frees them. */
+uint32_t *job_result_crcs(const job_result *result, const schema *state);
 
 typedef void job_callback(void *context, const job_result *result);
 
@@ -20,6 +23,7 @@ typedef struct {
   int64_t id;
   job_callback *done;
   void *context;
+  int64_t reserved; /* bytes of compressed data */
 } started_job;
 
 typedef struct publication publication;

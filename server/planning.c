@@ -22,8 +22,8 @@ void planning_start(job *work, blob *order) {
   schema_get(order, &state->schema);
   spread *spreads = NEW(spread, state->schema.dim_count);
   blob_get(order, spreads, state->schema.dim_count * sizeof *spreads);
-  plan_make(&state->plan, &state->schema, spreads, writers->count,
-            server_window_limit(work->server->options.memory));
+  plan_make(&state->plan, &state->schema, spreads,
+            server_plan_options(&state->schema, writers->count, work->server->options.memory));
   free(spreads);
   blob_take(order, writers->index * sizeof(int64_t));
   work->peers_expected = (int)blob_get_int(order);

@@ -17,8 +17,7 @@ typedef struct {
   char *shown; /* a named file's path; in a set, its place but for the set's name */
   bool overwrite;
   draft draft;
-  uint32_t *crcs;
-  listed_file listed;
+
 } member;
 
 struct publication {
@@ -31,7 +30,9 @@ struct publication {
   commit_order order;
   failure why;
   record record;
-  char *set_draft, *set_path; /* the clerk's */
+  /* The clerk's. */
+  manifest listing;
+  char *set_draft, *set_path;
   cairn_stats stats;
   publication *next;
 };
@@ -47,12 +48,11 @@ static void to_clerk(leader *self, task *work, int (*run)(task *, workspace *),
 
 static int publish_set(publication *whole, failure *why) {
   leader *self = whole->leader;
-  manifest listing = {
-      .run = self->catalog.run, .clock = whole->order.clock, .permanent = self->owes_permanent};
-  for (int n = 0; n < whole->member_count; n++)
-    *APPEND(listing.files, listing.file_count) = whole->members[n]->listed;
-  int code = catalog_publish(&self->catalog, whole->set_draft, &listing, &whole->set_path, why);
-  free(listing.files);
+  whole->listing.run = self->catalog.run;
+  whole->listing.clock = whole->order.clock;
+  whole->listing.permanent = self->owes_permanent;
+  int code =
+      catalog_publish(&self->catalog, whole->set_draft, &whole->listing, &whole->set_path, why);
   if (!code) self->owes_permanent = false;
   return code;
 }
@@ -124,11 +124,12 @@ static void finish_publication(task *work) {
   for (int n = 0; n < whole->member_count; n++) {
     member *file = whole->members[n];
     draft_free(&file->draft);
-    listed_file_free(&file->listed);
+
     free(file->shown);
-    free(file->crcs);
+
     free(file);
   }
+  manifest_free(&whole->listing);
   free(whole->members);
   free(whole->set_draft);
   free(whole->set_path);
@@ -140,7 +141,7 @@ static void finish_publication(task *work) {
 static int seal_file(task *work, workspace *space) {
   (void)space;
   member *file = (member *)work;
-  return in_file(file->shown, draft_seal(&file->draft, file->crcs, &file->listed, &work->why),
+  return in_file(file->shown, draft_seal(&file->draft, &file->whole->listing, &work->why),
                  &work->why);
 }
 
@@ -159,7 +160,8 @@ static void filled(void *context, const job_result *result) {
   failure_keep_first(&whole->why, &result->why);
   whole->record.filled = seconds_now();
   whole->record.starved += result->starved;
-  file->crcs = duplicate(result->crcs, file->state->schema.field_count * sizeof(uint32_t));
+  file->draft.crcs = job_result_crcs(result, &file->state->schema);
+  blob_put_rest(&file->draft.chunks, result->rest);
   if (whole->why.code)
     finish_file(&file->task);
   else
@@ -189,11 +191,8 @@ static void start_filling(task *work) {
   if (file == whole->members[0]) whole->record.created = seconds_now();
   blob details = {0};
   blob_put_failure(&details, &whole->why);
-  blob_put_text(&details, whole->why.code ? "" : file->draft.path);
   blob_put_text(&details, file->shown);
-  if (!whole->why.code)
-    blob_put(&details, file->draft.outline.regions,
-             file->state->plan.writer_count * sizeof(int64_t));
+  if (!whole->why.code) draft_put_target(&details, &file->draft);
   leader_start_job(whole->leader, WRITING, file->number, &details, filled, file);
   blob_free(&details);
 }

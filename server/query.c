@@ -65,7 +65,8 @@ static int ask(query *self, failure *why) {
     blob_put_int(&self->answer, -1);
     return CAIRN_OK;
   }
-  char *member = path_join(chosen->path, file->name);
+  if (file->layout.field_count) return inquiry_answer_from(&file->layout, &asked, &self->answer);
+  char *member = listed_file_path(file, chosen->path);
   int code = inquiry_answer(member, &asked, &self->answer, why);
   free(member);
   return code;
@@ -92,7 +93,8 @@ static int map_file(query *self, failure *why) {
   const char *path = blob_get_text(&self->order);
   served *state = next_state(self);
   if (!state->schema.optional || path_exists(path))
-    TRY(source_map(&state->mapped, path, &state->schema, self->options->allow_narrowing, why));
+    TRY(source_map(&state->mapped, path, &state->schema, &state->schema,
+                   self->options->allow_narrowing, why));
   put_map(&self->answer, state);
   return CAIRN_OK;
 }
@@ -168,7 +170,7 @@ static void file_read(void *context, const job_result *result) {
   reading *job_of = context;
   query *self = job_of->query;
   failure why = result->why;
-  uint32_t *crcs = duplicate(result->crcs, job_of->file->schema->field_count * sizeof(uint32_t));
+  uint32_t *crcs = job_result_crcs(result, job_of->file->schema);
   if (!why.code) why.code = source_verify(job_of->file, crcs, &why);
   failure_keep_first(&self->task.why, &why);
   free(crcs);

@@ -5,7 +5,10 @@
 
 /* Of the memory, an eighth for each of three windows, a quarter for the disk threads' two buffers
  * each, and a quarter for what MPI takes in unasked (planning.c). */
-int64_t server_window_limit(int64_t memory) { return MAX(MIN(memory / 8, 32 * MIB), BATCH_BYTES); }
+plan_options server_plan_options(const schema *state, int writer_count, int64_t memory) {
+  int64_t window = MIN(memory / 8, 32 * MIB) / (sink_stages(state) ? 2 : 1);
+  return (plan_options){writer_count, MAX(window, BATCH_BYTES), format_of(state)->contiguous};
+}
 
 static int disk_threads(int64_t memory) { return (int)MAX(MIN(memory / 8 / BATCH_BYTES, 8), 1); }
 
@@ -50,6 +53,7 @@ void server_receive(server *self, letter *arrived) {
   case CLAIMS: keep_claims(self, arrived); break;
   case START: job_start(self, &arrived->body); break;
   case DONE: job_child_done(self, &arrived->body); break;
+  case RESERVED: staging_reserved(self, &arrived->body); break;
   case STOP:
     blob_get_failure(&arrived->body, &self->parting);
     self->stopped = true;

@@ -4,6 +4,7 @@
 #define SERVER_SERVER_H
 
 #include "common/network.h"
+#include "common/plan.h"
 
 /* The settings that a writer acts on. The texts outlive it; "" is none. */
 typedef struct {
@@ -12,14 +13,15 @@ typedef struct {
   bool directory_given;
   int64_t keep;
   bool overwrite, allow_narrowing;
+  const char *hints; /* for MPI-IO, as lines of key=value */
   bool log;
   const char *stats_file, *trace_file;
 } server_options;
 
 typedef struct server server;
 
-/* The most that one window may hold, which senders must know too. */
-int64_t server_window_limit(int64_t memory);
+/* How writers with this much memory want a state cut, which senders must know too. */
+plan_options server_plan_options(const schema *state, int writer_count, int64_t memory);
 
 int server_start(server **out, network *net, const server_options *options, failure *why);
 void server_stop(server *self);

@@ -1,25 +1,13 @@
-/* Windows: the few buffers through which all of a writer's data passes. Writing, one is received
+/* Moves windows. Writing, one is received
  * and then handed to the disk threads; reading, the other way round.
  *
  * Messages are posted in the order of job, window and rank, and the compute ranks post theirs by
  * job, window and writer. So the first unfinished message is always posted at both ends, and limits
  * on how many are under way cannot deadlock. */
 #include "common/system.h"
-#include "server/batch.h"
+#include "server/window.h"
 
 #include <stdlib.h>
-
-enum { WINDOW_COUNT = 3 };
-
-typedef struct {
-  job *job; /* NULL while it is free */
-  pages buffer;
-  int64_t *sizes, *starts; /* of each peer's message */
-  batch **batches;
-  int batch_count, batches_left;
-  int next_peer, end_peer, messages_left;
-  bool all_posted, submitted;
-} window;
 
 struct transfer {
   window windows[WINDOW_COUNT];
@@ -33,14 +21,29 @@ struct transfer {
 transfer *transfer_new(void) { return NEW(transfer, 1); }
 
 void transfer_free(transfer *windows) {
-  for (int n = 0; n < WINDOW_COUNT; n++) pages_unmap(&windows->windows[n].buffer);
+  for (int n = 0; n < WINDOW_COUNT; n++) {
+    pages_unmap(&windows->windows[n].buffer);
+    pages_unmap(&windows->windows[n].staging);
+  }
   free(windows);
 }
 
 bool transfer_is_waiting_on_mpi(const transfer *windows) { return windows->in_flight; }
 
-static void close_window(window *slot) {
+window *window_numbered(transfer *windows, int number) { return &windows->windows[number]; }
+
+window *window_oldest(transfer *windows, const job *work) {
+  for (int n = 0; n < WINDOW_COUNT; n++) {
+    window *slot = &windows->windows[(windows->opened + n) % WINDOW_COUNT];
+    if (slot->job == work) return slot;
+  }
+  return NULL;
+}
+
+void window_close(window *slot) {
   for (int n = 0; n < slot->batch_count; n++) {
+    blob_put_rest(&slot->job->placed, &slot->batches[n]->load.placed);
+    blob_free(&slot->batches[n]->load.placed);
     free(slot->batches[n]->shares);
     free(slot->batches[n]->taken);
     free(slot->batches[n]);
@@ -49,21 +52,28 @@ static void close_window(window *slot) {
   free(slot->sizes);
   free(slot->starts);
   slot->job->open_windows--;
-  *slot = (window){.buffer = slot->buffer};
+  *slot = (window){.buffer = slot->buffer, .staging = slot->staging};
 }
 
 static void finish_batch(task *finished) {
   batch *work = (batch *)finished;
   failure_keep_first(&work->job->why, &finished->why);
-  for (int n = 0; n < work->chunk_count; n++)
+  for (int n = 0; n < work->load.chunk_count; n++)
     work->job->crcs[work->shares[n].field] ^= work->shares[n].crc;
-  ((window *)work->window)->batches_left--;
+  work->window->batches_left--;
+}
+
+static bool is_staged(const job *work) {
+  return work->kind == WRITING && sink_stages(&work->state->schema);
 }
 
 static void submit_batches(window *slot) {
   slot->submitted = true;
   slot->batches_left = slot->job->why.code ? 0 : slot->batch_count;
   for (int n = 0; n < slot->batches_left; n++) {
+    const walk *first = &slot->batches[n]->load.first;
+    if (is_staged(slot->job))
+      slot->batches[n]->load.staged = slot->staging.bytes + first->offset - first->window_offset;
     slot->batches[n]->messages = slot->buffer.bytes;
     pool_submit(slot->job->server->pool, slot->batches[n]->lane, &slot->batches[n]->task);
   }
@@ -76,7 +86,7 @@ static batch *add_batch(window *slot, const walk *chunk) {
   added->task.finish = finish_batch;
   added->task.path = work->task.path;
   added->job = work;
-  added->first = *chunk;
+  added->load.first = *chunk;
   added->starts = slot->starts;
   added->taken = duplicate(slot->sizes, work->state->band.peer_count * sizeof(int64_t));
   added->window = slot;
@@ -90,8 +100,8 @@ static walk measure(window *slot) {
   walk chunk = work->walk;
   batch *last = NULL;
   for (; !walk_ended(&chunk) && chunk.window == work->walk.window; walk_next(&chunk)) {
-    if (!last || last->first.batch != chunk.batch) last = add_batch(slot, &chunk);
-    APPEND(last->shares, last->chunk_count)->field = chunk.field;
+    if (!last || last->load.first.batch != chunk.batch) last = add_batch(slot, &chunk);
+    APPEND(last->shares, last->load.chunk_count)->field = chunk.field;
     if (work->kind == READING)
       last->lane = MAX(last->lane, source_lane(&work->source, chunk.field));
     const cell_owners *cell = band_cell(&work->state->band, &chunk);
@@ -105,7 +115,7 @@ static walk measure(window *slot) {
  * again for each run of peers that fits. Returns the bytes of this round. */
 static int64_t choose_peers(window *slot) {
   job *work = slot->job;
-  int64_t bytes = 0, limit = server_window_limit(work->server->options.memory) * 5 / 4;
+  int64_t bytes = 0, limit = work->state->plan.window_bytes * 5 / 4;
   int p = slot->next_peer = work->next_peer, peer_count = work->state->band.peer_count;
   for (int other = 0; other < peer_count; other++) slot->starts[other] = -1;
   for (; p < peer_count && (work->kind == WRITING || !bytes || bytes + slot->sizes[p] <= limit);
@@ -117,6 +127,15 @@ static int64_t choose_peers(window *slot) {
   return bytes;
 }
 
+/* Without the buffer the messages cannot even be thrown away. */
+static void map_or_abort(pages *buffer, int64_t bytes, const server *self) {
+  failure why;
+  if (!pages_map(buffer, round_up(bytes, bytes > MIB ? 2 * MIB : MIB / 8), &why)) return;
+  failure_set(&why, why.code, "writer rank %d: %s; lower writer_memory", self->net->rank,
+              why.message);
+  abort_job(self->net->data, &why);
+}
+
 static void open_window(window *slot, job *work) {
   int peer_count = work->state->band.peer_count;
   slot->job = work;
@@ -124,19 +143,15 @@ static void open_window(window *slot, job *work) {
   slot->starts = NEW(int64_t, peer_count);
   work->open_windows++;
   walk after = measure(slot);
-  int64_t bytes = choose_peers(slot);
+  int64_t bytes = choose_peers(slot), extent = after.offset - work->walk.offset;
   /* Every round adds the same shares to the checksums. With an odd number, they count once and yet
    * each reading is verified. */
   if (++work->rounds % 2 && work->next_peer == peer_count) {
     work->walk = after;
     work->next_peer = work->rounds = 0;
   }
-  failure why;
-  if (pages_map(&slot->buffer, round_up(bytes, bytes > MIB ? 2 * MIB : MIB / 8), &why)) {
-    failure_set(&why, why.code, "writer rank %d: %s; lower writer_memory", work->server->net->rank,
-                why.message);
-    abort_job(work->server->net->data, &why);
-  }
+  map_or_abort(&slot->buffer, bytes, work->server);
+  if (is_staged(work)) map_or_abort(&slot->staging, extent, work->server);
   if (work->kind == READING) submit_batches(slot);
 }
 
@@ -156,8 +171,13 @@ static void post_message(transfer *self, window *slot, int p) {
 
 /* Takes the window's next step once all its messages are through. */
 static bool settle(window *slot) {
-  if (!slot->all_posted || slot->messages_left || slot->batches_left) return false;
-  slot->submitted ? close_window(slot) : submit_batches(slot);
+  if (!slot->all_posted || slot->messages_left || slot->batches_left || slot->staged) return false;
+  if (!slot->submitted)
+    submit_batches(slot);
+  else if (is_staged(slot->job))
+    staging_begin(slot);
+  else
+    window_close(slot);
   return true;
 }
 
@@ -195,7 +215,7 @@ static void note_starvation(transfer *self) {
   double now = seconds_now(), passed = now - self->last_look;
   self->last_look = now;
   for (int n = 0; n < WINDOW_COUNT; n++)
-    if (self->windows[n].batches_left) return;
+    if (self->windows[n].batches_left || self->windows[n].staged) return;
   if (self->in_flight) self->owners[0]->job->starved += passed;
 }
 
@@ -205,6 +225,7 @@ bool transfer_progress(server *self, job *current) {
   window *next = &windows->windows[windows->opened % WINDOW_COUNT];
   bool moved = current && !next->job;
   if (moved) {
+    next->number = (int)(windows->opened % WINDOW_COUNT);
     open_window(next, current);
     windows->opened++;
   }

@@ -5,6 +5,7 @@
 
 #include "common/band.h"
 #include "server/server.h"
+#include "server/store/sink.h"
 #include "server/store/source.h"
 
 /* A state, as a writer knows it. */
@@ -23,6 +24,14 @@ typedef struct {
 typedef enum { PLANNING, WRITING, READING } job_kind;
 typedef enum { QUEUED, OPENING, MOVING, CLOSING, FINISHED } job_phase;
 
+/* Of a job that goes through PnetCDF. */
+enum { ANY_LEFT, ANY_FAILED };
+typedef struct {
+  bool pending, asking, open;
+  int file, votes[2];
+  MPI_Request request;
+} collective_round;
+
 typedef struct job {
   task task; /* opening, then closing */
   server *server;
@@ -36,9 +45,10 @@ typedef struct job {
   int children_left;
 
   int peers_expected, origin; /* PLANNING */
-  char *draft, *shown;        /* WRITING: the path, and the one that the user will know it by */
-  disk_file disk;
-  int64_t region;
+  char *shown;                /* WRITING: the name that the user will know the file by */
+  sink sink;
+  blob placed;
+  collective_round round;
   source source; /* READING */
 
   walk walk;     /* at the first chunk of the next window */
@@ -77,6 +87,12 @@ void planning_start(job *work, blob *order);
 /* Returns false while claims are missing. */
 bool planning_finish(job *work);
 void served_clear(served *state);
+
+/* staging.c */
+void staging_reserved(server *self, blob *reply);
+
+/* collective.c. Returns whether anything moved. */
+bool collective_progress(job *work);
 
 /* transfer.c */
 transfer *transfer_new(void);

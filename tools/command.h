@@ -22,8 +22,8 @@ typedef struct {
   uint32_t *crcs;
 } tally;
 
-/* Free it even if this fails. */
-int tally_file(tally *out, const char *path, failure *why);
+/* listed is NULL for a lone file. Free the tally even if this fails. */
+int tally_file(tally *out, const char *path, const listed_file *listed, failure *why);
 void tally_free(tally *sums);
 
 /* Prints the verdict for each field that differs from a set's listing or, with that NULL, from its
@@ -40,7 +40,8 @@ typedef struct {
 int target_find(target *out, const char *path, failure *why);
 void target_free(target *found);
 static inline bool target_has(const target *found, const listed_file *file) {
-  return !found->only || !strcmp(found->only, file->name);
+  size_t length = strcspn(file->name, "/"); /* a split file is named by its directory */
+  return !found->only || (!strncmp(found->only, file->name, length) && !found->only[length]);
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "server/store/named.h"
 #include "tools/command.h"
 
+#include <netcdf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/sendfile.h>
@@ -76,10 +77,13 @@ static int replace(const char *path, int (*write)(const char *, const void *, fa
 
 /* listed is NULL for a lone file. */
 static int seal_values(tally *sums, const char *path, const listed_file *listed, failure *why) {
-  TRY(tally_file(sums, path, why));
+  TRY(tally_file(sums, path, listed, why));
+  bool takes_labels = !sums->source.piece_count && !(listed && listed->layout.field_count);
+  if (!takes_labels && !listed)
+    return FAIL(why, CAIRN_ERR_USAGE, "%s: split output can be sealed only within a set", path);
   int changed = tally_compare(sums, listed, "has changed"), labels = 0;
   for (int f = 0; f < sums->schema.field_count; f++) labels += needs_label(sums, f);
-  if (labels) TRY(replace(path, write_labelled_copy, sums, why));
+  if (labels && takes_labels) TRY(replace(path, write_labelled_copy, sums, why));
   printf("%s: sealed, with %d of %d fields changed\n", path, changed, sums->schema.field_count);
   return CAIRN_OK;
 }
@@ -96,13 +100,16 @@ static int relist(listed_file *file, const char *path, failure *why) {
 }
 
 static int seal_member(const char *set, listed_file *file, failure *why) {
-  char *path = path_join(set, file->name);
-  tally sums;
-  int code = seal_values(&sums, path, file, why);
+  char *whole = listed_file_path(file, set), *path = path_join(set, file->name);
+  tally sums = {0};
+  int code = file->field_count ? seal_values(&sums, whole, file, why) : CAIRN_OK;
   if (!code && set_check_file(set, file, why)) code = in_file(path, relist(file, path, why), why);
-  if (!code) listed_file_set_fields(file, &sums.schema, sums.crcs);
+  listed_file_clear_fields(file);
+  for (int f = 0; !code && f < sums.schema.field_count; f++)
+    listed_file_add_field(file, sums.schema.fields[f].name, sums.crcs[f]);
   tally_free(&sums);
   free(path);
+  free(whole);
   return code;
 }
 

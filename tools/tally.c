@@ -49,16 +49,19 @@ static int read_all(tally *out, const plan *cuts, pool *threads, failure *why) {
   return why->code;
 }
 
-int tally_file(tally *out, const char *path, failure *why) {
+int tally_file(tally *out, const char *path, const listed_file *listed, failure *why) {
   *out = (tally){0};
-  TRY(inquiry_schema(path, &out->schema, why));
-  TRY(source_map(&out->source, path, &out->schema, false, why));
-  TRY(source_open(&out->source, why));
+  for (int f = 0; listed && f < listed->layout.field_count; f++)
+    schema_copy_field(&out->schema, &listed->layout, f);
+  if (!out->schema.field_count) TRY(inquiry_schema(path, &out->schema, why));
+  TRY(source_map(&out->source, path, &out->schema, &out->schema, false, why));
+  source_open(&out->source, 64 * MIB);
   out->source.sums_all = true;
   out->crcs = NEW(uint32_t, out->schema.field_count);
   spread *whole = NEW(spread, out->schema.dim_count);
   plan cuts;
-  plan_make(&cuts, &out->schema, whole, 1, BATCH_BYTES);
+  plan_make(&cuts, &out->schema, whole,
+            (plan_options){.writer_count = 1, .window_limit = BATCH_BYTES});
   pool *threads;
   int code = pool_start(&threads, READERS, why);
   if (!code) code = read_all(out, &cuts, threads, why);

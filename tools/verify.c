@@ -1,4 +1,5 @@
 /* cairn verify: names each damaged file and field. */
+#include "server/store/split.h"
 #include "tools/command.h"
 
 #include <stdio.h>
@@ -10,7 +11,7 @@ static status verify_values(const char *path, const listed_file *listed) {
   tally sums;
   failure why;
   status outcome = SOUND;
-  if (tally_file(&sums, path, &why)) {
+  if (tally_file(&sums, path, listed, &why)) {
     outcome = complain(&why);
   } else if (tally_compare(&sums, listed, "fails its checksum")) {
     outcome = DAMAGED;
@@ -33,7 +34,8 @@ static status verify_member(const char *set, const listed_file *file) {
     printf("%s\n", why.message);
     return DAMAGED;
   }
-  char *path = path_join(set, file->name);
+  if (!file->field_count) return SOUND; /* a later piece, whose values go with the first */
+  char *path = listed_file_path(file, set);
   status outcome = verify_values(path, file);
   free(path);
   return outcome;
@@ -72,5 +74,6 @@ static status verify_directory(const char *path) {
 status verify(const char *path) {
   struct stat kind;
   bool is_directory = !stat(path, &kind) && S_ISDIR(kind.st_mode);
-  return is_directory && !path_is_set(path) ? verify_directory(path) : verify_target(path);
+  return is_directory && !path_is_set(path) && !path_is_split(path) ? verify_directory(path)
+                                                                    : verify_target(path);
 }

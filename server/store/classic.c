@@ -1,194 +1,157 @@
-/* Reads CDF-1, CDF-2 and CDF-5. netCDF-C tells no offsets, and gives zeros for what lies past the
- * end of a file, so the header is parsed here. */
+/* format: cdf1, cdf2, cdf5 and pnetcdf. netCDF-C defines the header, in a sparse file in memory,
+ * and the offsets follow from it. That is quick, so it is done again for the checksums. */
 #include "common/values.h"
-#include "server/store/format.h"
+#include "server/store/netcdf_header.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
-typedef struct {
-  variable shown;
-  int64_t begin;
-  bool record;
-  int64_t bytes; /* of the whole, or of one record */
-} entry;
-
-typedef struct {
-  entry *entries;
-  int count;
-  names index;
-  int64_t records, record_bytes;
-} header;
-
-/* After an error every value is 0, so the parser need not check each. */
-typedef struct {
-  const disk_file *file;
-  int version;
-  int64_t at, buffer_at, buffer_end;
-  unsigned char buffer[16384];
-  failure *why;
-} cursor;
-
-static bool require(cursor *in, bool sound) {
-  if (!sound && !in->why->code)
-    failure_set(in->why, CAIRN_ERR_DAMAGED, "its header is damaged or cut short; use a whole copy");
-  return !in->why->code;
+static bool is_record_dim(const dim *item) {
+  return item->rank == 1 && ((item->marks & CAIRN_UNLIMITED) || !item->length);
 }
 
-static unsigned char next_byte(cursor *in) {
-  if (!require(in, in->at < in->file->size)) return 0;
-  if (in->at >= in->buffer_end) {
-    in->buffer_at = in->at;
-    in->buffer_end = MIN(in->at + (int64_t)sizeof in->buffer, in->file->size);
-    if (disk_read(in->file, (char *)in->buffer, in->buffer_end - in->at, in->at, in->why)) return 0;
-  }
-  return in->buffer[in->at++ - in->buffer_at];
+static bool is_record_field(const schema *state, const field *values) {
+  return values->rank && is_record_dim(&state->dims[values->dims[0]]);
 }
 
-static int64_t next_number(cursor *in, int width) {
-  uint64_t value = 0;
-  while (width--) value = value << 8 | next_byte(in);
-  return require(in, value <= INT64_MAX) ? (int64_t)value : 0;
-}
-
-static int64_t next_size(cursor *in) { return next_number(in, in->version == 5 ? 8 : 4); }
-
-static int64_t product(cursor *in, int64_t a, int64_t b) {
-  int64_t result;
-  return require(in, !__builtin_mul_overflow(a, b, &result) && result < INT64_MAX / 4) ? result : 0;
-}
-
-/* Keeps what fits of some padded bytes, as text. */
-static void next_bytes(cursor *in, int64_t size, char *text, int64_t room) {
-  if (!require(in, size <= in->file->size - in->at)) size = 0;
-  int64_t end = in->at + round_up(size, 4), kept = MIN(size, room - 1);
-  for (int64_t n = 0; n < kept; n++) text[n] = (char)next_byte(in);
-  text[kept] = '\0';
-  in->at = end;
-}
-
-static int64_t next_list(cursor *in) {
-  next_number(in, 4);
-  int64_t count = next_size(in);
-  return require(in, count < in->file->size / 8) ? count : 0;
-}
-
-static cairn_type next_type(cursor *in) {
-  cairn_type type;
-  require(in, type_from_netcdf((nc_type)next_number(in, 4), &type));
-  return type;
-}
-
-static void parse_attributes(cursor *in, variable *out) {
-  for (int64_t left = next_list(in); left > 0 && !in->why->code; left--) {
-    char name[NC_MAX_NAME + 1];
-    checksum_label text;
-    next_bytes(in, next_size(in), name, sizeof name);
-    cairn_type type = next_type(in);
-    next_bytes(in, product(in, next_size(in), type_size(type)), text.text, sizeof text.text);
-    if (type == CAIRN_TEXT && !strcmp(name, CHECKSUM_ATTRIBUTE)) out->label = text;
-    if (!strcmp(name, "scale_factor") || !strcmp(name, "add_offset")) out->scaled = true;
-  }
-}
-
-static void parse_variable(cursor *in, header *out, const int64_t *lengths, int dim_count) {
-  char name[NC_MAX_NAME + 1];
-  next_bytes(in, next_size(in), name, sizeof name);
-  names_add(&out->index, name, out->count);
-  entry *added = APPEND(out->entries, out->count);
-  variable *shown = &added->shown;
-  added->bytes = 1;
-  for (int64_t left = next_size(in); left > 0; left--) {
-    int64_t d = next_size(in);
-    if (!require(in, d < dim_count)) return;
-    if (!lengths[d]) added->record = true;
-    added->bytes = product(in, added->bytes, MAX(lengths[d], 1));
-    if (shown->rank < LENGTH(shown->shape))
-      shown->shape[shown->rank++] = lengths[d] ? lengths[d] : out->records;
-  }
-  parse_attributes(in, shown);
-  shown->type = next_type(in);
-  added->bytes = product(in, added->bytes, type_size(shown->type));
-  next_size(in); /* its size, which overflows in large variables */
-  added->begin = product(in, next_number(in, in->version == 1 ? 4 : 8), 1);
-}
-
-/* Gives where the last value ends. */
-static int64_t measure_records(cursor *in, header *out) {
-  int record_variables = 0;
-  for (const entry *at = out->entries; at < out->entries + out->count; at++)
-    record_variables += at->record;
-  /* A lone record variable has no padding. */
-  for (const entry *at = out->entries; at < out->entries + out->count; at++)
-    if (at->record)
-      out->record_bytes =
-          product(in, out->record_bytes + round_up(at->bytes, record_variables > 1 ? 4 : 1), 1);
-  int64_t end = 0, earlier = product(in, MAX(out->records - 1, 0), out->record_bytes);
-  for (const entry *at = out->entries; at < out->entries + out->count; at++)
-    if (!at->record || out->records) end = MAX(end, at->begin + at->bytes + at->record * earlier);
-  return end;
-}
-
-static void close_reader(void *opened) {
-  header *self = opened;
-  names_free(&self->index);
-  free(self->entries);
-  free(self);
-}
-
-static int open_reader(const disk_file *file, void **opened, failure *why) {
-  header *out = *opened = NEW(header, 1);
-  cursor in = {.file = file, .at = 3, .why = why};
-  why->code = CAIRN_OK;
-  in.version = next_byte(&in);
-  out->records = next_size(&in);
-  int64_t *lengths = NULL;
-  int dim_count = 0;
-  for (int64_t left = next_list(&in); left > 0 && !why->code; left--) {
-    char name[1];
-    next_bytes(&in, next_size(&in), name, sizeof name);
-    *APPEND(lengths, dim_count) = next_size(&in);
-  }
-  parse_attributes(&in, &(variable){0});
-  for (int64_t left = next_list(&in); left > 0 && !why->code; left--)
-    parse_variable(&in, out, lengths, dim_count);
-  free(lengths);
-  int64_t end = out->count ? measure_records(&in, out) : 0;
-  return !why->code && end > file->size ? cut_short(file, end, why) : why->code;
-}
-
-static bool recognizes(const disk_file *file) {
-  char first[4];
-  failure ignored;
-  return !disk_read(file, first, sizeof first, 0, &ignored) && !memcmp(first, "CDF", 3) &&
-         (first[3] == 1 || first[3] == 2 || first[3] == 5);
-}
-
-static int check_length(const disk_file *file, failure *why) {
-  void *opened;
-  int code = open_reader(file, &opened, why);
-  close_reader(opened);
-  return code;
-}
-
-static int describe(void *opened, const char *name, variable *out, failure *why) {
-  const header *self = opened;
-  int n = names_find(&self->index, name);
-  if (n < 0) return CAIRN_OK;
-  const entry *found = &self->entries[n];
-  if (found->shown.rank == LENGTH(out->shape))
-    return FAIL(why, CAIRN_ERR_MISMATCH, "it has too many dimensions; remove some");
-  *out = found->shown;
-  out->found = out->plain_type = out->big_endian = true;
-  for (int d = 0; d < out->rank; d++) out->chunk[d] = MAX(out->shape[d], 1);
-  shape_strides(out->rank, out->chunk, type_size(out->type), out->strides);
-  if (found->record) out->strides[0] = self->record_bytes;
-  out->addresses = duplicate(&found->begin, sizeof found->begin);
+static int check_record_dim(const schema *state, failure *why) {
+  for (int d = 0, count = 0; d < state->dim_count; d++)
+    if (is_record_dim(&state->dims[d]) && ++count > 1)
+      return FAIL(why, CAIRN_ERR_SETTING,
+                  "cannot hold a second unlimited or empty dimension, \"%s\"; use netcdf4",
+                  state->dims[d].name);
+  for (const field *values = state->fields; values < state->fields + state->field_count; values++)
+    for (int d = 1; d < values->rank; d++)
+      if (is_record_dim(&state->dims[values->dims[d]]))
+        return FAIL(why, CAIRN_ERR_SETTING,
+                    "cannot hold the field \"%s\", whose unlimited or empty dimension is not its "
+                    "first; use netcdf4",
+                    values->name);
   return CAIRN_OK;
 }
 
-const format classic_format = {.recognizes = recognizes,
-                               .check_length = check_length,
-                               .open = open_reader,
-                               .close = close_reader,
-                               .describe = describe};
+static int check_old(const schema *state, int64_t field_limit, int64_t file_limit, failure *why) {
+  int64_t total = 0;
+  for (const field *values = state->fields; values < state->fields + state->field_count; values++) {
+    if (netcdf_type(values->type) > NC_DOUBLE)
+      return FAIL(why, CAIRN_ERR_SETTING, "cannot hold the %s field \"%s\"; use cdf5 or netcdf4",
+                  type_name(values->type), values->name);
+    total += field_bytes(values);
+    if (field_bytes(values) > field_limit || total > file_limit)
+      return FAIL(why, CAIRN_ERR_SETTING,
+                  "is too small for the field \"%s\", of %" PRId64 " bytes; use cdf5 or netcdf4",
+                  values->name, field_bytes(values));
+  }
+  for (const dim *item = state->dims; item < state->dims + state->dim_count; item++)
+    if (item->rank == 1 && item->length > INT32_MAX - 3)
+      return FAIL(why, CAIRN_ERR_SETTING,
+                  "is too small for the dimension \"%s\"; use cdf5 or netcdf4", item->name);
+  return check_record_dim(state, why);
+}
+
+static int check_cdf1(const schema *state, failure *why) {
+  return check_old(state, INT32_MAX, INT32_MAX - 16 * MIB, why);
+}
+
+static int check_cdf2(const schema *state, failure *why) {
+  return check_old(state, UINT32_MAX - 3, INT64_MAX, why);
+}
+
+static int check_pnetcdf(const schema *state, failure *why) {
+#ifdef CAIRN_HAS_PNETCDF
+  return check_record_dim(state, why);
+#else
+  (void)state;
+  return FAIL(why, CAIRN_ERR_SETTING,
+              "needs a Cairn built with PnetCDF; cdf5 writes the same file");
+#endif
+}
+
+static int define(const disk_file *memory, const schema *state, const attributes *wanted,
+                  const uint32_t *crcs, failure *why) {
+  static const int modes[] = {[FORMAT_CDF1] = 0,
+                              [FORMAT_CDF2] = NC_64BIT_OFFSET,
+                              [FORMAT_CDF5] = NC_64BIT_DATA,
+                              [FORMAT_PNETCDF] = NC_64BIT_DATA};
+  char *path = text_format("/proc/self/fd/%d", memory->buffered);
+  int file, status = nc_create(path, modes[state->storage.format], &file);
+  free(path);
+  TRY(netcdf_defined(status, "state", state->name, why));
+  nc_set_fill(file, NC_NOFILL, NULL);
+  int code = netcdf_define(file, state, wanted, crcs, why);
+  if (!code)
+    code = netcdf_defined(nc__enddef(file, 0, file_alignment(), 0, 4), "state", state->name, why);
+  status = nc_close(file);
+  return code ? code : netcdf_defined(status, "state", state->name, why);
+}
+
+static int find_placements(outline *out, const disk_file *memory, const schema *state,
+                           failure *why) {
+  void *reader;
+  int code = classic_reader.open(memory, NULL, &reader, why);
+  out->placements = NEW(placement, state->field_count);
+  out->data_start = out->data_end = memory->size;
+  for (int f = 0; !code && f < state->field_count; f++) {
+    const field *values = &state->fields[f];
+    placement *place = &out->placements[f];
+    variable found = {0};
+    if ((code = classic_reader.describe(reader, values->name, &found, why))) break;
+    place->begin = found.locations->address;
+    for (int d = 0; d < values->rank; d++) place->strides[d] = found.strides[d];
+    free(found.locations);
+    out->data_start = MIN(out->data_start, place->begin);
+    /* So far the file ends where its records start. */
+    if (is_record_field(state, values))
+      out->data_end = memory->size + values->shape[0] * place->strides[0];
+  }
+  classic_reader.close(reader);
+  return code;
+}
+
+static void put_record_count(char *header, const schema *state) {
+  int width = header[3] == 5 ? 8 : 4;
+  for (const dim *item = state->dims; item < state->dims + state->dim_count; item++)
+    for (int n = 0; is_record_dim(item) && n < width; n++)
+      header[4 + n] = (char)(item->length >> 8 * (width - 1 - n));
+}
+
+static int make_header(outline *out, const schema *state, const attributes *wanted,
+                       const uint32_t *crcs, failure *why) {
+  disk_file memory = {.open = true, .buffered = memfd_create("header", MFD_CLOEXEC), .direct = -1};
+  if (memory.buffered < 0) return FAIL_ERRNO(why, "cannot make the header");
+  struct stat status;
+  int code = define(&memory, state, wanted, crcs, why);
+  if (!code && fstat(memory.buffered, &status)) code = FAIL_ERRNO(why, "cannot make the header");
+  if (!code) memory.size = status.st_size;
+  if (!code) code = find_placements(out, &memory, state, why);
+  if (!code)
+    code = disk_read(&memory, blob_extend(&out->header, out->data_start), out->data_start, 0, why);
+  if (!code) put_record_count(out->header.bytes, state);
+  disk_close(&memory);
+  return code;
+}
+
+static int make_outline(outline *out, const plan *cuts, const attributes *wanted, failure *why) {
+  return make_header(out, cuts->schema, wanted, NULL, why);
+}
+
+static int complete(const outline *from, const contents *written, metadata *out, failure *why) {
+  (void)from;
+  outline again = {0};
+  int code = make_header(&again, written->plan->schema, written->attributes, written->crcs, why);
+  out->head = blob_move(&again.header);
+  outline_free(&again);
+  return code;
+}
+
+#define CLASSIC                                                                                    \
+  .suffix = ".nc", .reader = &classic_reader, .contiguous = true, .big_endian = true,              \
+  .outline = make_outline, .complete = complete
+
+const format cdf1_format = {.name = "cdf1", .check = check_cdf1, CLASSIC};
+const format cdf2_format = {.name = "cdf2", .check = check_cdf2, CLASSIC};
+const format cdf5_format = {.name = "cdf5", .check = check_record_dim, CLASSIC};
+const format pnetcdf_format = {
+    .name = "pnetcdf", .check = check_pnetcdf, .collective = true, CLASSIC};

@@ -5,8 +5,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 /* Below this, the cache's read-ahead beats a trip to the disk for each read. */
@@ -36,8 +38,11 @@ int disk_open(disk_file *file, const char *path, disk_mode mode, failure *why) {
   else
     file->size = status.st_size;
   if (code) disk_close(file);
-  if (!code && mode == DISK_WRITE) file->direct = open(path, O_WRONLY | O_DIRECT | O_CLOEXEC);
-  return code;
+  if (code || mode != DISK_WRITE) return code;
+  file->direct = open(path, O_WRONLY | O_DIRECT | O_CLOEXEC);
+  struct statfs mount;
+  file->on_nfs = !fstatfs(file->buffered, &mount) && mount.f_type == NFS_SUPER_MAGIC;
+  return CAIRN_OK;
 }
 
 static bool mostly_cached(const disk_file *file) {
@@ -58,16 +63,14 @@ void disk_expect_reads(disk_file *file, const char *path) {
   if (!mostly_cached(file)) file->direct = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC);
 }
 
-int disk_resize(const disk_file *file, int64_t size, failure *why) {
-  return ftruncate(file->buffered, size) ? FAIL_ERRNO(why, "cannot set the size") : CAIRN_OK;
-}
-
-int disk_reserve(const disk_file *file, int64_t size, failure *why) {
+int disk_reserve(const disk_file *file, int64_t offset, int64_t size, failure *why) {
   /* Unlike posix_fallocate, this never falls back to writing zeros. */
-  if (!fallocate(file->buffered, 0, 0, size)) return CAIRN_OK;
+  if (!fallocate(file->buffered, 0, offset, size)) return CAIRN_OK;
   if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
     return FAIL_ERRNO(why, "cannot reserve %.0f MB", (double)size / 1e6);
-  return disk_resize(file, size, why);
+  /* Only a new file is given its size. Later that could cut off what another writer has added. */
+  return !offset && ftruncate(file->buffered, size) ? FAIL_ERRNO(why, "cannot set the size")
+                                                    : CAIRN_OK;
 }
 
 /* Moves at least `needed` of `size` bytes. */
@@ -77,7 +80,10 @@ static int transfer(const disk_file *file, bool writing, char *bytes, int64_t si
   for (int64_t done = 0; done < needed;) {
     char *at = bytes + done;
     int64_t rest = size - done, where = offset + done;
-    bool direct = may_be_direct && ((int64_t)(uintptr_t)at | rest | where) % file_alignment() == 0;
+    /* NFS caches whole pages, so two nodes that write within one would undo each other. But its
+     * direct writes need no alignment. */
+    bool direct = may_be_direct &&
+                  (file->on_nfs || ((int64_t)(uintptr_t)at | rest | where) % file_alignment() == 0);
     int descriptor = direct ? file->direct : file->buffered;
     ssize_t moved =
         writing ? pwrite(descriptor, at, rest, where) : pread(descriptor, at, rest, where);

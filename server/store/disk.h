@@ -10,6 +10,7 @@ typedef struct {
   bool open;
   int buffered;
   int direct; /* -1 where the filesystem refuses it, or the cache is faster */
+  bool on_nfs;
   int64_t size;
 } disk_file;
 
@@ -19,8 +20,7 @@ int disk_open(disk_file *file, const char *path, disk_mode mode, failure *why);
 /* Chooses between the cache and the disk for later reads, by how much of the file is cached. */
 void disk_expect_reads(disk_file *file, const char *path);
 /* Takes the space at once, which finds a full disk early and lets writes run side by side. */
-int disk_reserve(const disk_file *file, int64_t size, failure *why);
-int disk_resize(const disk_file *file, int64_t size, failure *why);
+int disk_reserve(const disk_file *file, int64_t offset, int64_t size, failure *why);
 
 /* Direct if the buffer, the offset and the size are aligned. */
 int disk_write(const disk_file *file, const char *bytes, int64_t size, int64_t offset,

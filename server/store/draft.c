@@ -1,67 +1,168 @@
 #include "server/store/draft.h"
 
+#include "server/store/split.h"
+
 #include <libdeflate.h>
 #include <stdlib.h>
-
-static const format *const written_format = &netcdf4_format;
-
-static int64_t data_end(const draft *file) {
-  return file->outline.regions[file->plan->writer_count];
-}
+#include <sys/stat.h>
 
 char *draft_name(const schema *state) {
-  return text_format("%s%s", state->name, written_format->suffix);
+  return text_format("%s%s", state->name, format_of(state)->suffix);
+}
+
+static int piece_count(const draft *file) {
+  return file->plan->schema->storage.split ? file->plan->writer_count : 1;
+}
+
+static char *piece_path(const draft *file, const char *path, int piece) {
+  const schema *state = file->plan->schema;
+  return state->storage.split ? split_piece_path(path, piece, format_of(state)) : text_copy(path);
+}
+
+static int renew_outline(const draft *file, outline *kept, failure *why) {
+  if (kept->made && attributes_alike(&kept->attributes, &file->attributes)) return CAIRN_OK;
+  outline_free(kept);
+  TRY(format_of(file->plan->schema)->outline(kept, file->plan, &file->attributes, why));
+  attributes_copy(&kept->attributes, &file->attributes);
+  kept->made = true;
+  return CAIRN_OK;
+}
+
+/* Lays out one piece's regions, and returns where its data will end, as far as is known. */
+static int64_t lay_out(draft *file, int piece) {
+  const schema *state = file->plan->schema;
+  if (format_of(state)->contiguous) return file->outline.data_end;
+  int64_t end = file->outline.data_start;
+  for (int w = piece; w < (state->storage.split ? piece + 1 : file->plan->writer_count); w++) {
+    walk chunk = walk_start(file->plan, w, NULL);
+    while (!state->storage.compression && walk_next(&chunk)) {
+    }
+    file->regions[w] = end;
+    end += chunk.offset;
+  }
+  return end;
+}
+
+static int create_piece(draft *file, int piece, failure *why) {
+  char *path = piece_path(file, file->path, piece);
+  const blob *header = &file->outline.header;
+  disk_file disk;
+  int code = disk_open(&disk, path, DISK_CREATE, why);
+  if (!code) code = disk_reserve(&disk, 0, lay_out(file, piece), why);
+  if (!code && format_of(file->plan->schema)->collective) { /* PnetCDF will open it, elsewhere */
+    code = disk_write(&disk, header->bytes, (int64_t)header->size, 0, why);
+    if (!code) code = disk_sync_and_close(&disk, why);
+  }
+  disk_close(&disk);
+  free(path);
+  return code;
 }
 
 int draft_create(draft *file, outline *kept, failure *why) {
-  TRY(written_format->outline(kept, file->plan, &file->attributes, why));
+  TRY(renew_outline(file, kept, why));
   /* The state's next write may change its outline before this one is sealed. */
-  outline_copy(&file->outline, kept, file->plan->writer_count);
-  disk_file disk;
-  TRY(disk_open(&disk, file->path, DISK_CREATE, why));
-  int code = disk_reserve(&disk, data_end(file), why);
-  disk_close(&disk);
-  return code;
+  outline_copy(&file->outline, kept, file->plan->schema);
+  file->regions = NEW(int64_t, file->plan->writer_count);
+  if (file->plan->schema->storage.split && mkdir(file->path, 0777))
+    return FAIL_ERRNO(why, "cannot create");
+  for (int piece = 0; piece < piece_count(file); piece++) TRY(create_piece(file, piece, why));
+  return CAIRN_OK;
 }
 
-static int write_metadata(const draft *file, const metadata *around, failure *why) {
+void draft_put_target(blob *message, const draft *file) {
+  blob_put_text(message, file->path);
+  if (file->outline.placements)
+    blob_put(message, file->outline.placements,
+             file->plan->schema->field_count * sizeof(placement));
+  else
+    blob_put(message, file->regions, file->plan->writer_count * sizeof(int64_t));
+}
+
+static int write_metadata(const draft *file, int piece, const metadata *around, int64_t data_end,
+                          failure *why) {
+  char *path = piece_path(file, file->path, piece);
   disk_file disk;
-  TRY(disk_open(&disk, file->path, DISK_WRITE, why));
-  int code = disk_write(&disk, around->head.bytes, (int64_t)around->head.size, 0, why);
+  int code = disk_open(&disk, path, DISK_WRITE, why);
+  if (!code) code = disk_write(&disk, around->head.bytes, (int64_t)around->head.size, 0, why);
   if (!code)
-    code = disk_write(&disk, around->tail.bytes, (int64_t)around->tail.size, data_end(file), why);
+    code = disk_write(&disk, around->tail.bytes, (int64_t)around->tail.size, data_end, why);
   if (!code) code = disk_sync_and_close(&disk, why);
   disk_close(&disk);
+  free(path);
   return code;
 }
 
-static listed_file describe(const draft *file, const metadata *around, const uint32_t *crcs) {
+static void list_piece(const draft *file, int piece, const metadata *around, int64_t data_end,
+                       listed_file *out) {
   const schema *state = file->plan->schema;
-  uint32_t crc = libdeflate_crc32(0, around->head.bytes, around->head.size);
-  if (around->tail.size) crc = libdeflate_crc32(crc, around->tail.bytes, around->tail.size);
-  listed_file listed = {.state = text_copy(state->name),
-                        .name = draft_name(state),
-                        .size = data_end(file) + (int64_t)around->tail.size,
-                        .data_start = (int64_t)around->head.size,
-                        .data_end = data_end(file),
-                        .metadata_crc = crc};
-  listed_file_set_fields(&listed, state, crcs);
-  return listed;
+  char *name = draft_name(state);
+  *out = (listed_file){.state = text_copy(state->name),
+                       .name = piece_path(file, name, piece),
+                       .size = data_end + (int64_t)around->tail.size,
+                       .data_start = (int64_t)around->head.size,
+                       .data_end = data_end};
+  free(name);
+  for (const blob *part = &around->head; part; part = part == &around->head ? &around->tail : NULL)
+    if (part->size)
+      out->metadata_crc = libdeflate_crc32(out->metadata_crc, part->bytes, part->size);
+  for (int f = 0; !piece && f < state->field_count; f++) {
+    if (file->outline.placements && file->outline.placements[f].begin < 0 &&
+        field_bytes(&state->fields[f]))
+      continue;
+    listed_file_add_field(out, state->fields[f].name, file->crcs[f]);
+    if (format_of(state)->reader->needs_layout) schema_copy_field(&out->layout, state, f);
+  }
 }
 
-int draft_seal(draft *file, const uint32_t *crcs, listed_file *listed, failure *why) {
+static int seal_piece(const draft *file, int piece, contents *written, manifest *listing,
+                      failure *why) {
+  const format *kind = format_of(file->plan->schema);
+  written->data_end = MAX(file->outline.data_start, file->outline.data_end);
+  for (const placed_chunk *chunk = written->chunks; chunk < written->chunks + written->chunk_count;
+       chunk++)
+    written->data_end = MAX(written->data_end,
+                            round_up(chunk->where.address + chunk->where.size, file_alignment()));
   metadata around = {0};
-  int code =
-      written_format->complete(&file->outline, file->plan, &file->attributes, crcs, &around, why);
-  if (!code) code = write_metadata(file, &around, why);
-  if (!code) *listed = describe(file, &around, crcs);
+  int code = kind->complete ? kind->complete(&file->outline, written, &around, why) : CAIRN_OK;
+  if (!code) code = write_metadata(file, piece, &around, written->data_end, why);
+  if (!code)
+    list_piece(file, piece, &around, written->data_end,
+               APPEND(listing->files, listing->file_count));
   blob_free(&around.head);
   blob_free(&around.tail);
   return code;
 }
 
+static int by_piece_and_field(const void *a, const void *b) {
+  const placed_chunk *x = a, *y = b;
+  if (x->where.piece != y->where.piece) return x->where.piece - y->where.piece;
+  if (x->field != y->field) return x->field - y->field;
+  for (int d = 0; d < MAX_DIMS; d++)
+    if (x->start[d] != y->start[d]) return x->start[d] < y->start[d] ? -1 : 1;
+  return 0;
+}
+
+int draft_seal(draft *file, manifest *listing, failure *why) {
+  placed_chunk *chunks = (placed_chunk *)(void *)blob_extend(&file->chunks, 0);
+  size_t count = file->chunks.size / sizeof(placed_chunk), next = 0;
+  chunks -= count;
+  qsort(chunks, count, sizeof(placed_chunk), by_piece_and_field);
+  for (int piece = 0; piece < piece_count(file); piece++) {
+    contents written = {.plan = file->plan,
+                        .attributes = &file->attributes,
+                        .crcs = file->crcs,
+                        .chunks = chunks + next};
+    for (; next < count && chunks[next].where.piece == piece; next++) written.chunk_count++;
+    TRY(seal_piece(file, piece, &written, listing, why));
+  }
+  return file->plan->schema->storage.split ? directory_sync(file->path, why) : CAIRN_OK;
+}
+
 void draft_free(draft *file) {
   attributes_free(&file->attributes);
   outline_free(&file->outline);
+  blob_free(&file->chunks);
+  free(file->regions);
+  free(file->crcs);
   free(file->path);
 }

@@ -1,4 +1,4 @@
-/* A file on its way to being published: made empty, filled by the writers, then sealed. */
+/* A state's file on its way to being published: made empty, filled by the writers, then sealed. */
 #ifndef STORE_DRAFT_H
 #define STORE_DRAFT_H
 
@@ -10,6 +10,10 @@ typedef struct {
   attributes attributes;
   char *path;
   outline outline;
+  int64_t *regions; /* where each writer's chunks start */
+  /* What the writers report. */
+  uint32_t *crcs;
+  blob chunks;
 } draft;
 
 /* The name of a state's file within a set. The caller frees it. */
@@ -17,8 +21,10 @@ char *draft_name(const schema *state);
 
 /* Errors are bare. `kept` is the state's outline, which is reused if it still fits. */
 int draft_create(draft *file, outline *kept, failure *why);
-/* Every writer must have synced. Writes the metadata, syncs, and describes the file. */
-int draft_seal(draft *file, const uint32_t *crcs, listed_file *listed, failure *why);
+/* Tells the writers where to write; sink_get takes it. */
+void draft_put_target(blob *message, const draft *file);
+/* Every writer must have synced. Writes the metadata, syncs, and adds the file to a listing. */
+int draft_seal(draft *file, manifest *listing, failure *why);
 void draft_free(draft *file);
 
 #endif

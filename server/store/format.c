@@ -1,21 +1,26 @@
 #include "server/store/format.h"
 
-#include "common/values.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 
-static const nc_type netcdf_types[TYPE_COUNT] = {
-    [CAIRN_I8] = NC_BYTE,    [CAIRN_U8] = NC_UBYTE,   [CAIRN_I16] = NC_SHORT,
-    [CAIRN_U16] = NC_USHORT, [CAIRN_I32] = NC_INT,    [CAIRN_U32] = NC_UINT,
-    [CAIRN_I64] = NC_INT64,  [CAIRN_U64] = NC_UINT64, [CAIRN_F32] = NC_FLOAT,
-    [CAIRN_F64] = NC_DOUBLE, [CAIRN_TEXT] = NC_CHAR};
+const format *format_of(const schema *state) {
+  static const format *const formats[] = {
+      [FORMAT_NETCDF4] = &netcdf4_format, [FORMAT_HDF5] = &hdf5_format,
+      [FORMAT_CDF5] = &cdf5_format,       [FORMAT_CDF2] = &cdf2_format,
+      [FORMAT_CDF1] = &cdf1_format,       [FORMAT_PNETCDF] = &pnetcdf_format,
+      [FORMAT_BINARY] = &binary_format};
+  return formats[state->storage.format];
+}
 
-nc_type netcdf_type(cairn_type type) { return netcdf_types[type]; }
-
-bool type_from_netcdf(nc_type stored, cairn_type *type) {
-  for (*type = 0; *type < CAIRN_TEXT && netcdf_types[*type] != stored;) ++*type;
-  return netcdf_types[*type] == stored;
+int format_check(const schema *state, failure *why) {
+  const format *kind = format_of(state);
+  int code = CAIRN_OK;
+  if (kind->contiguous && (state->storage.compression || state->storage.split))
+    code = FAIL(why, CAIRN_ERR_SETTING, "has no %s; turn that off, or use netcdf4 or hdf5",
+                state->storage.compression ? "compression" : "split output");
+  else if (kind->check)
+    code = kind->check(state, why);
+  return code ? FAIL(why, code, "format %s %s", kind->name, why->message) : CAIRN_OK;
 }
 
 int cut_short(const disk_file *file, int64_t whole, failure *why) {
@@ -24,25 +29,36 @@ int cut_short(const disk_file *file, int64_t whole, failure *why) {
               file->size, whole);
 }
 
-int format_identify(const disk_file *file, const format **out, failure *why) {
-  static const format *const formats[] = {&classic_format, &netcdf4_format};
+location *location_at(int64_t address) {
+  return duplicate(&(location){.address = address}, sizeof(location));
+}
+
+int format_identify(const disk_file *file, const format_reader **out, failure *why) {
+  static const format_reader *const readers[] = {&classic_reader, &hdf5_reader, &binary_reader};
   char first[8];
   /* This tells an empty file, and a failing disk, from a file of another kind. */
   TRY(disk_read(file, first, sizeof first, 0, why));
-  for (int n = 0; n < LENGTH(formats); n++)
-    if (formats[n]->recognizes(file)) return (*out = formats[n])->check_length(file, why);
-  return FAIL(why, CAIRN_ERR_DAMAGED, "this is not a netCDF or HDF5 file; check the path");
+  for (int n = 0; n < LENGTH(readers); n++) {
+    if (!readers[n]->recognizes(file)) continue;
+    *out = readers[n];
+    return readers[n]->check_length ? readers[n]->check_length(file, why) : CAIRN_OK;
+  }
+  return FAIL(why, CAIRN_ERR_DAMAGED,
+              "this is not netCDF or HDF5, nor does it start with a whole Fortran record; check "
+              "the path");
 }
 
-void outline_copy(outline *to, const outline *from, int writer_count) {
-  to->regions = duplicate(from->regions, (writer_count + 1) * sizeof(int64_t));
+void outline_copy(outline *to, const outline *from, const schema *state) {
+  *to = (outline){.made = true, .data_start = from->data_start, .data_end = from->data_end};
   blob_put_rest(&to->header, &from->header);
   attributes_copy(&to->attributes, &from->attributes);
+  if (from->placements)
+    to->placements = duplicate(from->placements, state->field_count * sizeof(placement));
 }
 
 void outline_free(outline *kept) {
-  free(kept->regions);
-  kept->regions = NULL;
+  free(kept->placements);
   blob_free(&kept->header);
   attributes_free(&kept->attributes);
+  *kept = (outline){0};
 }

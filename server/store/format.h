@@ -7,19 +7,25 @@
 #include "common/plan.h"
 #include "server/store/disk.h"
 
-#include <netcdf.h>
+/* ---- Reading ---- */
 
-/* What a format keeps from one write of a state to the next. */
-typedef struct {
-  int64_t *regions; /* where each writer's region starts, and after the last, where the data ends */
-  blob header;
-  attributes attributes; /* those that are in the header */
-} outline;
+/* The filters that Cairn's own threads apply and undo. */
+enum { SHUFFLED = 1, DEFLATED = 2 };
 
-/* All of a file but its data: the head lies at the start, and the tail after the last region. */
 typedef struct {
-  blob head, tail;
-} metadata;
+  int64_t address; /* -1 if the chunk is not in the file */
+  int64_t size;
+  unsigned filters;
+  int piece; /* which file of a split one */
+} location;
+
+/* Fortran's records: each is a field's last few dimensions, between two copies of its length. */
+typedef struct {
+  int64_t bytes; /* 0: there are none */
+  int rank;
+  int64_t first; /* the number of the field's first, from 1 */
+} records;
+enum { MARKER_BYTES = 4 };
 
 /* A variable as a file has it. */
 typedef struct {
@@ -32,44 +38,99 @@ typedef struct {
   int64_t shape[2 * MAX_DIMS];
   checksum_label label; /* or "" */
 
-  /* Its values lie in a grid of chunks, or with addresses NULL, only the library can get them. */
+  /* Its values lie in a grid of chunks, or with locations NULL, only the library can get them. */
   int64_t chunk[2 * MAX_DIMS], strides[2 * MAX_DIMS];
-  int64_t *addresses;
+  location *locations;
+  records records;
 } variable;
+
+/* ---- Writing ---- */
+
+/* Where a field lies in a contiguous format. */
+typedef struct {
+  int64_t begin; /* -1 if the format leaves it out */
+  int64_t strides[MAX_DIMS];
+  records records;
+} placement;
+
+/* What a format works out before any data moves, and keeps from one write of a state to the next.
+ */
+typedef struct {
+  bool made;
+  blob header;
+  attributes attributes; /* those that are in the header */
+  int64_t data_start;
+  int64_t data_end;      /* these two only if it is contiguous */
+  placement *placements; /* by field */
+} outline;
+
+/* Where a writer has put a chunk. */
+typedef struct {
+  int field;
+  int64_t start[MAX_DIMS];
+  location where;
+} placed_chunk;
+
+/* What is known of a file once its data is written. */
+typedef struct {
+  const plan *plan;
+  const attributes *attributes;
+  const uint32_t *crcs;
+  const placed_chunk *chunks; /* by field */
+  int64_t chunk_count;
+  int64_t data_end;
+} contents;
+
+/* All of a file but its data, which lies between these. */
+typedef struct {
+  blob head, tail;
+} metadata;
 
 /* Errors are bare, as in disk.h. */
 typedef struct {
   /* Whether the file starts as this format's do. */
   bool (*recognizes)(const disk_file *file);
-  /* Refuses a file that is cut short, without trusting it to a library. */
+  /* Refuses a file that is cut short, without trusting it to a library. NULL if it cannot tell. */
   int (*check_length)(const disk_file *file, failure *why);
-  int (*open)(const disk_file *file, void **reader, failure *why);
+  /* Close the reader even if this fails. */
+  int (*open)(const disk_file *file, const schema *layout, void **reader, failure *why);
   void (*close)(void *reader);
   int (*describe)(void *reader, const char *name, variable *out, failure *why);
-  /* Reads a box of a variable with no addresses, into a dense buffer, in this machine's byte order.
-   * start and count have an entry for each dimension that is longer than 1. */
+  /* Reads a box of a variable into a dense buffer, in this machine's byte order. start and count
+   * have an entry for each dimension that is longer than 1. */
   int (*read)(void *reader, const char *name, const int64_t *start, const int64_t *count,
               char *values, failure *why);
-  /* Whether netCDF-C would lock the file if it opened it by name. */
-  bool takes_locks;
+  bool takes_locks;  /* netCDF-C would lock the file if it opened it by name */
+  bool needs_layout; /* the file has no names or shapes of its own */
+} format_reader;
 
-  /* NULL in a format that is only read. */
-  const char *suffix;
+typedef struct {
+  const char *name, *suffix;
+  const format_reader *reader;
+  bool contiguous; /* else chunked, which can be compressed and split */
+  bool big_endian;
+  bool collective; /* the writers hand their chunks to PnetCDF */
+  /* Refuses a state that the format cannot hold. NULL if it holds all. */
+  int (*check)(const schema *state, failure *why);
   int (*outline)(outline *out, const plan *cuts, const attributes *wanted, failure *why);
-  int (*complete)(const outline *from, const plan *cuts, const attributes *wanted,
-                  const uint32_t *crcs, metadata *out, failure *why);
+  int (*complete)(const outline *from, const contents *written, metadata *out, failure *why);
 } format;
 
-extern const format netcdf4_format, classic_format;
+extern const format_reader hdf5_reader, classic_reader, binary_reader;
+extern const format netcdf4_format, hdf5_format, cdf5_format, cdf2_format, cdf1_format,
+    pnetcdf_format, binary_format;
+
+const format *format_of(const schema *state);
+/* Refuses a state that cannot be stored as it asks, and names a way that would do. */
+int format_check(const schema *state, failure *why);
 
 /* Finds the format from the file's content, and checks that the file is whole. */
-int format_identify(const disk_file *file, const format **out, failure *why);
+int format_identify(const disk_file *file, const format_reader **out, failure *why);
 
-void outline_copy(outline *to, const outline *from, int writer_count);
+void outline_copy(outline *to, const outline *from, const schema *state);
 void outline_free(outline *kept);
 
-nc_type netcdf_type(cairn_type type);
-bool type_from_netcdf(nc_type stored, cairn_type *type);
 int cut_short(const disk_file *file, int64_t whole, failure *why);
+location *location_at(int64_t address);
 
 #endif

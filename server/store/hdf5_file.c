@@ -74,6 +74,7 @@ static herr_t read_bytes(H5FD_t *opened, H5FD_mem_t kind, hid_t transfer, haddr_
   hdf5_file *file = file_of(opened);
   if (bytes == marker_of(file)) {
     file->observed = (int64_t)address;
+    file->observed_size = (int64_t)size;
     return 0;
   }
   if (file->disk)
@@ -91,6 +92,7 @@ static herr_t write_bytes(H5FD_t *opened, H5FD_mem_t kind, hid_t transfer, haddr
     file->observed = (int64_t)address;
     return 0;
   }
+  if ((int64_t)address == file->dictated && address) return 0; /* a scalar's fill value */
   char *held = in_memory(file, (int64_t)address, (int64_t)size);
   if (held) memcpy(held, bytes, size);
   return held ? 0 : -1;
@@ -160,15 +162,15 @@ hid_t hdf5_open_variable(const hdf5_file *file, const char *name, hid_t access) 
   return dataset;
 }
 
-bool hdf5_place(hdf5_file *file, hid_t dataset, int rank, const int64_t *start, int64_t size,
-                int64_t address) {
+bool hdf5_place(hdf5_file *file, hid_t dataset, int rank, const int64_t *start,
+                unsigned skipped_filters, int64_t size, int64_t address) {
   hsize_t corner[MAX_DIMS];
   for (int d = 0; d < rank; d++) corner[d] = start[d];
   file->dictated = address;
   file->observed = -1;
   herr_t status;
   if (rank) {
-    status = H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, corner, size, marker_of(file));
+    status = H5Dwrite_chunk(dataset, H5P_DEFAULT, skipped_filters, corner, size, marker_of(file));
   } else {
     hid_t type = H5Dget_type(dataset);
     status = H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, marker_of(file));
@@ -178,13 +180,21 @@ bool hdf5_place(hdf5_file *file, hid_t dataset, int rank, const int64_t *start, 
   return status >= 0 && file->observed == address;
 }
 
-int64_t hdf5_locate(hdf5_file *file, hid_t dataset, const hsize_t *start) {
-  uint32_t skipped_filters;
+int64_t hdf5_locate(hdf5_file *file, hid_t dataset, const hsize_t *start, int64_t *size,
+                    uint32_t *skipped_filters) {
   file->observed = -1;
 #if H5_VERSION_GE(2, 0, 0)
-  herr_t status = H5Dread_chunk1(dataset, H5P_DEFAULT, start, &skipped_filters, marker_of(file));
+  herr_t status = H5Dread_chunk1(dataset, H5P_DEFAULT, start, skipped_filters, marker_of(file));
 #else
-  herr_t status = H5Dread_chunk(dataset, H5P_DEFAULT, start, &skipped_filters, marker_of(file));
+  herr_t status = H5Dread_chunk(dataset, H5P_DEFAULT, start, skipped_filters, marker_of(file));
 #endif
+  *size = file->observed_size;
   return status < 0 ? -1 : file->observed;
+}
+
+hid_t hdf5_number_type(cairn_type type) {
+  const hid_t types[] = {H5T_NATIVE_INT8,  H5T_NATIVE_UINT8,  H5T_NATIVE_INT16, H5T_NATIVE_UINT16,
+                         H5T_NATIVE_INT32, H5T_NATIVE_UINT32, H5T_NATIVE_INT64, H5T_NATIVE_UINT64,
+                         H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
+  return types[type];
 }

@@ -23,7 +23,7 @@ typedef struct {
   hid_t id, driver;
   H5E_auto2_t printer;
   void *printer_data;
-  int64_t dictated, observed;
+  int64_t dictated, observed, observed_size;
 } hdf5_file;
 
 /* The caller fills in the first group of members. Close the file even if this fails. */
@@ -34,9 +34,12 @@ bool hdf5_close(hdf5_file *file);
 hid_t hdf5_open_variable(const hdf5_file *file, const char *name, hid_t access);
 
 /* Records that a chunk, or with rank 0 a scalar, lies at this address. */
-bool hdf5_place(hdf5_file *file, hid_t dataset, int rank, const int64_t *start, int64_t size,
-                int64_t address);
+bool hdf5_place(hdf5_file *file, hid_t dataset, int rank, const int64_t *start,
+                unsigned skipped_filters, int64_t size, int64_t address);
 /* The address of a chunk, or -1. */
-int64_t hdf5_locate(hdf5_file *file, hid_t dataset, const hsize_t *start);
+int64_t hdf5_locate(hdf5_file *file, hid_t dataset, const hsize_t *start, int64_t *size,
+                    uint32_t *skipped_filters);
+
+hid_t hdf5_number_type(cairn_type type);
 
 #endif

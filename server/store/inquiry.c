@@ -1,10 +1,11 @@
 #include "server/store/inquiry.h"
 
 #include "common/values.h"
-#include "server/store/format.h"
+#include "server/store/netcdf_header.h"
+#include "server/store/split.h"
 
 #include <netcdf_mem.h>
-#include <stdio.h>
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -68,13 +69,14 @@ typedef struct {
   disk_file disk;
   void *map;
   int id;
-  bool open;
+  bool open; /* not if it is in a format that netCDF-C does not know */
 } netcdf_file;
 
-static int open_netcdf(netcdf_file *file, const char *path, failure *why) {
-  const format *kind;
+static int open_piece(netcdf_file *file, const char *path, failure *why) {
+  const format_reader *kind;
   TRY(disk_open(&file->disk, path, DISK_READ, why));
   TRY(format_identify(&file->disk, &kind, why));
+  if (kind->needs_layout) return CAIRN_OK;
   /* Through a mapping, the library takes no lock, which some mounts would refuse. */
   if (kind->takes_locks) {
     void *map = mmap(NULL, file->disk.size, PROT_READ, MAP_PRIVATE, file->disk.buffered, 0);
@@ -89,6 +91,13 @@ static int open_netcdf(netcdf_file *file, const char *path, failure *why) {
   return CAIRN_OK;
 }
 
+static int open_netcdf(netcdf_file *file, const char *path, failure *why) {
+  char *piece = split_find_piece(path, 0);
+  int code = open_piece(file, piece ? piece : path, why);
+  free(piece);
+  return code;
+}
+
 static void close_netcdf(netcdf_file *file) {
   if (file->open) nc_close(file->id);
   if (file->map) munmap(file->map, file->disk.size);
@@ -98,48 +107,49 @@ static void close_netcdf(netcdf_file *file) {
 int inquiry_answer(const char *path, const question *asked, blob *answer, failure *why) {
   netcdf_file file = {0};
   int code = open_netcdf(&file, path, why);
-  if (!code)
+  if (!code && !file.open)
+    code = absent(answer);
+  else if (!code)
     code = asked->of_length ? answer_length(file.id, asked->name, answer, why)
                             : answer_attribute(file.id, asked, answer, why);
   close_netcdf(&file);
   return in_file(path, code, why);
 }
 
-/* Only lengths matter to a checksum, so a dimension is named by its length. */
-static int add_dim_of(int file, int id, schema *out, blob *list, failure *why) {
-  size_t length;
-  TRY(netcdf_result(nc_inq_dimlen(file, id, &length), why));
-  char name[32];
-  int size = snprintf(name, sizeof name, " %zu", length);
-  blob_put(list, name, size);
-  if (names_find(&out->dim_names, name + 1) >= 0) return CAIRN_OK;
-  dim added;
-  TRY(schema_define_dim(out, name + 1, (int64_t)length, false, &added, why));
-  schema_add_dim(out, &added);
+int inquiry_answer_from(const schema *layout, const question *asked, blob *answer) {
+  int d = asked->of_length ? names_find(&layout->dim_names, asked->name) : -1;
+  blob_put_int(answer, d < 0 ? -1 : layout->dims[d].length);
   return CAIRN_OK;
 }
 
+/* Only lengths matter to a checksum, so a dimension is named by its length. */
 static int add_field_of(int file, int id, schema *out, failure *why) {
   char name[NC_MAX_NAME + 1];
   nc_type stored;
   cairn_type type;
-  int rank, dims[NC_MAX_VAR_DIMS], code = CAIRN_OK;
+  int rank, dims[NC_MAX_VAR_DIMS];
   TRY(netcdf_result(nc_inq_var(file, id, name, &stored, &rank, dims, NULL), why));
   if (!type_from_netcdf(stored, &type) || rank > MAX_DIMS) return CAIRN_OK;
-  blob list = {0};
-  for (int d = 0; !code && d < rank; d++) code = add_dim_of(file, dims[d], out, &list, why);
-  blob_put_text(&list, "");
-  field added;
-  if (!code) code = schema_define_field(out, name, type, list.bytes, &added, why);
-  if (!code) schema_add_field(out, &added);
-  blob_free(&list);
-  return code;
+  int64_t shape[MAX_DIMS];
+  shape_text texts[MAX_DIMS];
+  const char *lengths[MAX_DIMS];
+  for (int d = 0; d < rank; d++) {
+    size_t length;
+    TRY(netcdf_result(nc_inq_dimlen(file, dims[d], &length), why));
+    shape[d] = (int64_t)length;
+    texts[d] = shape_format(1, &shape[d], "");
+    lengths[d] = texts[d].text;
+  }
+  return schema_add_shaped(out, name, type, rank, lengths, shape, why);
 }
 
 int inquiry_schema(const char *path, schema *out, failure *why) {
   netcdf_file file = {0};
   *out = (schema){0};
   int count = 0, code = open_netcdf(&file, path, why);
+  if (!code && !file.open)
+    code =
+        FAIL(why, CAIRN_ERR_MISMATCH, "a binary file says nothing of what it holds; give its set");
   if (!code) code = netcdf_result(nc_inq_nvars(file.id, &count), why);
   for (int id = 0; !code && id < count; id++) code = add_field_of(file.id, id, out, why);
   close_netcdf(&file);

@@ -14,6 +14,9 @@ typedef struct {
 /* Puts the length, or the attribute's count and then its values. What is absent has -1. */
 int inquiry_answer(const char *path, const question *asked, blob *answer, failure *why);
 
+/* The same from the layout of a file that does not describe itself. */
+int inquiry_answer_from(const schema *layout, const question *asked, blob *answer);
+
 /* Describes the variables of the root group that could be fields. Free it even if this fails. */
 int inquiry_schema(const char *path, schema *out, failure *why);
 

@@ -1,6 +1,7 @@
 #include "server/store/manifest.h"
 
 #include "common/checksum.h"
+#include "common/values.h"
 
 #include <jansson.h>
 #include <libdeflate.h>
@@ -13,6 +14,9 @@ enum { FORMAT_VERSION = 1 };
 #define CLOCK_FORMAT "{s:I, s:i, s:i, s:i, s:i, s:i, s:i}"
 #define FILE_FORMAT "{s:s, s:s, s:I, s:I, s:I, s:o, s:o}"
 
+#define FIELD_FORMAT "{s:s, s:s, s:o}"
+#define DIM_FORMAT "[s, I]"
+
 static json_t *crc_json(uint32_t crc) { return json_sprintf("%08x", crc); }
 
 /* Over a canonical form, so that line ends and spacing do not matter. */
@@ -23,14 +27,49 @@ static uint32_t own_checksum(const json_t *root) {
   return crc;
 }
 
+static json_t *layout_json(const schema *layout) {
+  json_t *list = json_array();
+  for (const field *values = layout->fields; values < layout->fields + layout->field_count;
+       values++) {
+    json_t *dims = json_array();
+    for (int d = 0; d < values->rank; d++)
+      json_array_append_new(dims, json_pack(DIM_FORMAT, layout->dims[values->dims[d]].name,
+                                            (json_int_t)values->shape[d]));
+    json_array_append_new(list, json_pack(FIELD_FORMAT, "name", values->name, "type",
+                                          type_name(values->type), "dims", dims));
+  }
+  return list;
+}
+
+static bool parse_layout_field(json_t *object, schema *layout) {
+  const char *name, *type_text, *names[MAX_DIMS];
+  json_t *dims;
+  int64_t shape[MAX_DIMS];
+  if (json_unpack(object, FIELD_FORMAT, "name", &name, "type", &type_text, "dims", &dims) ||
+      json_array_size(dims) > MAX_DIMS)
+    return false;
+  int rank = (int)json_array_size(dims);
+  for (int d = 0; d < rank; d++) {
+    json_int_t length;
+    if (json_unpack(json_array_get(dims, d), DIM_FORMAT, &names[d], &length)) return false;
+    shape[d] = length;
+  }
+  int type = 0;
+  while (type < TYPE_COUNT && strcmp(type_name(type), type_text) != 0) type++;
+  failure ignored;
+  return !schema_add_shaped(layout, name, type, rank, names, shape, &ignored);
+}
+
 static json_t *file_json(const listed_file *file) {
   json_t *fields = json_object();
   for (int f = 0; f < file->field_count; f++)
     json_object_set_new(fields, file->fields[f].name, crc_json(file->fields[f].crc));
-  return json_pack(FILE_FORMAT, "state", file->state, "name", file->name, "size",
-                   (json_int_t)file->size, "data_start", (json_int_t)file->data_start, "data_end",
-                   (json_int_t)file->data_end, "metadata_crc32", crc_json(file->metadata_crc),
-                   "fields", fields);
+  json_t *object = json_pack(FILE_FORMAT, "state", file->state, "name", file->name, "size",
+                             (json_int_t)file->size, "data_start", (json_int_t)file->data_start,
+                             "data_end", (json_int_t)file->data_end, "metadata_crc32",
+                             crc_json(file->metadata_crc), "fields", fields);
+  if (file->layout.field_count) json_object_set_new(object, "layout", layout_json(&file->layout));
+  return object;
 }
 
 int manifest_store(const manifest *listing, const char *path, failure *why) {
@@ -61,7 +100,7 @@ static bool parse_file(json_t *object, listed_file *out) {
 
   if (json_unpack(object, FILE_FORMAT, "state", &state, "name", &name, "size", &size, "data_start",
                   &start, "data_end", &end, "metadata_crc32", &crc, "fields", &fields) ||
-      strchr(name, '/'))
+      *name == '/' || !strncmp(name, "../", 3) || strstr(name, "/../"))
     return false;
   *out = (listed_file){.state = text_copy(state),
                        .name = text_copy(name),
@@ -74,6 +113,9 @@ static bool parse_file(json_t *object, listed_file *out) {
     added->name = text_copy(name);
     sound = sound && checksum_parse(json_string_value(crc), &added->crc);
   }
+  json_t *layout = json_object_get(object, "layout");
+  for (size_t n = 0; sound && n < json_array_size(layout); n++)
+    sound = parse_layout_field(json_array_get(layout, n), &out->layout);
   return sound && 0 <= start && start <= end && end <= size;
 }
 
@@ -136,15 +178,21 @@ int manifest_load(manifest *listing, const char *set, failure *why) {
   return code;
 }
 
-void listed_file_set_fields(listed_file *file, const schema *state, const uint32_t *crcs) {
+void listed_file_add_field(listed_file *file, const char *name, uint32_t crc) {
+  *APPEND(file->fields, file->field_count) = (listed_field){text_copy(name), crc};
+}
+
+void listed_file_clear_fields(listed_file *file) {
   while (file->field_count) free(file->fields[--file->field_count].name);
-  for (int f = 0; f < state->field_count; f++)
-    *APPEND(file->fields, file->field_count) =
-        (listed_field){text_copy(state->fields[f].name), crcs[f]};
+}
+
+char *listed_file_path(const listed_file *file, const char *set) {
+  return text_format("%s/%.*s", set, (int)strcspn(file->name, "/"), file->name);
 }
 
 void listed_file_free(listed_file *file) {
-  listed_file_set_fields(file, &(schema){0}, NULL);
+  listed_file_clear_fields(file);
+  schema_free(&file->layout);
   free(file->fields);
   free(file->state);
   free(file->name);

@@ -13,6 +13,7 @@ typedef struct {
   uint32_t crc;
 } listed_field;
 
+/* Of a split file's pieces, the first has the fields. */
 typedef struct {
   char *state, *name;
   int64_t size;
@@ -21,6 +22,7 @@ typedef struct {
   uint32_t metadata_crc;
   listed_field *fields;
   int field_count;
+  schema layout; /* if the file does not describe itself */
 } listed_file;
 
 typedef struct {
@@ -36,7 +38,10 @@ int manifest_store(const manifest *listing, const char *path, failure *why);
 /* One that cannot be trusted is CAIRN_ERR_DAMAGED or CAIRN_ERR_IO. Free it even so. */
 int manifest_load(manifest *listing, const char *set, failure *why);
 void manifest_free(manifest *listing);
-void listed_file_set_fields(listed_file *file, const schema *state, const uint32_t *crcs);
+void listed_file_add_field(listed_file *file, const char *name, uint32_t crc);
+void listed_file_clear_fields(listed_file *file);
+/* The path that reading takes: for a piece, its directory. The caller frees it. */
+char *listed_file_path(const listed_file *file, const char *set);
 void listed_file_free(listed_file *file);
 
 const listed_file *manifest_find(const manifest *listing, const char *state);

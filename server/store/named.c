@@ -1,8 +1,9 @@
 #include "server/store/named.h"
 
-#include "common/memory.h"
+#include "server/store/split.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +20,7 @@ static int check_free(const char *path, bool overwrite, failure *why) {
   struct stat status;
   if (lstat(path, &status))
     return errno == ENAMETOOLONG ? FAIL_ERRNO(why, "%s: cannot create", path) : CAIRN_OK;
-  if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
+  if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode) && !path_is_split(path))
     return FAIL(why, CAIRN_ERR_CONFLICT, "%s exists and is not a file; choose another path", path);
   if (overwrite) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_CONFLICT, "%s exists; move it away, or set overwrite", path);
@@ -46,7 +47,7 @@ static void remove_if_abandoned(const char *name, void *context) {
   struct stat status;
   if (strstr(name, around->same_path) ||
       (!lstat(path, &status) && time(NULL) - status.st_mtime > ABANDONED_AFTER_SECONDS))
-    unlink(path);
+    path_retire(path, &(failure){0});
   free(path);
 }
 
@@ -63,17 +64,39 @@ char *named_begin(const char *path, const token *job) {
   return draft;
 }
 
-/* The checkpoint may hold hours of work, so it gets a name that no sweep will take, and that no
- * job script will mistake for the model's. */
+/* A checkpoint may hold hours of work, so one without its own name gets one that no sweep will
+ * take, and that no job script will mistake for the model's. */
+static char *kept_name(const char *directory) {
+  return text_format("%s/kept_%s", directory, token_new().text);
+}
+
 static int keep_both(const char *draft, const char *path, failure *why) {
   char *directory = path_parent(path);
-  char *kept = text_format("%s/kept_%s", directory, token_new().text);
+  char *kept = kept_name(directory);
   failure ignored;
   if (!rename(draft, kept) && !directory_sync(directory, &ignored))
     failure_set(why, why->code, "%s. The new file is kept as %s", why->message, kept);
   free(kept);
   free(directory);
   return why->code;
+}
+
+/* A rename cannot replace a directory, or a file with one. Where names cannot be exchanged either,
+ * a kill between two renames leaves the old file as kept_<id>. */
+static int swap_into_place(const char *draft, const char *path) {
+  char *directory = path_parent(path), *old = kept_name(directory);
+  bool exchanged = !renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE);
+  int failed = !exchanged &&
+               ((errno != EINVAL && errno != ENOSYS) || rename(path, old) || rename(draft, path));
+  int error = errno;
+  if (failed) rename(old, path);
+  failure ignored;
+  if (!failed && !directory_sync(directory, &ignored))
+    path_remove(exchanged ? draft : old, &ignored);
+  free(old);
+  free(directory);
+  errno = error;
+  return failed;
 }
 
 int named_publish(const char *draft, const char *path, bool overwrite, failure *why) {
@@ -83,6 +106,8 @@ int named_publish(const char *draft, const char *path, bool overwrite, failure *
     return CAIRN_OK;
   }
   if (check_free(path, overwrite, why)) return keep_both(draft, path, why);
-  if (rename(draft, path)) return FAIL_ERRNO(why, "%s: cannot rename the file into place", path);
+  bool in_the_way = path_exists(path) && (path_is_split(path) || path_is_split(draft));
+  if (in_the_way ? swap_into_place(draft, path) : rename(draft, path))
+    return FAIL_ERRNO(why, "%s: cannot rename the file into place", path);
   return CAIRN_OK;
 }

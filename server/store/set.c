@@ -55,8 +55,9 @@ static int check_open_file(const disk_file *disk, const listed_file *file, failu
   uint32_t crc = ~file->metadata_crc;
   if (disk->size == file->size) TRY(metadata_checksum(disk, file, &crc, why));
   if (crc == file->metadata_crc) return CAIRN_OK;
-  const format *kind;
+  const format_reader *kind;
   TRY(format_identify(disk, &kind, why));
+  if (!kind->check_length && disk->size < file->size) return cut_short(disk, file->size, why);
   return FAIL(why, CAIRN_ERR_CHECKSUM, "its header or size fails the set's checksum");
 }
 
@@ -84,8 +85,8 @@ int set_check(const char *path, manifest *listing, failure *why) {
 
 int set_map(source *out, const char *path, const listed_file *file, const schema *state,
             bool allow_narrowing, failure *why) {
-  char *name = path_join(path, file->name);
-  int code = source_map(out, name, state, allow_narrowing, why);
+  char *name = listed_file_path(file, path);
+  int code = source_map(out, name, state, &file->layout, allow_narrowing, why);
   free(name);
   for (int n = 0; n < file->field_count; n++) {
     int f = names_find(&state->field_names, file->fields[n].name);

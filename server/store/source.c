@@ -1,6 +1,7 @@
 #include "server/store/source.h"
 
 #include "common/values.h"
+#include "server/store/split.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,6 +20,14 @@ static bool match_shape(const field *values, const variable *found, stored_field
   }
   while (s < found->rank && found->shape[s] == 1) s++;
   return s == found->rank;
+}
+
+/* How many of the field's last dimensions make up one of the variable's records. */
+static int record_rank_in(const field *values, const variable *found) {
+  int rank = 0;
+  for (int64_t bytes = type_size(found->type); bytes < found->records.bytes; rank++)
+    bytes *= values->shape[values->rank - 1 - rank];
+  return rank;
 }
 
 static int match_type(const field *values, const variable *found, bool allow_narrowing,
@@ -48,27 +57,71 @@ static void match_label(const variable *found, stored_field *out) {
       strcmp(text, checksum_format(out->crc, found->type, found->rank, found->shape).text) != 0;
 }
 
-static int map_field(source *file, int f, bool allow_narrowing, failure *why) {
+/* A later piece of a split file adds its chunks to those of the earlier ones. */
+static int take_locations(const field *values, const variable *found, int piece, stored_field *out,
+                          failure *why) {
+  int64_t count = found->locations ? grid_count(values->rank, values->shape, out->chunk) : 0;
+  if (!piece) {
+    out->location_count = count;
+    out->locations = duplicate(found->locations, count * sizeof(location));
+  }
+  if (count != out->location_count)
+    return FAIL(why, CAIRN_ERR_DAMAGED,
+                "field \"%s\" differs between its pieces; use those of one checkpoint",
+                values->name);
+  for (int64_t n = 0; n < count; n++) {
+    if (found->locations[n].address < 0) continue;
+    out->locations[n] = found->locations[n];
+    out->locations[n].piece = piece;
+  }
+  return CAIRN_OK;
+}
+
+static int match_field(source *file, int f, const variable *found, int piece, bool allow_narrowing,
+                       failure *why) {
   const field *values = &file->schema->fields[f];
   stored_field *out = &file->fields[f];
-  variable found = {0};
-  int code = file->format->describe(file->reader, values->name, &found, why);
-  out->addresses = found.addresses;
-  if (code) return FAIL(why, code, "field \"%s\": %s", values->name, why->message);
-  if (!found.found) return CAIRN_OK;
-  if (!match_shape(values, &found, out))
+  if (!match_shape(values, found, out))
     return FAIL(why, CAIRN_ERR_MISMATCH,
                 "field \"%s\" is %s in the file, but the model registered %s; use a restart for "
                 "this grid",
-                values->name, shape_format(found.rank, found.shape, " x ").text,
+                values->name, shape_format(found->rank, found->shape, " x ").text,
                 shape_format(values->rank, values->shape, " x ").text);
-  TRY(match_type(values, &found, allow_narrowing, why));
-  out->type = found.type;
-  out->big_endian = found.big_endian;
-  if (out->addresses) out->address_count = grid_count(values->rank, values->shape, out->chunk);
+  TRY(match_type(values, found, allow_narrowing, why));
+  out->type = found->type;
+  out->big_endian = found->big_endian;
+  out->chunk_bytes = shape_volume(found->rank, found->chunk) * type_size(found->type);
+  out->records = found->records;
+  out->records.rank = record_rank_in(values, found);
   file->wanted[f] = true;
-  match_label(&found, out);
-  return CAIRN_OK;
+  match_label(found, out);
+  return take_locations(values, found, piece, out, why);
+}
+
+static int map_field(source *file, int f, int piece, bool allow_narrowing, failure *why) {
+  const char *name = file->schema->fields[f].name;
+  variable found = {0};
+  int code = file->format->describe(file->reader, name, &found, why);
+  if (code)
+    failure_set(why, code, "field \"%s\": %s", name, why->message);
+  else if (found.found)
+    code = match_field(file, f, &found, piece, allow_narrowing, why);
+  free(found.locations);
+  return code;
+}
+
+/* The library gives fill values for chunks that a file lacks. A split file must lack none. */
+static int settle_locations(source *file, int f, failure *why) {
+  stored_field *stored = &file->fields[f];
+  for (int64_t n = 0; n < stored->location_count; n++)
+    if (stored->locations[n].address < 0) stored->location_count = 0;
+  if (stored->location_count || !file->wanted[f] || !field_bytes(&file->schema->fields[f]))
+    return CAIRN_OK;
+  stored->big_endian = false;
+  if (!file->piece_count) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_DAMAGED,
+              "field \"%s\": a piece is missing or rewritten; use a whole copy of the directory",
+              file->schema->fields[f].name);
 }
 
 /* "\"T\", \"Q\"", or as many as a message has room for and a count of the rest. */
@@ -108,14 +161,18 @@ static int check_missing(const source *file, failure *why) {
   return count ? CAIRN_ERR_MISMATCH : CAIRN_OK;
 }
 
-static int map_fields(source *file, bool allow_narrowing, failure *why) {
-  TRY(disk_open(&file->disk, file->path, DISK_READ, why));
-  TRY(format_identify(&file->disk, &file->format, why));
-  TRY(file->format->open(&file->disk, &file->reader, why));
-  for (int f = 0; f < file->schema->field_count; f++)
+static int map_piece(source *file, const char *path, int piece, const schema *layout,
+                     bool allow_narrowing, failure *why) {
+  disk_file disk;
+  int code = disk_open(&disk, path, DISK_READ, why);
+  if (!code) code = format_identify(&disk, &file->format, why);
+  if (!code) code = file->format->open(&disk, layout, &file->reader, why);
+  for (int f = 0; !code && f < file->schema->field_count; f++)
     if (!(file->schema->fields[f].marks & CAIRN_WRITE_ONLY))
-      TRY(map_field(file, f, allow_narrowing, why));
-  return check_missing(file, why);
+      code = map_field(file, f, piece, allow_narrowing, why);
+  source_close(file);
+  disk_close(&disk);
+  return in_file(path, code, why);
 }
 
 static source source_new(const char *path, const schema *state) {
@@ -125,12 +182,18 @@ static source source_new(const char *path, const schema *state) {
                   .fields = NEW(stored_field, state->field_count)};
 }
 
-int source_map(source *out, const char *path, const schema *state, bool allow_narrowing,
-               failure *why) {
+int source_map(source *out, const char *path, const schema *state, const schema *layout,
+               bool allow_narrowing, failure *why) {
   *out = source_new(path, state);
-  int code = map_fields(out, allow_narrowing, why);
-  source_close(out);
-  return in_file(path, code, why);
+  for (char *piece; (piece = split_find_piece(path, out->piece_count)); out->piece_count++) {
+    int code = map_piece(out, piece, out->piece_count, layout, allow_narrowing, why);
+    free(piece);
+    TRY(code);
+  }
+  if (!out->piece_count) TRY(map_piece(out, path, 0, layout, allow_narrowing, why));
+  for (int f = 0; f < state->field_count; f++)
+    TRY(in_file(path, settle_locations(out, f, why), why));
+  return in_file(path, check_missing(out, why), why);
 }
 
 int source_verify(const source *file, const uint32_t *crcs, failure *why) {
@@ -149,34 +212,41 @@ int source_verify(const source *file, const uint32_t *crcs, failure *why) {
 
 void source_put(blob *message, const source *file) {
   blob_put_text(message, file->path);
+  PUT(message, file->piece_count);
   for (int f = 0; f < file->schema->field_count; f++) {
     PUT(message, file->wanted[f]);
     PUT(message, file->fields[f]);
-    blob_put(message, file->fields[f].addresses, file->fields[f].address_count * sizeof(int64_t));
+    blob_put(message, file->fields[f].locations, file->fields[f].location_count * sizeof(location));
   }
 }
 
 void source_get(blob *message, source *out, const schema *state) {
   *out = source_new(blob_get_text(message), state);
+  GET(message, out->piece_count);
   for (int f = 0; f < state->field_count; f++) {
     stored_field *stored = &out->fields[f];
     GET(message, out->wanted[f]);
     GET(message, *stored);
-    size_t size = stored->address_count * sizeof(int64_t);
-    stored->addresses = duplicate(blob_take(message, size), size);
+    size_t size = stored->location_count * sizeof(location);
+    stored->locations = duplicate(blob_take(message, size), size);
   }
 }
 
 void source_close(source *file) {
   if (file->reader) file->format->close(file->reader);
   file->reader = NULL;
-  disk_close(&file->disk);
+  if (!file->disks) return;
+  for (int n = 0; n < MAX(file->piece_count, 1); n++) disk_close(&file->disks[n]);
+  free(file->disks);
+  file->disks = NULL;
+  chunk_cache_free(file->cache);
+  pthread_mutex_destroy(&file->lock);
 }
 
 void source_free(source *file) {
   if (!file->schema) return;
   source_close(file);
-  for (int f = 0; f < file->schema->field_count; f++) free(file->fields[f].addresses);
+  for (int f = 0; f < file->schema->field_count; f++) free(file->fields[f].locations);
   free(file->fields);
   free(file->wanted);
   free(file->path);

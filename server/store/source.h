@@ -2,8 +2,10 @@
 #ifndef STORE_SOURCE_H
 #define STORE_SOURCE_H
 
-#include "server/store/format.h"
+#include "server/store/chunk_cache.h"
 #include "server/store/pool.h"
+
+#include <pthread.h>
 
 /* Where a field's values lie, in terms of the field's own dimensions. */
 typedef struct {
@@ -12,7 +14,10 @@ typedef struct {
   bool has_crc, mislabelled; /* the latter: its checksum is garbled, or of another type */
   uint32_t crc;
   int64_t chunk[MAX_DIMS], strides[MAX_DIMS];
-  int64_t address_count, *addresses; /* none: only the format's library can read it */
+  int64_t chunk_bytes;
+  records records;
+  int64_t location_count;
+  location *locations; /* none: only the format's library can read it */
 } stored_field;
 
 static inline bool stored_field_differs(const stored_field *stored, uint32_t crc) {
@@ -26,14 +31,20 @@ typedef struct {
   stored_field *fields;
   bool sums_all; /* even those that have no checksum to compare with */
 
-  disk_file disk;
-  const format *format;
+  int piece_count; /* 0 unless it is split */
+
+  /* While it is being read. A piece is opened when first needed, which for most is never. */
+  disk_file *disks;
+  pthread_mutex_t lock;
+  chunk_cache *cache;
+  const format_reader *format;
   void *reader;
 } source;
 
-/* Checks that the file is whole and fits the state. Free the source even if this fails. */
-int source_map(source *out, const char *path, const schema *state, bool allow_narrowing,
-               failure *why);
+/* Checks that the file is whole and fits the state. One that has no names of its own holds what
+ * `layout` says. Free the source even if this fails. */
+int source_map(source *out, const char *path, const schema *state, const schema *layout,
+               bool allow_narrowing, failure *why);
 void source_put(blob *message, const source *file);
 void source_get(blob *message, source *out, const schema *state);
 /* Closing, and so freeing an open source, is work for the clerk. */
@@ -43,7 +54,8 @@ void source_free(source *file);
 /* Compares the checksums of what was read with those that the file should have. */
 int source_verify(const source *file, const uint32_t *crcs, failure *why);
 
-int source_open(source *file, failure *why);
+/* memory is for chunks too large for a workspace. */
+void source_open(source *file, int64_t memory);
 /* Which threads may read a field. */
 lane source_lane(const source *file, int field);
 

@@ -1,8 +1,12 @@
 /* Reads one chunk of the plan from a file that may be cut in any other way. */
 #include "common/values.h"
 #include "common/view.h"
+#include "server/store/binary.h"
+#include "server/store/filters.h"
 #include "server/store/source.h"
+#include "server/store/split.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* A gap this small is cheaper to read through than to skip. */
@@ -19,14 +23,30 @@ typedef struct {
   workspace *space;
 } request;
 
-int source_open(source *file, failure *why) {
-  TRY(in_file(file->path, disk_open(&file->disk, file->path, DISK_READ, why), why));
-  disk_expect_reads(&file->disk, file->path);
-  return CAIRN_OK;
+void source_open(source *file, int64_t memory) {
+  file->disks = NEW(disk_file, MAX(file->piece_count, 1));
+  file->cache = chunk_cache_new(memory);
+  pthread_mutex_init(&file->lock, NULL);
+}
+
+static int open_piece(source *file, int piece, const disk_file **out, failure *why) {
+  disk_file *disk = &file->disks[piece];
+  int code = CAIRN_OK;
+  pthread_mutex_lock(&file->lock);
+  if (!disk->open) {
+    char *found = file->piece_count ? split_find_piece(file->path, piece) : NULL;
+    const char *path = found ? found : file->path;
+    code = disk_open(disk, path, DISK_READ, why);
+    if (!code) disk_expect_reads(disk, path);
+    free(found);
+  }
+  pthread_mutex_unlock(&file->lock);
+  *out = disk;
+  return code;
 }
 
 lane source_lane(const source *file, int field) {
-  return file->fields[field].address_count ? DISK_LANE : CLERK_LANE;
+  return file->fields[field].location_count ? DISK_LANE : CLERK_LANE;
 }
 
 /* Where a box within the wanted one lies in the chunk's buffer. */
@@ -39,18 +59,73 @@ static view view_of(const request *wanted, const box *part) {
   return out;
 }
 
-/* Where a box that lies within one stored chunk starts in the file, and how far it reaches. */
-static int64_t locate(const request *wanted, const box *part, int64_t *reach) {
+/* A box that lies within one stored chunk. */
+typedef struct {
+  const location *where;
+  const disk_file *disk;
+  int64_t within; /* where it starts in that chunk */
+  int64_t reach;  /* from its first byte to its last */
+} extent;
+
+static int locate(const request *wanted, const box *part, extent *out, failure *why) {
   const stored_field *stored = wanted->stored;
-  int64_t number = 0, within = 0;
-  *reach = wanted->size;
+  int64_t number = 0;
+  *out = (extent){.reach = wanted->size};
   for (int d = 0; d < part->rank; d++) {
     number = number * divide_up(wanted->values->shape[d], stored->chunk[d]) +
              part->start[d] / stored->chunk[d];
-    within += part->start[d] % stored->chunk[d] * stored->strides[d];
-    *reach += (part->count[d] - 1) * stored->strides[d];
+    out->within += part->start[d] % stored->chunk[d] * stored->strides[d];
+    out->reach += (part->count[d] - 1) * stored->strides[d];
   }
-  return stored->addresses[number] + within;
+  out->where = &stored->locations[number];
+  return open_piece(wanted->file, out->where->piece, &out->disk, why);
+}
+
+/* Checks each marker that is next to the box's values, which start at `bytes`. */
+static int check_markers(const request *wanted, const box *part, const extent *at,
+                         const char *bytes, failure *why) {
+  const stored_field *stored = wanted->stored;
+  int outer = part->rank - stored->records.rank;
+  int64_t index[MAX_DIMS] = {0}, first = 0, reach = wanted->size, length = stored->records.bytes;
+  for (int d = outer; d < part->rank; d++) {
+    first += part->start[d] * stored->strides[d];
+    reach += (part->count[d] - 1) * stored->strides[d];
+  }
+  do {
+    int64_t from = 0;
+    for (int d = 0; d < outer; d++) from += index[d] * stored->strides[d];
+    int64_t number = stored->records.first + (at->within + from) / (length + 2L * MARKER_BYTES);
+    if (!first)
+      TRY(record_check(bytes + from - MARKER_BYTES, stored->big_endian, length, number, why));
+    if (first + reach == length)
+      TRY(record_check(bytes + from + reach, stored->big_endian, length, number, why));
+  } while (shape_advance(outer, part->count, index));
+  return CAIRN_OK;
+}
+
+static int read_plain(const request *wanted, const box *part, const extent *at, failure *why) {
+  int64_t margin = wanted->stored->records.bytes ? MARKER_BYTES : 0;
+  char *bytes;
+  TRY(disk_read_into(at->disk, &wanted->space->scratch, at->reach + 2 * margin,
+                     at->where->address + at->within - margin, &bytes, why));
+  view target = view_of(wanted, part);
+  view_copy(&target, INTO_VIEW, bytes + margin, wanted->stored->strides);
+  return margin ? check_markers(wanted, part, at, bytes + margin, why) : CAIRN_OK;
+}
+
+/* A small chunk is inflated in the two halves of the scratch. */
+static int read_filtered(const request *wanted, const box *part, const extent *at, failure *why) {
+  int64_t size = wanted->stored->chunk_bytes, half = wanted->space->scratch.size / 2;
+  pages lower = {wanted->space->scratch.bytes, half}, upper = {lower.bytes + half, half};
+  bool small = size + READ_SLACK <= half;
+  char *bytes;
+  TRY(small ? decompress_chunk(at->disk, at->where, size, wanted->size, &lower, &upper, &bytes, why)
+            : chunk_cache_get(wanted->file->cache, at->disk, at->where, size, wanted->size, &bytes,
+                              why));
+  view target = view_of(wanted, part);
+  view_copy(&target, INTO_VIEW, bytes + at->within, wanted->stored->strides);
+  if (!small) chunk_cache_release(wanted->file->cache, bytes);
+  return CAIRN_OK;
 }
 
 static int read_part(const request *wanted, const box *part, failure *why);
@@ -72,25 +147,27 @@ static int read_part(const request *wanted, const box *part, failure *why) {
   for (int d = 0; d < part->rank; d++)
     if (part->start[d] % chunk[d] + part->count[d] > chunk[d])
       return read_in_steps(wanted, part, d, chunk[d], 0, why);
-  int64_t reach, address = locate(wanted, part, &reach);
+  extent at;
+  TRY(locate(wanted, part, &at, why));
+  if (at.where->filters) return read_filtered(wanted, part, &at, why);
   int64_t useful = shape_volume(part->rank, part->count) * wanted->size;
   for (int d = 0; d < part->rank; d++) {
     if (part->count[d] == 1) continue;
-    if (reach <= BATCH_BYTES && reach - useful <= CHEAP_GAP * (part->count[d] - 1)) break;
+    if (at.reach <= BATCH_BYTES && at.reach - useful <= CHEAP_GAP * (part->count[d] - 1)) break;
     return read_in_steps(wanted, part, d, divide_up(part->count[d], 2), part->start[d], why);
   }
-  char *bytes;
-  TRY(disk_read_into(&wanted->file->disk, &wanted->space->scratch, reach, address, &bytes, why));
-  view target = view_of(wanted, part);
-  view_copy(&target, INTO_VIEW, bytes, wanted->stored->strides);
-  return CAIRN_OK;
+  return read_plain(wanted, part, &at, why);
 }
 
 static int read_through_library(const request *wanted, failure *why) {
   source *file = wanted->file;
   if (!file->reader) {
-    TRY(format_identify(&file->disk, &file->format, why));
-    TRY(file->format->open(&file->disk, &file->reader, why));
+    const disk_file *disk;
+    TRY(open_piece(file, 0, &disk, why));
+    TRY(format_identify(disk, &file->format, why));
+    if (!file->format->read)
+      return FAIL(why, CAIRN_ERR_DAMAGED, "the file was replaced as it was read");
+    TRY(file->format->open(disk, NULL, &file->reader, why));
   }
   int64_t start[MAX_DIMS], count[MAX_DIMS];
   for (int d = 0, n = 0; d < wanted->box->rank; d++)
@@ -115,7 +192,7 @@ static bool lies_as_wanted(const request *wanted) {
     if (whole->start[d] % stored->chunk[d] + whole->count[d] > stored->chunk[d] ||
         (whole->count[d] > 1 && stored->strides[d] != wanted->strides[d]))
       return false;
-  return stored->address_count;
+  return stored->location_count && !stored->records.bytes;
 }
 
 static int fetch(const request *wanted, char **values, failure *why) {
@@ -123,14 +200,18 @@ static int fetch(const request *wanted, char **values, failure *why) {
   bool converts = wanted->stored->type != wanted->values->type;
   TRY(pages_map(&space->chunk, BATCH_BYTES + READ_SLACK, why));
   *values = space->chunk.bytes;
-  if (!converts && lies_as_wanted(wanted)) {
-    int64_t reach, address = locate(wanted, wanted->box, &reach);
-    return disk_read_into(&wanted->file->disk, &space->chunk, reach, address, values, why);
-  }
+  extent at = {0};
+  if (!converts && lies_as_wanted(wanted)) TRY(locate(wanted, wanted->box, &at, why));
+  if (at.where && !at.where->filters)
+    return disk_read_into(at.disk, &space->chunk, at.reach, at.where->address + at.within, values,
+                          why);
   TRY(pages_map(&space->scratch, BATCH_BYTES + READ_SLACK, why));
+  if (at.where && !at.within && wanted->stored->chunk_bytes <= BATCH_BYTES)
+    return decompress_chunk(at.disk, at.where, wanted->stored->chunk_bytes, wanted->size,
+                            &space->chunk, &space->scratch, values, why);
   /* The padding is converted too, and must not be out of range. */
   if (converts) memset(*values, 0, shape_volume(wanted->box->rank, wanted->room) * wanted->size);
-  if (!wanted->stored->address_count) return read_through_library(wanted, why);
+  if (!wanted->stored->location_count) return read_through_library(wanted, why);
   return read_part(wanted, wanted->box, why);
 }
 
@@ -150,7 +231,7 @@ int source_read(source *file, const walk *chunk, workspace *space, char **values
   if (code) return FAIL(why, code, "%s: field \"%s\": %s", file->path, model->name, why->message);
 
   int64_t count = shape_volume(model->rank, wanted.room);
-  if (stored->big_endian) values_swap_bytes(*values, count, wanted.size);
+  if (stored->big_endian) values_swap_bytes(*values, *values, count, wanted.size);
   if (stored->has_crc || file->sums_all)
     *crc ^= checksum_share(model->shape, &chunk->box, wanted.room, wanted.size, *values);
   if (values_convert(*values, count, stored->type, model->type)) return CAIRN_OK;

@@ -56,7 +56,8 @@ static void chunks_cover_each_field_and_fit_their_buffers(void **unused) {
     }
     schema state = three_dims(lengths, FIELDS);
     plan cuts;
-    plan_make(&cuts, &state, spreads, 1 + trial % 13, (4 + trial % 29) * MIB);
+    plan_make(&cuts, &state, spreads,
+              (plan_options){1 + trial % 13, (4 + trial % 29) * MIB, trial % 2});
     for (int w = 0; w < cuts.writer_count; w++) check_region(&cuts, w, covered);
     for (int f = 0; f < FIELDS; f++)
       assert_int_equal(covered[f], shape_volume(state.fields[f].rank, state.fields[f].shape));
@@ -70,7 +71,7 @@ static void add_claims(band *mine, int rank, const selection *block) {
   blob claims = {0};
   for (int s = 0; s < mine->plan->slab_count; s++) tile_cut(mine->plan, s, block, 0, &cut);
   for (const part *one = cut.items; one < cut.items + cut.count; one++)
-    if (slab_writer(&mine->plan->slabs[one->slab], one->cell) == mine->writer)
+    if (slab_writer(&mine->plan->slabs[one->slab], one->cell, 0) == mine->writer)
       claim_put(&claims, mine->plan, one, block);
   if (claims.size) band_add_peer(mine, rank, &claims);
   blob_free(&claims);
@@ -82,7 +83,8 @@ static void a_writer_hears_only_from_the_ranks_of_its_band(void **unused) {
   enum { N = 180, NX = 16, NY = 90, WRITERS = 7, ROWS = 6 * N / NY };
   schema state = three_dims((int64_t[]){72, 6L * N, N}, 400);
   plan cuts;
-  plan_make(&cuts, &state, (spread[]){WHOLE_EVERYWHERE, DECOMPOSED, DECOMPOSED}, WRITERS, 32 * MIB);
+  plan_make(&cuts, &state, (spread[]){WHOLE_EVERYWHERE, DECOMPOSED, DECOMPOSED},
+            (plan_options){WRITERS, 32 * MIB, false});
   assert_int_equal(cuts.slab_count, 1);
   for (int w = 0; w < WRITERS; w++) {
     band mine;

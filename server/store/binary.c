@@ -1,0 +1,221 @@
+#include "server/store/binary.h"
+
+#include "common/values.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* GEOS's header: the date, then the grid. */
+enum {
+  DATE_BYTES = 24,
+  GRID_BYTES = 20,
+  HEADER_BYTES = DATE_BYTES + GRID_BYTES + 4 * MARKER_BYTES
+};
+
+static bool dim_is(const schema *state, const field *values, int d, const char *name) {
+  return d >= 0 && !strcmp(state->dims[values->dims[d]].name, name);
+}
+
+static bool is_left_out(const schema *state, const field *values) {
+  return !field_bytes(values) || ((values->marks & CAIRN_WRITE_ONLY) && values->rank == 1 &&
+                                  dim_is(state, values, 0, values->name));
+}
+
+/* A record is a horizontal slice, which in tile space is one dimension, or all subtiles together.
+ */
+static records records_of(const schema *state, const field *values) {
+  int last = values->rank - 1, rank = MIN(values->rank, 2);
+  if (dim_is(state, values, last, "tile") && !dim_is(state, values, last - 1, "subtile")) rank = 1;
+  return (records){
+      shape_volume(rank, values->shape + values->rank - rank) * type_size(values->type), rank, 0};
+}
+
+static int64_t span_of(const records *each) { return each->bytes + 2L * MARKER_BYTES; }
+
+static int64_t record_count(const field *values, const records *each) {
+  return field_bytes(values) / each->bytes;
+}
+
+/* Returns where the last record ends. */
+static int64_t place_fields(const schema *state, int64_t at, int64_t number, placement *places) {
+  for (int f = 0; f < state->field_count; f++) {
+    const field *values = &state->fields[f];
+    placement *place = &places[f];
+    *place = (placement){.begin = -1};
+    if (is_left_out(state, values)) continue;
+    *place = (placement){.begin = at + MARKER_BYTES, .records = records_of(state, values)};
+    place->records.first = number;
+    int outer = values->rank - place->records.rank;
+    shape_strides(outer, values->shape, span_of(&place->records), place->strides);
+    shape_strides(place->records.rank, values->shape + outer, type_size(values->type),
+                  place->strides + outer);
+    if (outer == 2 &&
+        place->records.rank == 1) { /* MAPL loops over these two the other way round */
+      place->strides[0] = span_of(&place->records);
+      place->strides[1] = values->shape[0] * place->strides[0];
+    }
+    number += record_count(values, &place->records);
+    at += record_count(values, &place->records) * span_of(&place->records);
+  }
+  return at;
+}
+
+/* ---- Writing ---- */
+
+static int check(const schema *state, failure *why) {
+  bool any = false;
+  for (const field *values = state->fields; values < state->fields + state->field_count; values++) {
+    if (is_left_out(state, values)) continue;
+    any = true;
+    if (records_of(state, values).bytes > INT32_MAX - 8)
+      return FAIL(
+          why, CAIRN_ERR_SETTING,
+          "is too small for the field \"%s\", whose records pass 2 GiB; use cdf5 or netcdf4",
+          values->name);
+  }
+  return any ? CAIRN_OK
+             : FAIL(why, CAIRN_ERR_SETTING, "cannot hold a state with no values; use netcdf4");
+}
+
+static int make_outline(outline *out, const plan *cuts, const attributes *wanted, failure *why) {
+  (void)wanted, (void)why;
+  out->placements = NEW(placement, cuts->schema->field_count);
+  out->data_end = place_fields(cuts->schema, 0, 1, out->placements);
+  return CAIRN_OK;
+}
+
+const format binary_format = {.name = "binary",
+                              .suffix = ".bin",
+                              .reader = &binary_reader,
+                              .contiguous = true,
+                              .check = check,
+                              .outline = make_outline};
+
+/* ---- Reading ---- */
+
+typedef struct {
+  const disk_file *file;
+  const schema *layout;
+  bool big_endian;
+  placement *places;
+} reader;
+
+static int64_t marker_value(const char *marker, bool big_endian) {
+  uint32_t value;
+  memcpy(&value, marker, sizeof value);
+  return big_endian ? __builtin_bswap32(value) : value;
+}
+
+int record_check(const char *marker, bool big_endian, int64_t length, int64_t number,
+                 failure *why) {
+  if (marker_value(marker, big_endian) == length) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_MISMATCH,
+              "record %" PRId64 " has a length of %" PRId64 " bytes, where %" PRId64
+              " are expected; check the grid, the precision and the order of the fields",
+              number, marker_value(marker, big_endian), length);
+}
+
+/* The length of the whole record that starts here, or 0. */
+static int64_t record_at(const disk_file *file, int64_t at, bool big_endian) {
+  char before[MARKER_BYTES], after[MARKER_BYTES];
+  failure ignored;
+  if (disk_read(file, before, MARKER_BYTES, at, &ignored)) return 0;
+  int64_t length = marker_value(before, big_endian);
+  bool whole = !disk_read(file, after, MARKER_BYTES, at + MARKER_BYTES + length, &ignored) &&
+               !memcmp(before, after, MARKER_BYTES);
+  return whole ? length : 0;
+}
+
+static bool recognizes(const disk_file *file) {
+  return record_at(file, 0, false) || record_at(file, 0, true);
+}
+
+static bool layout_has_header(const reader *self) {
+  int64_t lengths[2] = {0};
+  for (int f = 0, n = 0; f < self->layout->field_count; f++) {
+    const records *each = &self->places[f].records;
+    for (int64_t r = 0; each->bytes && n < 2 && r < record_count(&self->layout->fields[f], each);
+         r++)
+      lengths[n++] = each->bytes;
+  }
+  return lengths[0] == DATE_BYTES && lengths[1] == GRID_BYTES;
+}
+
+/* The file may end before a field, which is then missing, but not within one. */
+static int check_records(const reader *self, int f, bool every_one, failure *why) {
+  const placement *place = &self->places[f];
+  int64_t at = place->begin - MARKER_BYTES;
+  if (place->begin < 0 || at >= self->file->size) return CAIRN_OK;
+  int64_t count = record_count(&self->layout->fields[f], &place->records);
+  int64_t end = at + count * span_of(&place->records);
+  for (int64_t n = 0; n < (every_one ? count : 1) && at + MARKER_BYTES <= self->file->size; n++) {
+    char marker[MARKER_BYTES];
+    TRY(disk_read(self->file, marker, MARKER_BYTES, at, why));
+    TRY(record_check(marker, self->big_endian, place->records.bytes, place->records.first + n,
+                     why));
+    at += span_of(&place->records);
+  }
+  return end > self->file->size ? cut_short(self->file, end, why) : CAIRN_OK;
+}
+
+static int check_fields(const reader *self, int64_t end, bool every_record, failure *why) {
+  for (int f = 0; f < self->layout->field_count; f++) {
+    int code = check_records(self, f, every_record, why);
+    if (code)
+      return FAIL(why, code, "field \"%s\": %s", self->layout->fields[f].name, why->message);
+  }
+  if (end >= self->file->size) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_MISMATCH,
+              "%" PRId64 " bytes of records are left over after the last field; register every "
+              "field that the file has, in its order",
+              self->file->size - end);
+}
+
+static int open_reader(const disk_file *file, const schema *layout, void **out, failure *why) {
+  reader *self = *out = NEW(reader, 1);
+  *self = (reader){file, layout, !record_at(file, 0, false), NEW(placement, layout->field_count)};
+  int64_t end = place_fields(layout, 0, 1, self->places);
+  bool has_header = record_at(file, 0, self->big_endian) == DATE_BYTES &&
+                    record_at(file, DATE_BYTES + 2 * MARKER_BYTES, self->big_endian) == GRID_BYTES;
+  /* Either may have the header without the other. */
+  int64_t extra = has_header - layout_has_header(self);
+  if (extra) end = place_fields(layout, extra * HEADER_BYTES, 1 + 2 * extra, self->places);
+  /* The other markers are checked as the values are read. Only an error needs them now, to name the
+   * first record that is wrong. */
+  return check_fields(self, end, false, why) ? check_fields(self, end, true, why) : CAIRN_OK;
+}
+
+static void close_reader(void *opened) {
+  free(((reader *)opened)->places);
+  free(opened);
+}
+
+static int describe(void *opened, const char *name, variable *out, failure *why) {
+  (void)why;
+  const reader *self = opened;
+  int f = names_find(&self->layout->field_names, name);
+  if (f < 0) return CAIRN_OK;
+  const field *values = &self->layout->fields[f];
+  const placement *place = &self->places[f];
+  *out =
+      (variable){.found = place->begin < 0 ? !field_bytes(values) : place->begin < self->file->size,
+                 .plain_type = true,
+                 .type = values->type,
+                 .big_endian = self->big_endian,
+                 .rank = values->rank,
+                 .locations = location_at(place->begin),
+                 .records = place->records};
+  for (int d = 0; d < values->rank; d++) {
+    out->shape[d] = values->shape[d];
+    out->chunk[d] = MAX(values->shape[d], 1);
+    out->strides[d] = place->strides[d];
+  }
+  return CAIRN_OK;
+}
+
+const format_reader binary_reader = {.recognizes = recognizes,
+                                     .open = open_reader,
+                                     .close = close_reader,
+                                     .describe = describe,
+                                     .needs_layout = true};

@@ -1,0 +1,164 @@
+#include "server/store/filters.h"
+
+#include <isa-l/igzip_lib.h>
+#include <libdeflate.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* ---- Shuffling: byte b of every value goes into plane b ---- */
+
+/* Transposes eight words of eight bytes, by swapping ever smaller blocks. */
+INLINE void transpose(uint64_t *words) {
+  const uint64_t masks[] = {0x00000000ffffffffU, 0x0000ffff0000ffffU, 0x00ff00ff00ff00ffU};
+#pragma GCC unroll 3
+  for (int round = 0; round < 3; round++)
+#pragma GCC unroll 8
+    for (int w = 0; w < 8; w++) {
+      int step = 4 >> round;
+      if (w & step) continue;
+      uint64_t swapped = (words[w] >> 8 * step ^ words[w + step]) & masks[round];
+      words[w] ^= swapped << 8 * step;
+      words[w + step] ^= swapped;
+    }
+}
+
+INLINE void shuffle_as(char *values, char *planes, int64_t count, int64_t size, bool back) {
+  int64_t i = 0;
+  for (; i + 8 <= count; i += 8) {
+    uint64_t words[8] = {0};
+#pragma GCC unroll 8
+    for (int w = 0; w < 8; w++)
+      if (!back || w < size)
+        memcpy(&words[w], back ? planes + w * count + i : values + (i + w) * size, back ? 8 : size);
+    transpose(words);
+#pragma GCC unroll 8
+    for (int w = 0; w < 8; w++)
+      if (back || w < size)
+        memcpy(back ? values + (i + w) * size : planes + w * count + i, &words[w], back ? size : 8);
+  }
+  for (; i < count; i++)
+    for (int b = 0; b < size; b++) {
+      char *value = values + i * size + b, *plane = planes + b * count + i;
+      *(back ? value : plane) = *(back ? plane : value);
+    }
+}
+
+INLINE void shuffle(char *values, char *planes, int64_t bytes, int size, bool back) {
+  if (size == 8) shuffle_as(values, planes, bytes / 8, 8, back);
+  if (size == 4) shuffle_as(values, planes, bytes / 4, 4, back);
+  if (size == 2) shuffle_as(values, planes, bytes / 2, 2, back);
+  if (size == 1) memcpy(back ? values : planes, back ? planes : values, bytes);
+}
+
+/* ---- Compressing ---- */
+
+enum { SAMPLE_BYTES = 4096, STORED_LIMIT = 65535 };
+
+struct compressor {
+  struct libdeflate_compressor *thorough; /* NULL if it is to be fast */
+  struct isal_zstream stream;
+  uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
+  char sample[2 * SAMPLE_BYTES];
+};
+
+compressor *compressor_new(int level) {
+  compressor *self = reallocate(NULL, sizeof *self);
+  self->thorough = level == COMPRESSION_FAST ? NULL : libdeflate_alloc_compressor(level);
+  return self;
+}
+
+void compressor_free(compressor *self) {
+  libdeflate_free_compressor(self->thorough);
+  free(self);
+}
+
+/* These append whole deflate blocks, none final, and return where they end, or NULL past `end`. */
+static char *put_deflated(compressor *self, const char *bytes, int64_t size, char *at,
+                          const char *end) {
+  struct isal_zstream *stream = &self->stream;
+  isal_deflate_stateless_init(stream);
+  stream->level = 1;
+  stream->level_buf = self->tables;
+  stream->level_buf_size = sizeof self->tables;
+  stream->flush = FULL_FLUSH;
+  stream->next_in = (uint8_t *)bytes;
+  stream->avail_in = (uint32_t)size;
+  stream->next_out = (uint8_t *)at;
+  stream->avail_out = (uint32_t)(end - at);
+  return isal_deflate_stateless(stream) == COMP_OK ? (char *)stream->next_out : NULL;
+}
+
+static char *put_stored(const char *bytes, int64_t size, char *at, const char *end) {
+  for (int64_t done = 0; done < size; done += STORED_LIMIT) {
+    uint16_t length = MIN(size - done, STORED_LIMIT), head[] = {length, ~length};
+    if (end - at < 5 + length) return NULL;
+    *at = 0;
+    memcpy(at + 1, head, sizeof head);
+    at = mempcpy(at + 5, bytes + done, length);
+  }
+  return at;
+}
+
+/* The low bytes of real numbers are noise, and most of the time would go on failing to shrink them.
+ */
+static bool is_noise(compressor *self, const char *plane, int64_t size) {
+  if (size < 8L * SAMPLE_BYTES) return false;
+  for (int sixth = 1; sixth < 6; sixth += 2) {
+    char *end = put_deflated(self, plane + size * sixth / 6, SAMPLE_BYTES, self->sample,
+                             self->sample + sizeof self->sample);
+    if (end && end - self->sample < SAMPLE_BYTES) return false;
+  }
+  return true;
+}
+
+static int64_t deflate_planes(compressor *self, const char *planes, int64_t bytes, int size,
+                              char *out) {
+  static const char zlib_header[] = {0x78, 0x01}, last_block[] = {0x03, 0x00};
+  uint32_t adler = __builtin_bswap32(libdeflate_adler32(1, planes, bytes));
+  int64_t each = bytes / size, room = bytes - 1 - (int64_t)(sizeof last_block + sizeof adler);
+  if (room < 16) return 0;
+  char *at = mempcpy(out, zlib_header, sizeof zlib_header);
+  for (const char *plane = planes; at && plane < planes + bytes; plane += each)
+    at = is_noise(self, plane, each) ? put_stored(plane, each, at, out + room)
+                                     : put_deflated(self, plane, each, at, out + room);
+  if (!at) return 0;
+  return (char *)mempcpy(mempcpy(at, last_block, sizeof last_block), &adler, sizeof adler) - out;
+}
+
+int64_t compress_chunk(compressor *self, const char *values, int64_t bytes, int size, char *scratch,
+                       char *out) {
+  shuffle((char *)values, scratch, bytes, size, false);
+  if (!self->thorough) return deflate_planes(self, scratch, bytes, size, out);
+  return (int64_t)libdeflate_zlib_compress(self->thorough, scratch, bytes, out, bytes - 1);
+}
+
+/* ---- Decompressing ---- */
+
+static int inflate(const char *packed, int64_t size, char *out, int64_t bytes, failure *why) {
+  struct libdeflate_decompressor *tables = libdeflate_alloc_decompressor();
+  if (!tables) return FAIL(why, CAIRN_ERR_MEMORY, "out of memory");
+  bool sound =
+      libdeflate_zlib_decompress(tables, packed, size, out, bytes, NULL) == LIBDEFLATE_SUCCESS;
+  libdeflate_free_decompressor(tables);
+  return sound
+             ? CAIRN_OK
+             : FAIL(why, CAIRN_ERR_DAMAGED, "a compressed chunk is damaged; use an undamaged copy");
+}
+
+int decompress_chunk(const disk_file *file, const location *where, int64_t bytes, int size,
+                     const pages *buffer, const pages *scratch, char **values, failure *why) {
+  /* Each filter moves the chunk to the other buffer. */
+  bool both = where->filters == (SHUFFLED | DEFLATED);
+  char *at;
+  TRY(disk_read_into(file, both ? buffer : scratch, where->size, where->address, &at, why));
+  if (where->filters & DEFLATED) {
+    char *out = both ? scratch->bytes : buffer->bytes;
+    TRY(inflate(at, where->size, out, bytes, why));
+    at = out;
+  }
+  if (where->filters & SHUFFLED) shuffle(buffer->bytes, at, bytes, size, true);
+  *values = buffer->bytes;
+  return CAIRN_OK;
+}

@@ -1,0 +1,135 @@
+/* format: hdf5. Datasets with dimension scales and labels, and text attributes that are strings. */
+#include "common/values.h"
+#include "server/store/hdf5_index.h"
+#include "server/store/netcdf_header.h"
+#include "server/store/pool.h"
+
+#include <hdf5_hl.h>
+#include <stdlib.h>
+#include <string.h>
+
+static hid_t stored_type(cairn_type type, size_t text_size) {
+  hid_t copy = H5Tcopy(type == CAIRN_TEXT ? H5T_C_S1 : hdf5_number_type(type));
+  if (type != CAIRN_TEXT) return copy;
+  H5Tset_size(copy, text_size);
+  /* A one-character string has no room for a terminator. */
+  text_size == 1 ? H5Tset_strpad(copy, H5T_STR_NULLPAD) : H5Tset_cset(copy, H5T_CSET_UTF8);
+  return copy;
+}
+
+static bool put_attribute(hid_t object, const attribute *item) {
+  bool is_text = item->type == CAIRN_TEXT;
+  hid_t type = stored_type(item->type, strcmp(item->name, "_FillValue") ? H5T_VARIABLE : 1);
+  hid_t space = is_text || item->count == 1 ? H5Screate(H5S_SCALAR)
+                                            : H5Screate_simple(1, &(hsize_t){item->count}, NULL);
+  bool good =
+      hdf5_fill_attribute(H5Acreate2(object, item->name, type, space, H5P_DEFAULT, H5P_DEFAULT),
+                          item->values, item->count * type_size(item->type));
+  H5Sclose(space);
+  H5Tclose(type);
+  return good;
+}
+
+/* In a split file, what other writers hold must not read as zeros. */
+static void set_storage(hid_t creation, const plan *cuts, int f) {
+  const field *values = &cuts->schema->fields[f];
+  const storage *how = &cuts->schema->storage;
+  hsize_t chunk[MAX_DIMS];
+  for (int d = 0; d < values->rank; d++) chunk[d] = cuts->fields[f].chunk[d];
+  if (values->rank) H5Pset_chunk(creation, values->rank, chunk);
+  if (values->rank && how->compression) {
+    H5Pset_shuffle(creation);
+    H5Pset_deflate(creation, MAX(how->compression, 1));
+  }
+  if (how->split && values->type != CAIRN_TEXT)
+    H5Pset_fill_value(creation, H5T_NATIVE_DOUBLE, &(double){NC_FILL_DOUBLE});
+  else
+    H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+}
+
+static hid_t create_dataset(hid_t file, const plan *cuts, int f) {
+  const field *values = &cuts->schema->fields[f];
+  hsize_t shape[MAX_DIMS], limits[MAX_DIMS];
+  for (int d = 0; d < values->rank; d++) {
+    bool unlimited =
+        (cuts->schema->dims[values->dims[d]].marks & CAIRN_UNLIMITED) || !values->shape[d];
+    shape[d] = values->shape[d];
+    limits[d] = unlimited ? H5S_UNLIMITED : shape[d];
+  }
+  hid_t space = H5Screate_simple(values->rank, shape, limits), type = stored_type(values->type, 1);
+  hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+  H5Pset_obj_track_times(creation, false);
+  set_storage(creation, cuts, f);
+  hid_t dataset = H5Dcreate2(file, values->name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+  H5Pclose(creation);
+  H5Tclose(type);
+  H5Sclose(space);
+  pool_pulse();
+  return dataset;
+}
+
+static bool is_coordinate(const field *values, const schema *state) {
+  return values->rank == 1 && !strcmp(values->name, state->dims[values->dims[0]].name);
+}
+
+/* Every axis is labelled. One with a coordinate variable has that as its scale. */
+static bool describe_field(const schema *state, const hid_t *datasets, int f) {
+  const field *values = &state->fields[f];
+  checksum_label label = field_label(values, 0);
+  bool good = put_attribute(datasets[f], &(attribute){f, CHECKSUM_ATTRIBUTE, CAIRN_TEXT,
+                                                      (int64_t)strlen(label.text), label.text});
+  for (int d = 0; good && d < values->rank; d++) {
+    const char *name = state->dims[values->dims[d]].name;
+    int scale = names_find(&state->field_names, name);
+    good = H5DSset_label(datasets[f], d, name) >= 0;
+    if (good && scale >= 0 && scale != f && is_coordinate(&state->fields[scale], state))
+      good = H5DSattach_scale(datasets[f], datasets[scale], d) >= 0;
+  }
+  pool_pulse();
+  return good;
+}
+
+static bool define(hid_t file, const plan *cuts, const attributes *wanted) {
+  const schema *state = cuts->schema;
+  hid_t *datasets = NEW(hid_t, state->field_count);
+  bool good = true;
+  for (int f = 0; f < state->field_count; f++) {
+    good &= (datasets[f] = create_dataset(file, cuts, f)) >= 0;
+    if (good && is_coordinate(&state->fields[f], state))
+      good = H5DSset_scale(datasets[f], state->fields[f].name) >= 0;
+  }
+  for (const attribute *item = wanted->items; good && item < wanted->items + wanted->count; item++)
+    good = put_attribute(item->field == OF_FILE ? file : datasets[item->field], item);
+  for (int f = 0; good && f < state->field_count; f++) good = describe_field(state, datasets, f);
+  for (int f = 0; f < state->field_count; f++) H5Dclose(datasets[f]);
+  free(datasets);
+  return good;
+}
+
+static int make_outline(outline *out, const plan *cuts, const attributes *wanted, failure *why) {
+  hid_t access = H5Pcreate(H5P_FILE_ACCESS), creation = H5Pcreate(H5P_FILE_CREATE);
+  H5Pset_fapl_core(access, MIB, false);
+  H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+  H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED);
+  char *name = hdf5_memory_name();
+  int code = CAIRN_OK;
+  H5E_BEGIN_TRY {
+    hid_t file = H5Fcreate(name, H5F_ACC_TRUNC, creation, access);
+    code = define(file, cuts, wanted)
+               ? hdf5_take_outline(file, out, why)
+               : FAIL(why, CAIRN_ERR_USAGE,
+                      "HDF5 refuses the state's names or attributes; use format netcdf4");
+    H5Fclose(file);
+  }
+  H5E_END_TRY;
+  free(name);
+  H5Pclose(creation);
+  H5Pclose(access);
+  return code;
+}
+
+const format hdf5_format = {.name = "hdf5",
+                            .suffix = ".h5",
+                            .reader = &hdf5_reader,
+                            .outline = make_outline,
+                            .complete = hdf5_complete};

@@ -1,0 +1,86 @@
+#include "server/store/hdf5_index.h"
+
+#include "common/values.h"
+#include "server/store/netcdf_header.h"
+#include "server/store/paths.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+char *hdf5_memory_name(void) { return path_hidden_in("/dev/null", "header"); }
+
+/* H5Fget_file_image's own copy has a superblock that fails its checksum in HDF5 1.10. */
+int hdf5_take_outline(hid_t file, outline *out, failure *why) {
+  void *memory = NULL;
+  ssize_t size = H5Fflush(file, H5F_SCOPE_LOCAL) < 0 ? -1 : H5Fget_file_image(file, NULL, 0);
+  if (size <= 0 || H5Fget_vfd_handle(file, H5P_DEFAULT, &memory) < 0)
+    return FAIL(why, CAIRN_ERR_IO,
+                "cannot make the header; link Cairn to the HDF5 that netCDF uses");
+  blob_put(&out->header, *(char **)memory, size);
+  out->data_start = round_up(size, file_alignment());
+  return CAIRN_OK;
+}
+
+bool hdf5_fill_attribute(hid_t item, const void *values, size_t size) {
+  hid_t type = H5Aget_type(item);
+  char *text =
+      H5Tis_variable_str(type) > 0 ? text_format("%.*s", (int)size, (const char *)values) : NULL;
+  bool written = H5Awrite(item, type, text ? (const void *)&text : values) >= 0;
+  free(text);
+  H5Tclose(type);
+  return H5Aclose(item) >= 0 && written;
+}
+
+static bool place(hdf5_file *file, hid_t dataset, const schema *state, const placed_chunk *chunk) {
+  /* A chunk that would not shrink is stored as it is, with both filters marked as skipped. */
+  unsigned skipped = state->storage.compression && !chunk->where.filters ? 3 : 0;
+  return hdf5_place(file, dataset, state->fields[chunk->field].rank, chunk->start, skipped,
+                    chunk->where.size, chunk->where.address);
+}
+
+/* *next is the first chunk of this field or a later one. */
+static bool complete_field(hdf5_file *file, const contents *written, int f, int64_t *next) {
+  const schema *state = written->plan->schema;
+  const field *values = &state->fields[f];
+  hid_t dataset = hdf5_open_variable(file, values->name, H5P_DEFAULT);
+  hsize_t shape[MAX_DIMS];
+  bool unlimited = false;
+  for (int d = 0; d < values->rank; d++) {
+    shape[d] = values->shape[d];
+    unlimited |= state->dims[values->dims[d]].marks & CAIRN_UNLIMITED;
+  }
+  bool good = !unlimited || H5Dset_extent(dataset, shape) >= 0;
+  for (; good && *next < written->chunk_count && written->chunks[*next].field == f; ++*next)
+    good = place(file, dataset, state, &written->chunks[*next]);
+  checksum_label label = field_label(values, written->crcs[f]);
+  good = good && hdf5_fill_attribute(H5Aopen(dataset, CHECKSUM_ATTRIBUTE, H5P_DEFAULT), label.text,
+                                     strlen(label.text));
+  return H5Dclose(dataset) >= 0 && good;
+}
+
+static bool update_attribute(const hdf5_file *file, const schema *state, const attribute *item) {
+  hid_t object = item->field == OF_FILE
+                     ? H5Gopen2(file->id, "/", H5P_DEFAULT)
+                     : hdf5_open_variable(file, state->fields[item->field].name, H5P_DEFAULT);
+  bool good = hdf5_fill_attribute(H5Aopen(object, item->name, H5P_DEFAULT), item->values,
+                                  item->count * type_size(item->type));
+  return H5Oclose(object) >= 0 && good;
+}
+
+int hdf5_complete(const outline *from, const contents *written, metadata *out, failure *why) {
+  const schema *state = written->plan->schema;
+  const attributes *wanted = written->attributes;
+  hdf5_file file = {.data_start = from->data_start, .data_end = written->data_end};
+  blob_put_rest(&file.head, &from->header);
+  bool good = hdf5_open(&file);
+  int64_t next = 0;
+  for (int f = 0; good && f < state->field_count; f++)
+    good = complete_field(&file, written, f, &next);
+  for (int n = 0; good && n < wanted->count; n++)
+    if (!attribute_values_equal(&wanted->items[n], &from->attributes.items[n]))
+      good = update_attribute(&file, state, &wanted->items[n]);
+  good = hdf5_close(&file) && good;
+  *out = (metadata){file.head, file.tail};
+  if (good) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_IO, "cannot index the file with " H5_VERS_INFO "; please report this");
+}

@@ -1,0 +1,19 @@
+/* What the two formats built on HDF5 share. Each defines a state's header once, in memory. For each
+ * file, HDF5 then adds to a copy of it the addresses of the chunks, the checksums, and the
+ * attribute values that have changed. */
+#ifndef STORE_HDF5_INDEX_H
+#define STORE_HDF5_INDEX_H
+
+#include "server/store/format.h"
+#include "server/store/hdf5_file.h"
+
+/* Takes the header from a file of HDF5's core driver. */
+int hdf5_take_outline(hid_t file, outline *out, failure *why);
+int hdf5_complete(const outline *from, const contents *written, metadata *out, failure *why);
+
+/* A name for a file in memory, which no file on disk can have. The caller frees it. */
+char *hdf5_memory_name(void);
+/* Writes an open attribute, of `size` bytes, and closes it. */
+bool hdf5_fill_attribute(hid_t item, const void *values, size_t size);
+
+#endif

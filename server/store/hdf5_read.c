@@ -1,0 +1,241 @@
+/* Reads netCDF-4 and plain HDF5 through the HDF5 library, which can say where the values are. */
+#include "server/store/format.h"
+
+#include "common/values.h"
+#include "server/store/hdf5_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Many chunks smaller than this are left to the library, since their addresses would fill memory.
+ */
+enum { SMALL_CHUNK = 4096, FEW_CHUNKS = 4096 };
+
+typedef struct {
+  hdf5_file file;
+  /* The last dataset read stays open, so that its cache spares inflating a chunk again. */
+  hid_t dataset;
+  char *name;
+} reader;
+
+/* The superblock is at 0, or after a user block of 512 bytes times a power of two. */
+static int64_t find_superblock(const disk_file *file) {
+  char first[8];
+  failure ignored;
+  for (int64_t at = 0; !disk_read(file, first, sizeof first, at, &ignored); at = MAX(2 * at, 512))
+    if (!memcmp(first, "\211HDF\r\n\032\n", sizeof first)) return at;
+  return -1;
+}
+
+static bool recognizes(const disk_file *file) { return find_superblock(file) >= 0; }
+
+static int check_length(const disk_file *file, failure *why) {
+  unsigned char block[56];
+  TRY(disk_read(file, (char *)block, sizeof block, find_superblock(file), why));
+  int version = block[8], width = MIN(block[version < 2 ? 13 : 9], 8);
+  /* The end of the file is the third address in every version. */
+  int64_t end = 0;
+  memcpy(&end, block + (version < 2 ? 24 + 4 * version : 12) + 2 * (size_t)width, width);
+  return end > file->size ? cut_short(file, end, why) : CAIRN_OK;
+}
+
+static int unreadable(const reader *self, failure *why) {
+  if (!self->file.why.code)
+    return FAIL(why, CAIRN_ERR_DAMAGED, "HDF5 cannot read it; use an undamaged copy");
+  *why = self->file.why;
+  return why->code;
+}
+
+static void forget_dataset(reader *self) {
+  if (self->name) H5Dclose(self->dataset);
+  free(self->name);
+  self->name = NULL;
+}
+
+static void close_reader(void *opened) {
+  reader *self = opened;
+  forget_dataset(self);
+  hdf5_close(&self->file);
+  free(self);
+}
+
+static int open_reader(const disk_file *file, const schema *layout, void **out, failure *why) {
+  (void)layout;
+  reader *self = *out = NEW(reader, 1);
+  self->file.disk = file;
+  return hdf5_open(&self->file) ? CAIRN_OK : unreadable(self, why);
+}
+
+/* Leaves text as it is unless the attribute is one string. */
+static void read_text(hid_t object, const char *name, char *text, size_t room) {
+  if (H5Aexists(object, name) <= 0) return;
+  hid_t item = H5Aopen(object, name, H5P_DEFAULT), type = H5Aget_type(item);
+  hid_t space = H5Aget_space(item);
+  if (H5Tget_class(type) == H5T_STRING && H5Sget_simple_extent_npoints(space) == 1) {
+    bool varies = H5Tis_variable_str(type) > 0;
+    char *stored = varies ? NULL : NEW(char, H5Tget_size(type) + 1);
+    if (H5Aread(item, type, varies ? (void *)&stored : stored) >= 0 && stored)
+      snprintf(text, room, "%s", stored);
+    varies ? (void)H5free_memory(stored) : free(stored);
+  }
+  H5Sclose(space);
+  H5Tclose(type);
+  H5Aclose(item);
+}
+
+/* The dataset's own type, in this machine's byte order. */
+static hid_t native_type(hid_t dataset, bool *big_endian) {
+  hid_t stored = H5Dget_type(dataset), type = H5Tcopy(stored);
+  H5Tclose(stored);
+  *big_endian = H5Tget_order(type) == H5T_ORDER_BE;
+  if (*big_endian) H5Tset_order(type, H5T_ORDER_LE);
+  return type;
+}
+
+static void describe_type(hid_t dataset, variable *out) {
+  hid_t type = native_type(dataset, &out->big_endian);
+  for (out->type = 0; out->type < CAIRN_TEXT && H5Tequal(type, hdf5_number_type(out->type)) <= 0;)
+    out->type++;
+  out->plain_type =
+      out->type != CAIRN_TEXT || (H5Tget_class(type) == H5T_STRING && H5Tget_size(type) == 1);
+  H5Tclose(type);
+}
+
+static int shape_of(hid_t dataset, hsize_t *shape) {
+  hid_t space = H5Dget_space(dataset);
+  int rank = H5Sget_simple_extent_dims(space, shape, NULL);
+  H5Sclose(space);
+  return rank;
+}
+
+/* Lists the filters in their order, and returns whether they are ones that we can undo. */
+static bool list_filters(hid_t creation, int size, unsigned *filters) {
+  int count = H5Pget_nfilters(creation);
+  for (int n = 0; n < count && n < 2; n++) {
+    unsigned flags, width = 0;
+    H5Z_filter_t id = H5Pget_filter2(creation, n, &flags, &(size_t){1}, &width, 0, NULL, NULL);
+    if (id == H5Z_FILTER_SHUFFLE && n == 0 && width == (unsigned)size) filters[n] = SHUFFLED;
+    if (id == H5Z_FILTER_DEFLATE && n == count - 1) filters[n] = DEFLATED;
+    if (!filters[n]) return false;
+  }
+  return count <= 2;
+}
+
+static location *locate_chunks(reader *self, hid_t dataset, const unsigned *filters,
+                               const variable *stored) {
+  int64_t count = grid_count(stored->rank, stored->shape, stored->chunk);
+  int64_t bytes = stored->strides[0] * stored->chunk[0];
+  if (count > FEW_CHUNKS && bytes < SMALL_CHUNK) return NULL;
+  location *all = NEW(location, count);
+  for (int64_t n = 0; n < count; n++) {
+    int64_t start[LENGTH(stored->shape)], size[LENGTH(start)];
+    hsize_t corner[LENGTH(start)];
+    uint32_t skipped = 0;
+    grid_piece(stored->rank, stored->shape, stored->chunk, n, start, size);
+    for (int d = 0; d < stored->rank; d++) corner[d] = start[d];
+    all[n].address = hdf5_locate(&self->file, dataset, corner, &all[n].size, &skipped);
+    all[n].filters = (skipped & 1 ? 0 : filters[0]) | (skipped & 2 ? 0 : filters[1]);
+    bool fits =
+        all[n].filters & DEFLATED ? all[n].size <= bytes + SMALL_CHUNK : all[n].size == bytes;
+    if (!fits) all[n].address = -1;
+  }
+  return all;
+}
+
+static void describe_storage(reader *self, hid_t dataset, variable *out) {
+  hid_t creation = H5Dget_create_plist(dataset);
+  hsize_t chunk[H5S_MAX_RANK];
+  unsigned filters[2] = {0};
+  bool chunked = H5Pget_layout(creation) == H5D_CHUNKED &&
+                 H5Pget_chunk(creation, H5S_MAX_RANK, chunk) == out->rank;
+  for (int d = 0; d < out->rank; d++)
+    out->chunk[d] = chunked ? (int64_t)chunk[d] : MAX(out->shape[d], 1);
+  shape_strides(out->rank, out->chunk, type_size(out->type), out->strides);
+  if (!chunked)
+    out->locations =
+        location_at(H5Dget_storage_size(dataset) ? (int64_t)H5Dget_offset(dataset) : -1);
+  else if (list_filters(creation, type_size(out->type), filters))
+    out->locations = locate_chunks(self, dataset, filters, out);
+  H5Pclose(creation);
+}
+
+static bool is_bare_dimension(hid_t dataset) {
+  static const char sign[] = "This is a netCDF dimension but not a netCDF variable";
+  char text[sizeof sign] = "";
+  read_text(dataset, "NAME", text, sizeof text);
+  return !strcmp(text, sign);
+}
+
+static int describe(void *opened, const char *name, variable *out, failure *why) {
+  reader *self = opened;
+  hid_t dataset = hdf5_open_variable(&self->file, name, H5P_DEFAULT);
+  if (dataset < 0) return H5Lexists(self->file.id, name, H5P_DEFAULT) ? unreadable(self, why) : 0;
+  hsize_t shape[H5S_MAX_RANK];
+  out->rank = shape_of(dataset, shape);
+  int code = out->rank < 0 ? unreadable(self, why) : CAIRN_OK;
+  if (out->rank > LENGTH(out->shape))
+    code = FAIL(why, CAIRN_ERR_MISMATCH, "it has %d dimensions; remove some", out->rank);
+  if (!code && !is_bare_dimension(dataset)) {
+    out->found = true;
+    for (int d = 0; d < out->rank; d++) out->shape[d] = (int64_t)shape[d];
+    describe_type(dataset, out);
+    read_text(dataset, CHECKSUM_ATTRIBUTE, out->label.text, sizeof out->label.text);
+    out->scaled = H5Aexists(dataset, "scale_factor") > 0 || H5Aexists(dataset, "add_offset") > 0;
+    if (out->plain_type) describe_storage(self, dataset, out);
+  }
+  H5Dclose(dataset);
+  return !code && self->file.why.code ? unreadable(self, why) : code;
+}
+
+/* The cache holds at least one chunk, however large: HDF5 needs that memory to inflate it anyway.
+ */
+static void keep_dataset(reader *self, const char *name) {
+  forget_dataset(self);
+  hid_t dataset = hdf5_open_variable(&self->file, name, H5P_DEFAULT);
+  hid_t creation = H5Dget_create_plist(dataset), type = H5Dget_type(dataset);
+  hsize_t chunk[H5S_MAX_RANK], bytes = H5Tget_size(type);
+  for (int d = H5Pget_chunk(creation, H5S_MAX_RANK, chunk) - 1; d >= 0; d--) bytes *= chunk[d];
+  H5Tclose(type);
+  H5Pclose(creation);
+  H5Dclose(dataset);
+  hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+  H5Pset_chunk_cache(access, 10007, MAX(bytes, 4 * (hsize_t)BATCH_BYTES), 1);
+  self->dataset = hdf5_open_variable(&self->file, name, access);
+  self->name = text_copy(name);
+  H5Pclose(access);
+}
+
+static int read_box(void *opened, const char *name, const int64_t *start, const int64_t *count,
+                    char *values, failure *why) {
+  reader *self = opened;
+  if (!self->name || strcmp(self->name, name) != 0) keep_dataset(self, name);
+  hsize_t shape[H5S_MAX_RANK], corner[H5S_MAX_RANK] = {0};
+  int rank = shape_of(self->dataset, shape);
+  for (int d = 0; d < rank; d++)
+    if (shape[d] != 1) {
+      corner[d] = *start++;
+      shape[d] = *count++;
+    }
+  bool big_endian;
+  hid_t type = native_type(self->dataset, &big_endian), stored = H5Dget_space(self->dataset);
+  hid_t held = H5Screate_simple(rank, shape, NULL);
+  bool good =
+      (!rank || H5Sselect_hyperslab(stored, H5S_SELECT_SET, corner, NULL, shape, NULL) >= 0) &&
+      H5Dread(self->dataset, type, held, stored, H5P_DEFAULT, values) >= 0;
+  H5Sclose(held);
+  H5Sclose(stored);
+  H5Tclose(type);
+  if (good) return CAIRN_OK;
+  if (self->file.why.code) return unreadable(self, why);
+  return FAIL(why, CAIRN_ERR_DAMAGED,
+              "HDF5 cannot decode it; use an undamaged copy, or if it is compressed by a plug-in, "
+              "set HDF5_PLUGIN_PATH");
+}
+
+const format_reader hdf5_reader = {.recognizes = recognizes,
+                                   .check_length = check_length,
+                                   .open = open_reader,
+                                   .close = close_reader,
+                                   .describe = describe,
+                                   .read = read_box,
+                                   .takes_locks = true};

@@ -1,0 +1,16 @@
+/* Split output: a directory that stands for one file, and holds a piece from each writer. Every
+ * piece has the whole header, and its writer's chunks. */
+#ifndef STORE_SPLIT_H
+#define STORE_SPLIT_H
+
+#include "server/store/format.h"
+
+/* The caller frees these. */
+char *split_piece_path(const char *directory, int piece, const format *kind);
+/* Whichever format it has; NULL if there is none. */
+char *split_find_piece(const char *directory, int piece);
+
+/* Whether this is a directory of pieces and nothing else, so that it is ours to replace. */
+bool path_is_split(const char *path);
+
+#endif

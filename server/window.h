@@ -1,0 +1,33 @@
+/* One of the few buffers through which all of a writer's data passes. */
+#ifndef SERVER_WINDOW_H
+#define SERVER_WINDOW_H
+
+#include "server/batch.h"
+
+enum { WINDOW_COUNT = 3 };
+
+typedef struct window {
+  task task; /* that writes what is staged */
+  job *job;  /* NULL while it is free */
+  int number;
+  pages buffer;
+  int64_t *sizes, *starts; /* of each peer's message */
+  batch **batches;
+  int batch_count, batches_left;
+  int next_peer, end_peer, messages_left;
+  bool all_posted, submitted;
+
+  pages staging;
+  bool staged;     /* its batches have run, and staging.c has it until it calls window_close */
+  int64_t address; /* of its compressed batches */
+} window;
+
+void window_close(window *slot);
+window *window_numbered(transfer *windows, int number);
+/* The job's first open window, or NULL. */
+window *window_oldest(transfer *windows, const job *work);
+
+/* staging.c */
+void staging_begin(window *slot);
+
+#endif
