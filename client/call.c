@@ -22,7 +22,8 @@ int client_usable(cairn_io *io) {
 /* Aborting here would print the same message from every rank. */
 int local_failure(cairn_io *io, const failure *why) {
   io->last = *why;
-  failure_keep_first(&io->deferred, why);
+  if (!io->deferred.code)
+    failure_set(&io->deferred, why->code, "on rank %d: %s", io->net.rank, why->message);
   return why->code;
 }
 
@@ -50,6 +51,7 @@ int call_begin(cairn_io *io, const char *format, ...) {
 /* Every verdict also brings what the root has heard from the leader. */
 void call_open_vote(cairn_io *io, const char *call, ballot *mine) {
   if (is_root(io)) {
+    if (io->unanswered) client_progress(io);
     blob payload = {0};
     PUT(&payload, io->newest_stats);
     blob_put_failure(&payload, io->news.code ? &io->news : &io->unannounced);

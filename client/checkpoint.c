@@ -73,8 +73,8 @@ static int restore_from(cairn_io *io, component **members, int skip, set_choice 
   for (int n = 0; n < io->state_count; n++) blob_put_int(&order, members[n]->number);
   *choice = (set_choice){0};
   int code = call_query(io, MAP_SET, &order, &answer);
-  if (!code) GET(&answer, *choice);
-  if (choice->found) code = read_mapped(io, members, io->state_count, &answer);
+  if (!blob_ended(&answer)) GET(&answer, *choice);
+  if (!code && choice->found) code = read_mapped(io, members, io->state_count, &answer);
   blob_free(&answer);
   return code;
 }

@@ -21,6 +21,7 @@ typedef struct {
   bool has_clock, has_saved;
   cairn_clock clock, saved; /* of the last step, and of the last checkpoint or restore */
   bool decided;             /* by cairn_due, for the next cairn_step */
+  cairn_clock decided_at;
   unsigned reasons;
   bool stopping;
 
@@ -31,7 +32,9 @@ typedef struct {
   unsigned signals_seen;
 
   /* The root's. */
+  bool timing; /* a round has begun */
   double round_began, longest_round, longest_durable;
+  int64_t largest_timed;
   double deadline, margin, saved_at, next_stop_file_check;
 } pacing;
 

@@ -40,7 +40,7 @@ static int share_settings(cairn_io *io, const char *path) {
   return io->last.code;
 }
 
-static void start_threads(cairn_io *io) {
+static void start_server(cairn_io *io) {
   const settings *chosen = &io->settings;
   server_options options = {.memory = chosen->writer_memory,
                             .directory = chosen->directory,
@@ -56,7 +56,6 @@ static void start_threads(cairn_io *io) {
   failure why;
   if (io->net.writers.index >= 0 && server_start(&io->server, &io->net, &options, &why))
     abort_job(io->net.data, &why);
-  if (io->net.compute.index >= 0 && background_start(io, &why)) abort_job(io->net.data, &why);
 }
 
 /* Collective over all ranks. `parting` is for the writer ranks to return. */
@@ -82,6 +81,8 @@ static int connect_model(cairn_io *io) {
   io->vote.net = &io->net;
   io->grants = NEW(blob, io->net.writers.count);
   pacing_start(io);
+  failure why;
+  if (background_start(io, &why)) abort_job(io->net.data, &why);
   TRY(call_begin(io, "cairn_init"));
   call_query(io, OPEN, &(blob){0}, NULL);
   return call_end(io);
@@ -99,7 +100,7 @@ static int take_role(cairn_io *io, MPI_Comm world, MPI_Comm *model) {
   }
   MPI_Comm_split(io->net.data, io->net.writers.index >= 0 ? 0 : MPI_UNDEFINED, io->net.rank,
                  &io->net.writers_comm);
-  start_threads(io);
+  start_server(io);
   int code = computes ? connect_model(io) : server_run(io->server, &io->last);
   if (code && computes) MPI_Comm_free(model);
   if (code || !computes) disconnect(io, &io->last);
@@ -136,9 +137,10 @@ int cairn_init(MPI_Comm world, const char *config_path, cairn_io **io, MPI_Comm 
 /* Every error is printed, since the handle that would hold its message is about to go. */
 static int finish(cairn_io *io) {
   TRY(call_begin(io, "cairn_finalize"));
-  if (io->group.open && !io->why.code)
-    failure_set(&io->why, CAIRN_ERR_USAGE,
-                "cairn_end_group was not called; the group's files are published as they stand");
+  if (io->group.open)
+    failure_set(&io->group.why, CAIRN_ERR_USAGE,
+                "a group may be incomplete, so none of its files is published; call "
+                "cairn_end_group before cairn_finalize");
   /* Ranks that are in other calls are told of the mismatch, until they come here too. */
   while (call_agree(io, NULL) && io->vote.calls_differed)
     if (!returns_errors(io)) return call_end(io);

@@ -136,6 +136,7 @@ static component *draw(const drawing *plan, int number) {
   const component *source = plan->source;
   component *image = component_new(source->io, source->schema.name, number);
   image->schema.optional = source->schema.optional;
+  image->schema.storage = source->schema.storage;
   for (int b = 0; b < source->block_count; b++) {
     cairn_state *to = image->blocks[0];
     if (b) cairn_add_block(to, &to);

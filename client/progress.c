@@ -45,12 +45,11 @@ bool client_progress(cairn_io *io) {
 static void watch(cairn_io *io) {
   network *net = &io->net;
   const char *doing = io->call ? io->call : "cairn_step";
-  /* Once the verdict is in, the neighbours may have gone back to computing. */
-  if (io->vote.phase != DECIDED) {
-    if (!is_root(io)) watchdog_expect(&net->watchdog, team_parent(&net->compute), "compute", doing);
-    for (int n = 0; n < team_child_count(&net->compute); n++)
-      watchdog_expect(&net->watchdog, team_child(&net->compute, n), "compute", doing);
-  }
+  /* Once the verdict is in, the parent may have gone back to computing. */
+  if (!is_root(io) && io->vote.phase != DECIDED)
+    watchdog_expect(&net->watchdog, team_parent(&net->compute), "compute", doing);
+  for (int n = 0; n < team_child_count(&net->compute); n++)
+    watchdog_expect(&net->watchdog, team_child(&net->compute, n), "compute", doing);
   if (io->unanswered) watchdog_expect(&net->watchdog, net->writers.ranks[0], "writer", doing);
   for (int n = 0; n < io->mover.in_flight; n++)
     watchdog_expect(&net->watchdog, mover_peer(&io->mover, n), "writer", doing);
@@ -128,7 +127,7 @@ void client_lock(cairn_io *io) {
 
 void client_unlock(cairn_io *io) {
   if (!io->background.running) return;
-  if (io->mover.first) pthread_cond_signal(&io->background.work);
+  if (is_sending(io)) pthread_cond_signal(&io->background.work);
   pthread_mutex_unlock(&io->background.lock);
 }
 

@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { SIGNALLED, STOP_FILE, OUT_OF_TIME, WALL_INTERVAL, NEXT_LAG };
@@ -62,15 +63,17 @@ void pacing_note_saved(cairn_io *io, const cairn_clock *now) {
   self->wall_is_due = false;
 }
 
-/* Until one has been timed, a guess at a slow disk. */
+/* Until one of about the whole size has been timed, a guess at a slow disk. */
 static double checkpoint_seconds(cairn_io *io) {
   const double bytes_a_second = 200e6;
+  const cairn_cost *last = &io->newest_stats.last;
   pacing *self = &io->pacing;
-  self->longest_durable = MAX(self->longest_durable, io->newest_stats.last.durable);
-  if (io->newest_stats.published) return self->longest_durable;
-  double bytes = 0;
-  for (int n = 0; n < io->state_count; n++) bytes += (double)schema_bytes(&io->states[n]->schema);
-  return bytes / bytes_a_second;
+  self->longest_durable = MAX(self->longest_durable, last->durable);
+  self->largest_timed = MAX(self->largest_timed, last->bytes);
+  int64_t bytes = 0;
+  for (int n = 0; n < io->state_count; n++) bytes += schema_bytes(&io->states[n]->schema);
+  if (self->largest_timed >= bytes - bytes / 4) return self->longest_durable;
+  return MAX(self->longest_durable, (double)bytes / bytes_a_second);
 }
 
 /* If this vote says go on, the next is acted on two rounds from now. By then one checkpoint may
@@ -90,23 +93,27 @@ static bool sees_stop_file(cairn_io *io, double now) {
 }
 
 /* A vote takes a step for each hop up and down the tree, and fewer steps than that mean waiting for
- * other ranks. That matters only if steps are short; if they are long, a prompt stop matters more.
+ * other ranks. If steps are long, a prompt stop matters more than all but one hop each way.
  */
 static int next_lag(const cairn_io *io, double step_seconds) {
   const double usual_round = 0.25, longest_round = 10;
   int hops = 0;
   for (int index = io->net.compute.count - 1; index; index = (index - 1) / TREE_RADIX) hops += 2;
   double lag = MAX(usual_round / step_seconds, MIN(hops, longest_round / step_seconds));
-  return (int)MAX(MIN(lag, MIN(2 * io->pacing.lag, LONGEST_LAG)), 1);
+  return (int)MAX(MIN(lag, MIN(2 * io->pacing.lag, LONGEST_LAG)), hops ? 2 : 1);
 }
 
 static void add_roots_view(cairn_io *io, double *peaks) {
   pacing *self = &io->pacing;
   double now = seconds_now(), wall = schedule_wall_seconds(&io->settings.schedule);
-  double round = now - self->round_began;
-  peaks[NEXT_LAG] =
-      self->steps_in_round ? next_lag(io, MAX(round / self->steps_in_round, 1e-9)) : 1;
-  if (self->steps_in_round) self->longest_round = MAX(self->longest_round, round);
+  peaks[NEXT_LAG] = 1;
+  if (self->timing) {
+    double step = MAX((now - self->round_began) / MAX(self->steps_in_round, 1), 1e-9);
+    peaks[NEXT_LAG] = next_lag(io, step);
+    self->longest_round =
+        MAX(self->longest_round, step * MAX(peaks[NEXT_LAG], self->steps_in_round));
+  }
+  self->timing = true;
   self->round_began = now;
   peaks[STOP_FILE] = sees_stop_file(io, now);
   peaks[OUT_OF_TIME] = is_out_of_time(io, now);
@@ -140,11 +147,27 @@ void pacing_settle(cairn_io *io) {
   self->lag = (int)peaks[NEXT_LAG];
 }
 
+static bool same_clock(const cairn_clock *a, const cairn_clock *b) {
+  return !strcmp(clock_format(a).text, clock_format(b).text);
+}
+
+static void end_step(cairn_io *io, const cairn_clock *now) {
+  pacing *self = &io->pacing;
+  if (!self->has_saved) self->saved = *now; /* keep_every counts from where the run began */
+  self->has_clock = self->has_saved = true;
+  self->clock = *now;
+  if (io->vote.phase == NO_VOTE) open_round(io, now);
+}
+
 /* Leaves the reasons in io->pacing, or an error that all ranks share in io->why. */
 static void decide(cairn_io *io, const cairn_clock *now) {
   pacing *self = &io->pacing;
-  if (self->decided) return;
+  if (self->decided && now && same_clock(now, &self->decided_at)) return;
+  /* A model may ask cairn_due every step, and call cairn_step only when something is. */
+  bool skipped = self->decided && (self->reasons & CAIRN_DUE_SCHEDULE);
+  if (self->decided) end_step(io, &self->decided_at);
   self->decided = true;
+  if (now) self->decided_at = *now;
   self->steps_in_round++;
   if (io->vote.phase != DECIDED) client_progress(io);
   client_poll(io);
@@ -155,7 +178,7 @@ static void decide(cairn_io *io, const cairn_clock *now) {
     failure_keep_first(&io->why, &why);
     return;
   }
-  if (self->wall_is_due ||
+  if (skipped || self->wall_is_due ||
       schedule_due(&io->settings.schedule, self->has_clock ? &self->clock : NULL, now))
     self->reasons |= CAIRN_DUE_SCHEDULE;
 }
@@ -190,7 +213,15 @@ static int act(cairn_io *io, const cairn_clock *now, unsigned reasons) {
   if (is_root(io) && (reasons & CAIRN_DUE_STOP_FILE) && unlink(io->settings.stop_file))
     say("warning: cannot remove %s, which will stop the next job too", io->settings.stop_file);
   io->pacing.stopping |= (reasons & STOP_REASONS) != 0;
-  checkpoint_write(io, now, reasons);
+  require_clock(io, now);
+  /* An earlier call's error must not cost the run this checkpoint, which may be its last. */
+  if (checkpoint_write(io, now, reasons) && !io->vote.calls_differed) {
+    failure earlier = io->why;
+    io->why.code = CAIRN_OK;
+    require_clock(io, now);
+    checkpoint_write(io, now, reasons);
+    io->why = earlier;
+  }
   /* Only the model's own time counts as the length of a round. */
   io->pacing.round_began += seconds_now() - io->call_began;
   return call_end(io);
@@ -210,12 +241,8 @@ int cairn_step(cairn_io *io, const cairn_clock *now, bool *stop) {
   else if (io->why.code || io->news.code)
     code = report_failure(io);
   *stop = self->stopping;
-  if (!now) return code;
-  if (!self->has_saved) self->saved = *now; /* keep_every counts from where the run began */
-  self->has_clock = self->has_saved = true;
-  self->clock = *now;
   client_lock(io);
-  if (io->vote.phase == NO_VOTE) open_round(io, now);
+  if (now) end_step(io, now);
   client_unlock(io);
   return code;
 }

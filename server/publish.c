@@ -32,6 +32,7 @@ struct publication {
   record record;
   /* The clerk's. */
   manifest listing;
+  bool partly_published;
   char *set_draft, *set_path;
   cairn_stats stats;
   publication *next;
@@ -57,13 +58,19 @@ static int publish_set(publication *whole, failure *why) {
   return code;
 }
 
-/* One file in the way must not cost the others their names. */
+/* Once one file has replaced its old version, the rest are the only ones that go with it. So none
+ * is thrown away, and one that fails does not cost the others their names. */
 static int publish_named(publication *whole, failure *why) {
   failure next;
-  for (int n = 0; n < whole->member_count && why->code != CAIRN_ERR_IO; n++)
-    if (named_publish(whole->members[n]->draft.path, whole->members[n]->shown,
-                      whole->members[n]->overwrite, &next))
+  for (int n = 0; n < whole->member_count; n++) {
+    const member *file = whole->members[n];
+    if (named_publish(file->draft.path, file->shown, file->overwrite, &next)) {
+      if (next.code == CAIRN_ERR_IO && !whole->partly_published) return (*why = next).code;
+      named_keep(file->draft.path, &next);
       failure_keep_first(why, &next);
+    }
+    whole->partly_published = true;
+  }
   char *synced = text_copy("");
   for (int n = 0; n < whole->member_count; n++) {
     char *directory = path_parent(whole->members[n]->shown);
@@ -79,7 +86,7 @@ static int publish_named(publication *whole, failure *why) {
 static void discard(const publication *whole) {
   failure ignored; /* the next job sweeps up what is left */
   if (whole->set_draft) path_retire(whole->set_draft, &ignored);
-  for (int n = 0; !whole->is_set && n < whole->member_count; n++)
+  for (int n = 0; !whole->is_set && !whole->partly_published && n < whole->member_count; n++)
     if (whole->members[n]->draft.path) path_remove(whole->members[n]->draft.path, &ignored);
 }
 
@@ -92,6 +99,8 @@ static int publish(task *work, workspace *space) {
   self->owes_permanent |= whole->order.permanent;
   if (!why->code) why->code = whole->is_set ? publish_set(whole, why) : publish_named(whole, why);
   whole->record.published = seconds_now();
+  if (why->code == CAIRN_ERR_IO && whole->set_draft && !whole->set_path)
+    catalog_explain(&self->catalog, whole->set_draft, why);
   if (why->code) discard(whole);
   if (!why->code && whole->is_set) catalog_prune(&self->catalog);
   whole->record.path = whole->set_path && !why->code ? whole->set_path : work->path;
@@ -124,9 +133,7 @@ static void finish_publication(task *work) {
   for (int n = 0; n < whole->member_count; n++) {
     member *file = whole->members[n];
     draft_free(&file->draft);
-
     free(file->shown);
-
     free(file);
   }
   manifest_free(&whole->listing);

@@ -126,7 +126,8 @@ static int conclude_read(query *self, failure *why) {
   forget_maps(owner);
   if (why->code || !owner->chosen.path) return why->code;
   if (self->options->log) say("restored %s", owner->chosen.path);
-  return owner->chosen.inherited ? CAIRN_OK : catalog_resume(&owner->catalog, &owner->chosen, why);
+  if (!owner->chosen.inherited) catalog_resume(&owner->catalog, &owner->chosen);
+  return CAIRN_OK;
 }
 
 static int finish_run(query *self, failure *why) {

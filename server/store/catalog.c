@@ -56,11 +56,12 @@ static int point_latest_at(const catalog *sets, const char *set, failure *why) {
   return code;
 }
 
-int catalog_resume(catalog *sets, const chosen_set *restored, failure *why) {
-  sets->run = restored->manifest.run;
+void catalog_resume(catalog *sets, const chosen_set *restored) {
+  if (restored->is_own_run) sets->run = restored->manifest.run;
+  sets->highest = MAX(sets->highest, restored->highest);
   /* The last job may have died between publishing and linking. */
-  warn_if(point_latest_at(sets, restored->path, why), why);
-  return find_highest(sets, why);
+  failure why;
+  warn_if(point_latest_at(sets, restored->path, &why), &why);
 }
 
 /* Refuses to go on beside a set that this job neither found at its start nor wrote. */
@@ -104,24 +105,39 @@ int catalog_begin(catalog *sets, char **draft, failure *why) {
   return FAIL_ERRNO(why, "%s: cannot create a set", sets->directory);
 }
 
-/* Only whole sets count towards `keep`. What is not whole, or not this run's, is left alone. */
+static bool is_own(const catalog *sets, const char *path, manifest *listing) {
+  failure ignored;
+  struct stat status;
+  return !manifest_load(listing, path, &ignored) && !strcmp(listing->run.text, sets->run.text) &&
+         !lstat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+static bool is_whole(const char *path, const manifest *listing) {
+  failure ignored;
+  for (int n = 0; n < listing->file_count; n++)
+    if (set_check_file(path, &listing->files[n], &ignored)) return false;
+  return true;
+}
+
+/* Only whole sets count towards `keep`. What is not whole, or not this run's, is left alone. Saving
+ * one moment twice, as many models do at their end, does not push out an earlier one. */
 static int prune(const catalog *sets, failure *why) {
   set_list found;
   TRY(sets_list(&found, sets->directory, why));
-  int64_t kept = 0;
+  int64_t newer = 0, moments = 0;
+  const char *moment = "";
   int code = CAIRN_OK;
   for (const set_entry *set = found.entries; set < found.entries + found.count; set++) {
     manifest listing;
-    failure ignored;
-    struct stat status;
-    bool ours = !manifest_load(&listing, set->path, &ignored) &&
-                !strcmp(listing.run.text, sets->run.text) && !lstat(set->path, &status) &&
-                S_ISDIR(status.st_mode);
-    bool spared = !ours || (listing.permanent && kept >= sets->keep);
-    manifest_free(&listing);
-    if (!spared && !set_check(set->path, &listing, &ignored) && ++kept > sets->keep &&
-        !listing.permanent && path_retire(set->path, why))
-      code = why->code;
+    if (is_own(sets, set->path, &listing) && !(listing.permanent && moments >= sets->keep) &&
+        is_whole(set->path, &listing)) {
+      bool repeated = !strcmp(set->clock, moment);
+      moment = set->clock;
+      moments += !repeated;
+      if (++newer > sets->keep && (repeated || moments > sets->keep) && !listing.permanent &&
+          path_retire(set->path, why))
+        code = why->code;
+    }
     manifest_free(&listing);
   }
   sets_free(&found);
@@ -155,6 +171,14 @@ int catalog_publish(catalog *sets, const char *draft, const manifest *listing, c
   TRY(check_alone(sets, *path, why));
   warn_if(point_latest_at(sets, *path, why), why);
   return CAIRN_OK;
+}
+
+void catalog_explain(const catalog *sets, const char *draft, failure *why) {
+  if (path_exists(draft) || !path_exists(sets->directory)) return;
+  failure_set(why, CAIRN_ERR_CONFLICT,
+              "an unfinished set has vanished from %s, so another job is writing there; give each "
+              "job its own directory",
+              sets->directory);
 }
 
 void catalog_prune(const catalog *sets) {

@@ -16,13 +16,15 @@ typedef struct {
 int catalog_open(catalog *sets, const char *directory, int64_t keep, failure *why);
 int catalog_check_writable(const catalog *sets, failure *why);
 /* Carries on the run that wrote a set of this directory. */
-int catalog_resume(catalog *sets, const chosen_set *restored, failure *why);
+void catalog_resume(catalog *sets, const chosen_set *restored);
 
 /* Makes the hidden directory in which a set is written. The caller frees *draft. */
 int catalog_begin(catalog *sets, char **draft, failure *why);
 /* Every file in the draft must be synced. The caller frees *path. */
 int catalog_publish(catalog *sets, const char *draft, const manifest *listing, char **path,
                     failure *why);
+/* Replaces an error in writing a draft, if its cause is that another job has swept it away. */
+void catalog_explain(const catalog *sets, const char *draft, failure *why);
 void catalog_prune(const catalog *sets);
 
 #endif

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
   entry *entries;
   int count;
-  names index;
+  names index, dims;
   int64_t records, record_bytes;
 } header;
 
@@ -103,8 +103,9 @@ static void parse_variable(cursor *in, header *out, const int64_t *lengths, int 
     if (!require(in, d < dim_count)) return;
     if (!lengths[d]) added->record = true;
     added->bytes = product(in, added->bytes, MAX(lengths[d], 1));
-    if (shown->rank < LENGTH(shown->shape))
-      shown->shape[shown->rank++] = lengths[d] ? lengths[d] : out->records;
+    if (shown->rank == LENGTH(shown->shape)) continue;
+    shown->dim_ids[shown->rank] = (int)d + 1;
+    shown->shape[shown->rank++] = lengths[d] ? lengths[d] : out->records;
   }
   parse_attributes(in, shown);
   shown->type = next_type(in);
@@ -132,6 +133,7 @@ static int64_t measure_records(cursor *in, header *out) {
 static void close_reader(void *opened) {
   header *self = opened;
   names_free(&self->index);
+  names_free(&self->dims);
   free(self->entries);
   free(self);
 }
@@ -146,8 +148,9 @@ static int open_reader(const disk_file *file, const schema *layout, void **opene
   int64_t *lengths = NULL;
   int dim_count = 0;
   for (int64_t left = next_list(&in); left > 0 && !why->code; left--) {
-    char name[1];
+    char name[NC_MAX_NAME + 1];
     next_bytes(&in, next_size(&in), name, sizeof name);
+    names_add(&out->dims, name, dim_count);
     *APPEND(lengths, dim_count) = next_size(&in);
   }
   parse_attributes(&in, &(variable){0});
@@ -188,8 +191,13 @@ static int describe(void *opened, const char *name, variable *out, failure *why)
   return CAIRN_OK;
 }
 
+static int find_dim(void *opened, const char *name) {
+  return names_find(&((header *)opened)->dims, name) + 1;
+}
+
 const format_reader classic_reader = {.recognizes = recognizes,
                                       .check_length = check_length,
                                       .open = open_reader,
                                       .close = close_reader,
-                                      .describe = describe};
+                                      .describe = describe,
+                                      .find_dim = find_dim};

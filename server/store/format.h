@@ -36,7 +36,8 @@ typedef struct {
   bool scaled; /* it has scale_factor or add_offset */
   int rank;
   int64_t shape[2 * MAX_DIMS];
-  checksum_label label; /* or "" */
+  int dim_ids[2 * MAX_DIMS]; /* from 1; 0 if it is not known */
+  checksum_label label;      /* or "" */
 
   /* Its values lie in a grid of chunks, or with locations NULL, only the library can get them. */
   int64_t chunk[2 * MAX_DIMS], strides[2 * MAX_DIMS];
@@ -96,6 +97,8 @@ typedef struct {
   int (*open)(const disk_file *file, const schema *layout, void **reader, failure *why);
   void (*close)(void *reader);
   int (*describe)(void *reader, const char *name, variable *out, failure *why);
+  /* The id of the dimension of this name, or 0. May be NULL. */
+  int (*find_dim)(void *reader, const char *name);
   /* Reads a box of a variable into a dense buffer, in this machine's byte order. start and count
    * have an entry for each dimension that is longer than 1. */
   int (*read)(void *reader, const char *name, const int64_t *start, const int64_t *count,

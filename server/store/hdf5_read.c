@@ -166,6 +166,27 @@ static bool is_bare_dimension(hid_t dataset) {
   return !strcmp(text, sign);
 }
 
+/* netCDF-C numbers the dimensions in these attributes, which is far quicker than following scales.
+ */
+static void read_dim_ids(hid_t dataset, const char *name, int count, int *ids) {
+  if (H5Aexists(dataset, name) <= 0) return;
+  hid_t item = H5Aopen(dataset, name, H5P_DEFAULT), space = H5Aget_space(item);
+  if (H5Sget_simple_extent_npoints(space) == count && H5Aread(item, H5T_NATIVE_INT, ids) >= 0)
+    for (int d = 0; d < count; d++) ids[d] = ids[d] % INT32_MAX + 1;
+  H5Sclose(space);
+  H5Aclose(item);
+}
+
+static int find_dim(void *opened, const char *name) {
+  hid_t file = ((reader *)opened)->file.id;
+  int id = 0;
+  if (H5Lexists(file, name, H5P_DEFAULT) <= 0) return id;
+  hid_t scale = H5Dopen2(file, name, H5P_DEFAULT);
+  read_dim_ids(scale, "_Netcdf4Dimid", 1, &id);
+  H5Dclose(scale);
+  return id;
+}
+
 static int describe(void *opened, const char *name, variable *out, failure *why) {
   reader *self = opened;
   hid_t dataset = hdf5_open_variable(&self->file, name, H5P_DEFAULT);
@@ -179,6 +200,7 @@ static int describe(void *opened, const char *name, variable *out, failure *why)
     out->found = true;
     for (int d = 0; d < out->rank; d++) out->shape[d] = (int64_t)shape[d];
     describe_type(dataset, out);
+    read_dim_ids(dataset, "_Netcdf4Coordinates", out->rank, out->dim_ids);
     read_text(dataset, CHECKSUM_ATTRIBUTE, out->label.text, sizeof out->label.text);
     out->scaled = H5Aexists(dataset, "scale_factor") > 0 || H5Aexists(dataset, "add_offset") > 0;
     if (out->plain_type) describe_storage(self, dataset, out);
@@ -237,5 +259,6 @@ const format_reader hdf5_reader = {.recognizes = recognizes,
                                    .open = open_reader,
                                    .close = close_reader,
                                    .describe = describe,
+                                   .find_dim = find_dim,
                                    .read = read_box,
                                    .takes_locks = true};

@@ -70,15 +70,15 @@ static char *kept_name(const char *directory) {
   return text_format("%s/kept_%s", directory, token_new().text);
 }
 
-static int keep_both(const char *draft, const char *path, failure *why) {
-  char *directory = path_parent(path);
-  char *kept = kept_name(directory);
+void named_keep(const char *draft, failure *why) {
+  char *directory = path_parent(draft), *kept = kept_name(directory);
+  bool renamed = !rename(draft, kept);
   failure ignored;
-  if (!rename(draft, kept) && !directory_sync(directory, &ignored))
-    failure_set(why, why->code, "%s. The new file is kept as %s", why->message, kept);
+  directory_sync(directory, &ignored);
+  failure_set(why, why->code, "%s. The new file is kept as %s", why->message,
+              renamed ? kept : draft);
   free(kept);
   free(directory);
-  return why->code;
 }
 
 /* A rename cannot replace a directory, or a file with one. Where names cannot be exchanged either,
@@ -105,7 +105,7 @@ int named_publish(const char *draft, const char *path, bool overwrite, failure *
     unlink(draft);
     return CAIRN_OK;
   }
-  if (check_free(path, overwrite, why)) return keep_both(draft, path, why);
+  TRY(check_free(path, overwrite, why));
   bool in_the_way = path_exists(path) && (path_is_split(path) || path_is_split(draft));
   if (in_the_way ? swap_into_place(draft, path) : rename(draft, path))
     return FAIL_ERRNO(why, "%s: cannot rename the file into place", path);

@@ -13,8 +13,10 @@ int named_check(const char *path, bool overwrite, failure *why);
  * `job` tells this job's drafts from theirs. */
 char *named_begin(const char *path, const token *job);
 
-/* The draft must be synced. If something is in the way, both are kept. The caller then syncs the
- * directory. */
+/* The draft must be synced. The caller then syncs the directory. */
 int named_publish(const char *draft, const char *path, bool overwrite, failure *why);
+
+/* Saves a draft that could not be published, and adds its new name to the error. */
+void named_keep(const char *draft, failure *why);
 
 #endif

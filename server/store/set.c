@@ -26,8 +26,9 @@ static void note_if_set(const char *name, void *context) {
     return;
   const char *clock = name + digits + strlen(STEP_MARK);
   if (!*clock || clock[strspn(clock, "0123456789_T-")]) return;
+  char *path = path_join(found->directory, name);
   *APPEND(found->sets->entries, found->sets->count) =
-      (set_entry){strtoll(name, NULL, 10), path_join(found->directory, name)};
+      (set_entry){strtoll(name, NULL, 10), path, path + strlen(path) - strlen(clock)};
 }
 
 static int newest_first(const void *a, const void *b) {
@@ -124,7 +125,7 @@ static int list_candidates(set_list *sets, const char *directory, const char *st
   if (!*start_from) return CAIRN_OK;
   *inherited = true;
   if (path_is_set(start_from))
-    *APPEND(sets->entries, sets->count) = (set_entry){0, text_copy(start_from)};
+    *APPEND(sets->entries, sets->count) = (set_entry){.path = text_copy(start_from)};
   else
     TRY(sets_list(sets, start_from, why));
   if (sets->count) return CAIRN_OK;
@@ -152,13 +153,34 @@ static int first_whole(chosen_set *out, const set_list *sets, bool announce, fai
   return CAIRN_OK;
 }
 
+/* Falling back must not carry one experiment on from another's state, nor hand it that one's sets
+ * to prune. */
+static int check_run(chosen_set *out, const set_list *sets, failure *why) {
+  out->is_own_run = !out->position;
+  for (int n = 0; n < out->position && !out->is_own_run; n++) {
+    manifest newer;
+    failure ignored;
+    bool known = !manifest_load(&newer, sets->entries[n].path, &ignored);
+    out->is_own_run = known && !strcmp(newer.run.text, out->manifest.run.text);
+    manifest_free(&newer);
+    if (known && !out->is_own_run)
+      return FAIL(why, CAIRN_ERR_CONFLICT,
+                  "%s is damaged, and the newest whole set, %s, is of another run; to resume from "
+                  "that, move the later ones away",
+                  sets->entries[n].path, out->path);
+  }
+  return CAIRN_OK;
+}
+
 int set_choose(chosen_set *out, const char *directory, const char *start_from, int skip,
                bool announce, failure *why) {
   *out = (chosen_set){.position = skip};
   set_list sets;
   int code = list_candidates(&sets, directory, start_from, &out->inherited, why);
   out->count = sets.count;
+  out->highest = sets.count ? sets.entries[0].sequence : 0;
   if (!code) code = first_whole(out, &sets, announce, why);
+  if (!code && out->path) code = check_run(out, &sets, why);
   sets_free(&sets);
   return code;
 }

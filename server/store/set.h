@@ -10,6 +10,7 @@
 typedef struct {
   int64_t sequence;
   char *path;
+  const char *clock; /* as the end of the path spells it */
 } set_entry;
 
 /* Newest first. */
@@ -39,6 +40,8 @@ typedef struct {
   char *path;          /* NULL if there is no set at all */
   int position, count; /* among those to choose from, newest first */
   bool inherited;      /* it came from start_from */
+  bool is_own_run;     /* as far as can be told, the newest set is of its run */
+  int64_t highest;     /* sequence number */
   manifest manifest;
 } chosen_set;
 

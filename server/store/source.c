@@ -77,6 +77,27 @@ static int take_locations(const field *values, const variable *found, int piece,
   return CAIRN_OK;
 }
 
+/* Names of dimensions need not agree, but on a square grid the model's own, swapped, are the only
+ * sign of a transposed array. */
+static int match_order(const source *file, const field *values, const variable *found,
+                       failure *why) {
+  const dim *dims = file->schema->dims;
+  int ids[MAX_DIMS];
+  for (int d = 0, s = 0; d < values->rank; d++) {
+    while (values->shape[d] != 1 && found->shape[s] == 1) s++;
+    ids[d] = values->shape[d] == 1 ? 0 : found->dim_ids[s++];
+    for (int e = 0; ids[d] && e < d; e++)
+      if (ids[e] && ids[e] != ids[d] && values->shape[e] == values->shape[d] &&
+          values->dims[e] != values->dims[d] &&
+          file->format->find_dim(file->reader, dims[values->dims[e]].name) == ids[d])
+        return FAIL(why, CAIRN_ERR_MISMATCH,
+                    "field \"%s\" has \"%s\" and \"%s\" in another order than the model's; "
+                    "transpose it (ncpdq -a)",
+                    values->name, dims[values->dims[e]].name, dims[values->dims[d]].name);
+  }
+  return CAIRN_OK;
+}
+
 static int match_field(source *file, int f, const variable *found, int piece, bool allow_narrowing,
                        failure *why) {
   const field *values = &file->schema->fields[f];
@@ -87,6 +108,7 @@ static int match_field(source *file, int f, const variable *found, int piece, bo
                 "this grid",
                 values->name, shape_format(found->rank, found->shape, " x ").text,
                 shape_format(values->rank, values->shape, " x ").text);
+  TRY(match_order(file, values, found, why));
   TRY(match_type(values, found, allow_narrowing, why));
   out->type = found->type;
   out->big_endian = found->big_endian;
