@@ -55,6 +55,7 @@ typedef struct {
   flow *flows[IN_FLIGHT_LIMIT];
   int numbers[IN_FLIGHT_LIMIT];
   int in_flight;
+  nudger nudger;
 } mover;
 
 void mover_add(mover *self, flow *messages);

@@ -74,6 +74,8 @@ static bool test_messages(mover *self) {
 bool mover_progress(mover *self) {
   bool moved = test_messages(self);
   moved |= post_messages(self);
+  if (moved) self->nudger = (nudger){0};
+  if (self->in_flight) post_nudge(&self->net->mail, mover_peer(self, 0), &self->nudger);
   for (flow **at = &self->first; *at;) {
     flow *messages = *at;
     messages->queued = messages->finished < messages->message_count;

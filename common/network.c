@@ -16,8 +16,8 @@ void network_open(network *net, MPI_Comm world) {
 
 bool network_receive(network *net, letter *out) {
   while (post_receive(&net->mail, out)) {
-    if (out->kind != PING && out->kind != PONG) return true;
-    watchdog_receive(&net->watchdog, out);
+    if (out->kind > NUDGE) return true;
+    if (out->kind != NUDGE) watchdog_receive(&net->watchdog, out);
     blob_free(&out->body);
   }
   return false;
@@ -35,7 +35,9 @@ static void linger(network *net, pace *wait, int64_t since) {
 void network_close(network *net) {
   pace wait = pace_start();
   int64_t since = net->watchdog.round;
-  while (net->watchdog.unanswered_count || !post_flush(&net->mail)) linger(net, &wait, since);
+  for (nudger timer = {0}; !post_flush(&net->mail) || net->watchdog.unanswered_count;
+       linger(net, &wait, since))
+    if (net->mail.send_count) post_nudge(&net->mail, net->mail.sent[0].rank, &timer);
   MPI_Request barrier;
   MPI_Ibarrier(net->data, &barrier);
   for (int passed = 0; !passed || !post_flush(&net->mail); linger(net, &wait, since))

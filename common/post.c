@@ -1,5 +1,7 @@
 #include "common/post.h"
 
+#include "common/system.h"
+
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +12,8 @@ void post_send(post *mail, int rank, letter_kind kind, const blob *body) {
     abort_job(mail->comm, &(failure){CAIRN_ERR_USAGE, "a state's description is past 2 GiB; use "
                                                       "more writers, or split the state"});
   int n = mail->send_count;
-  char *bytes = *APPEND(mail->sent_bytes, n) = duplicate(body ? body->bytes : NULL, size);
+  char *bytes = APPEND(mail->sent, n)->bytes = duplicate(body ? body->bytes : NULL, size);
+  mail->sent[mail->send_count].rank = rank;
   mail->sends = make_room(mail->sends, mail->send_count, sizeof(MPI_Request));
   MPI_Isend(bytes, (int)size, MPI_BYTE, rank, kind, mail->comm, &mail->sends[mail->send_count++]);
 }
@@ -57,6 +60,18 @@ bool post_receive(post *mail, letter *out) {
   return false;
 }
 
+void post_nudge(post *mail, int rank, nudger *timer) {
+  const double first = 0.25, longest = 10;
+  double now = seconds_now();
+  if (now < timer->next) return;
+  char past_eager_limit[8192] = {0};
+  if (timer->interval > 0)
+    post_send(mail, rank, NUDGE,
+              &(blob){.bytes = past_eager_limit, .size = sizeof past_eager_limit});
+  timer->interval = MIN(MAX(2 * timer->interval, first), longest);
+  timer->next = now + timer->interval;
+}
+
 bool post_flush(post *mail) {
   if (!mail->send_count) return true;
   int *indices = NEW(int, mail->send_count), finished, kept = 0;
@@ -64,11 +79,11 @@ bool post_flush(post *mail) {
   free(indices);
   for (int n = 0; n < mail->send_count; n++) {
     if (mail->sends[n] == MPI_REQUEST_NULL) {
-      free(mail->sent_bytes[n]);
+      free(mail->sent[n].bytes);
       continue;
     }
     mail->sends[kept] = mail->sends[n];
-    mail->sent_bytes[kept++] = mail->sent_bytes[n];
+    mail->sent[kept++] = mail->sent[n];
   }
   mail->send_count = kept;
   return !kept;
@@ -76,7 +91,7 @@ bool post_flush(post *mail) {
 
 void post_free(post *mail) {
   free(mail->sends);
-  free(mail->sent_bytes);
+  free(mail->sent);
   MPI_Comm_free(&mail->comm);
 }
 

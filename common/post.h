@@ -18,7 +18,10 @@ enum { INBOX_SIZE = 16 };
 typedef struct {
   MPI_Comm comm;
   MPI_Request *sends;
-  char **sent_bytes;
+  struct {
+    int rank;
+    char *bytes;
+  } * sent;
   int send_count;
   MPI_Request receives[INBOX_SIZE];
   letter inbox[INBOX_SIZE];
@@ -31,6 +34,15 @@ void post_to_children(post *mail, const team *tree, letter_kind kind, const blob
 
 /* The caller frees the letter's body. */
 bool post_receive(post *mail, letter *out);
+
+/* When ranks are slow to poll, Open MPI 5.0's shared memory runs out of fragments, queues its
+ * acknowledgements, and retries them only after the next large message. So whoever has waited a
+ * while for a send to finish sends one, at growing intervals. Zero the nudger whenever something
+ * moves. */
+typedef struct {
+  double next, interval;
+} nudger;
+void post_nudge(post *mail, int rank, nudger *timer);
 
 /* Returns whether everything sent has left. */
 bool post_flush(post *mail);

@@ -15,6 +15,7 @@ enum { IN_FLIGHT_LIMIT = 64 };
 typedef enum {
   PING,
   PONG,
+  NUDGE, /* means nothing; see post.h */
 
   /* To a compute rank. */
   BALLOT,    /* from a child in the tree */

@@ -105,7 +105,14 @@ static bool has_work(const job *work) {
   return work->kind != PLANNING && (!walk_ended(&work->walk) || work->round.pending);
 }
 
-static void advance(job *work, bool its_turn) {
+/* The job whose turn it is to move data. */
+static job *current_job(const server *self) {
+  job *work = self->jobs;
+  while (work && !has_work(work)) work = work->next;
+  return work;
+}
+
+static void advance(job *work) {
   if (work->kind == PLANNING) {
     if (work->phase == QUEUED && planning_finish(work)) work->phase = FINISHED;
   } else if (work->phase == QUEUED) {
@@ -113,7 +120,7 @@ static void advance(job *work, bool its_turn) {
       work->phase = FINISHED;
     else if (work->why.code || work->kind == READING)
       work->phase = MOVING;
-    else if (its_turn)
+    else if (work == current_job(work->server))
       submit(work, OPENING, DISK_LANE, open_file);
   } else if (work->phase == MOVING && !has_work(work) && !work->open_windows) {
     submit(work, CLOSING, work->kind == READING ? CLERK_LANE : DISK_LANE, close_file);
@@ -122,12 +129,11 @@ static void advance(job *work, bool its_turn) {
 
 bool jobs_progress(server *self) {
   bool moved = false;
-  job *current = NULL;
   for (job **at = &self->jobs; *at;) {
     job *work = *at;
-    if (!current && has_work(work)) current = work;
+
     job_phase before = work->phase;
-    advance(work, work == current);
+    advance(work);
     moved |= work->phase != before;
     if (work->phase == FINISHED && !work->children_left) {
       *at = work->next;
@@ -137,6 +143,7 @@ bool jobs_progress(server *self) {
       at = &work->next;
     }
   }
+  job *current = current_job(self);
   if (current && current->phase != MOVING) current = NULL;
   if (current && current->round.pending) moved |= collective_progress(current);
   return transfer_progress(self, current && !walk_ended(&current->walk) ? current : NULL) || moved;

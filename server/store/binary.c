@@ -117,18 +117,18 @@ int record_check(const char *marker, bool big_endian, int64_t length, int64_t nu
 }
 
 /* The length of the whole record that starts here, or 0. */
-static int64_t record_at(const disk_file *file, int64_t at, bool big_endian) {
+static int64_t record_at(const disk_file *file, int64_t at, bool big_endian, failure *seen) {
   char before[MARKER_BYTES], after[MARKER_BYTES];
-  failure ignored;
-  if (disk_read(file, before, MARKER_BYTES, at, &ignored)) return 0;
+  if (disk_read(file, before, MARKER_BYTES, at, seen)) return 0;
   int64_t length = marker_value(before, big_endian);
-  bool whole = !disk_read(file, after, MARKER_BYTES, at + MARKER_BYTES + length, &ignored) &&
+  bool whole = !disk_read(file, after, MARKER_BYTES, at + MARKER_BYTES + length, seen) &&
                !memcmp(before, after, MARKER_BYTES);
   return whole ? length : 0;
 }
 
-static bool recognizes(const disk_file *file) {
-  return record_at(file, 0, false) || record_at(file, 0, true);
+static bool recognizes(const disk_file *file, failure *seen) {
+  return record_at(file, 0, false, seen) ||
+         (seen->code != CAIRN_ERR_IO && record_at(file, 0, true, seen));
 }
 
 static bool layout_has_header(const reader *self) {
@@ -174,10 +174,13 @@ static int check_fields(const reader *self, int64_t end, bool every_record, fail
 
 static int open_reader(const disk_file *file, const schema *layout, void **out, failure *why) {
   reader *self = *out = NEW(reader, 1);
-  *self = (reader){file, layout, !record_at(file, 0, false), NEW(placement, layout->field_count)};
+  failure ignored; /* the checks below meet the same error */
+  *self = (reader){file, layout, !record_at(file, 0, false, &ignored),
+                   NEW(placement, layout->field_count)};
   int64_t end = place_fields(layout, 0, 1, self->places);
-  bool has_header = record_at(file, 0, self->big_endian) == DATE_BYTES &&
-                    record_at(file, DATE_BYTES + 2 * MARKER_BYTES, self->big_endian) == GRID_BYTES;
+  bool has_header =
+      record_at(file, 0, self->big_endian, &ignored) == DATE_BYTES &&
+      record_at(file, DATE_BYTES + 2 * MARKER_BYTES, self->big_endian, &ignored) == GRID_BYTES;
   /* Either may have the header without the other. */
   int64_t extra = has_header - layout_has_header(self);
   if (extra) end = place_fields(layout, extra * HEADER_BYTES, 1 + 2 * extra, self->places);

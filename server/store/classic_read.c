@@ -161,10 +161,9 @@ static int open_reader(const disk_file *file, const schema *layout, void **opene
   return !why->code && end > file->size ? cut_short(file, end, why) : why->code;
 }
 
-static bool recognizes(const disk_file *file) {
+static bool recognizes(const disk_file *file, failure *seen) {
   char first[4];
-  failure ignored;
-  return !disk_read(file, first, sizeof first, 0, &ignored) && !memcmp(first, "CDF", 3) &&
+  return !disk_read(file, first, sizeof first, 0, seen) && !memcmp(first, "CDF", 3) &&
          (first[3] == 1 || first[3] == 2 || first[3] == 5);
 }
 

@@ -36,10 +36,14 @@ location *location_at(int64_t address) {
 int format_identify(const disk_file *file, const format_reader **out, failure *why) {
   static const format_reader *const readers[] = {&classic_reader, &hdf5_reader, &binary_reader};
   char first[8];
-  /* This tells an empty file, and a failing disk, from a file of another kind. */
+  /* This tells an empty file from one of another kind. */
   TRY(disk_read(file, first, sizeof first, 0, why));
   for (int n = 0; n < LENGTH(readers); n++) {
-    if (!readers[n]->recognizes(file)) continue;
+    why->code = CAIRN_OK;
+    bool known = readers[n]->recognizes(file, why);
+    if (!known && why->code == CAIRN_ERR_IO) return why->code;
+    why->code = CAIRN_OK;
+    if (!known) continue;
     *out = readers[n];
     return readers[n]->check_length ? readers[n]->check_length(file, why) : CAIRN_OK;
   }

@@ -89,8 +89,8 @@ typedef struct {
 
 /* Errors are bare, as in disk.h. */
 typedef struct {
-  /* Whether the file starts as this format's do. */
-  bool (*recognizes)(const disk_file *file);
+  /* Whether the file starts as this format's do. It may leave the error of a read. */
+  bool (*recognizes)(const disk_file *file, failure *seen);
   /* Refuses a file that is cut short, without trusting it to a library. NULL if it cannot tell. */
   int (*check_length)(const disk_file *file, failure *why);
   /* Close the reader even if this fails. */

@@ -19,19 +19,22 @@ typedef struct {
 } reader;
 
 /* The superblock is at 0, or after a user block of 512 bytes times a power of two. */
-static int64_t find_superblock(const disk_file *file) {
+static int64_t find_superblock(const disk_file *file, failure *why) {
   char first[8];
-  failure ignored;
-  for (int64_t at = 0; !disk_read(file, first, sizeof first, at, &ignored); at = MAX(2 * at, 512))
+  for (int64_t at = 0; !disk_read(file, first, sizeof first, at, why); at = MAX(2 * at, 512))
     if (!memcmp(first, "\211HDF\r\n\032\n", sizeof first)) return at;
   return -1;
 }
 
-static bool recognizes(const disk_file *file) { return find_superblock(file) >= 0; }
+static bool recognizes(const disk_file *file, failure *seen) {
+  return find_superblock(file, seen) >= 0;
+}
 
 static int check_length(const disk_file *file, failure *why) {
   unsigned char block[56];
-  TRY(disk_read(file, (char *)block, sizeof block, find_superblock(file), why));
+  int64_t at = find_superblock(file, why);
+  if (at < 0) return why->code;
+  TRY(disk_read(file, (char *)block, sizeof block, at, why));
   int version = block[8], width = MIN(block[version < 2 ? 13 : 9], 8);
   /* The end of the file is the third address in every version. */
   int64_t end = 0;
