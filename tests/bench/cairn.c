@@ -8,7 +8,7 @@ static void finish(bench *run, void *self) {
 
 static void measure(bench *run, model *self) {
   const bench_driver driver = {model_write, finish, model_read, .syncs = true,
-                               .writes_netcdf = true};
+                               .writes_netcdf = !run->options.not_netcdf};
   bench_measure(run, &driver, self);
 }
 

@@ -12,7 +12,7 @@ WORKLOADS = {
 TINY = {"n": 4, "levels": 2, "fields": 4, "nx": 1, "ny": 2}
 
 # The program and the number of dedicated writers of each.
-SYSTEMS = {
+LIBRARIES = {
     "cairn": ("cairn", 2),
     "fortran": ("fortran", 2),
     "inline": ("cairn", 0),
@@ -21,18 +21,33 @@ SYSTEMS = {
     "adios2": ("adios2", 0),
     "gatherv": ("gatherv", 0),
 }
+UNCOMPRESSED = ("hdf5", "cdf5", "cdf2", "cdf1", "pnetcdf", "binary")
+# Cairn with other settings.
+VARIANTS = {
+    **{name: {"format": name} for name in UNCOMPRESSED},
+    "split": {"split": "true"},
+    "fast": {"compression": "fast"},
+    "level-1": {"compression": "1"},
+}
+# nccopy starts from a file of Cairn's.
+SYSTEMS = LIBRARIES | dict.fromkeys([*VARIANTS, "nccopy"], LIBRARIES["cairn"])
 ONCE = {"warm-ups": 0, "repeats": 1}
 
 
 def job(case: str, workload: str, system: str, options: dict[str, int]) -> Job:
     program, writers = SYSTEMS[system]
-    return Job(case, workload, system, program, writers, WORKLOADS.get(workload, TINY) | options)
+    options = WORKLOADS.get(workload, TINY) | options
+    if system in ("binary", "split"):
+        options["not-netcdf"] = 1
+    if system == "nccopy":
+        options |= ONCE | {"restore": 0}
+    return Job(case, workload, system, program, writers, options, settings=VARIANTS.get(system, {}))
 
 
 def disk() -> Iterator[Job]:
     """stall, durable time, restores and writer memory of every system, beside the limits"""
     for workload in WORKLOADS:
-        for system in SYSTEMS:
+        for system in LIBRARIES:
             yield job("disk", workload, system, {"restore": 1, "limits": int(system == "cairn")})
 
 
@@ -89,7 +104,17 @@ def shapes() -> Iterator[Job]:
     yield replace(job("shapes: TCP", "A", "cairn", {"restore": 1}), transport="TCP")
 
 
+def formats() -> Iterator[Job]:
+    """every format, and compression, beside the peers and nccopy; only on request"""
+    for workload in WORKLOADS:
+        for system in ("cairn", *VARIANTS, "pio-dedicated", "pio-inline", "adios2", "nccopy"):
+            yield job("formats", workload, system, {"restore": int(system in ("cairn", *VARIANTS))})
+    for kind in ("float32", "smooth"):
+        for system in ("cairn", "fast", "level-1", "nccopy"):
+            yield job(f"formats: {kind}", "A", system, {"restore": 1, kind: 1})
+
+
 CASES: dict[str, Callable[[], Iterator[Job]]] = {
-    case.__name__: case for case in (disk, tmpfs, memory, background, idle, step, shapes)
+    case.__name__: case for case in (disk, tmpfs, memory, background, idle, step, shapes, formats)
 }
-DEFAULT_CASES = [name for name in CASES if name != "shapes"]
+DEFAULT_CASES = [name for name in CASES if name not in ("shapes", "formats")]

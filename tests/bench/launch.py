@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,7 +16,7 @@ PATIENCE_SECONDS = 400
 
 @dataclass(frozen=True)
 class Job:
-    """One launch. The options are those of harness/harness.h."""
+    """One launch. The options are those of harness/harness.h, and the settings Cairn's."""
 
     case: str
     workload: str
@@ -25,6 +26,7 @@ class Job:
     options: dict[str, int]
     transport: str = "shared memory"
     tmpfs: bool = False
+    settings: dict[str, str] = field(default_factory=dict)
 
     @property
     def bytes(self) -> int:
@@ -50,6 +52,9 @@ class Launcher:
         self.disk, self.tmpfs = disk, tmpfs
         cache = (build / "CMakeCache.txt").read_text()
         self.mpiexec = re.findall(r"^MPIEXEC_EXECUTABLE:\w+=(.*)$", cache, re.MULTILINE)[0]
+        library = re.findall(r"^NETCDF_LIBRARY:\w+=(.*)$", cache, re.MULTILINE)[0]
+        tools = f"{Path(library).parents[1] / 'bin'}:{os.environ['PATH']}"
+        self.nccopy = shutil.which("nccopy", path=tools) or ""
         version = subprocess.check_output([self.mpiexec, "--version"], text=True)
         self.version = version.splitlines()[0]
 
@@ -71,6 +76,8 @@ class Launcher:
     def obstacle(self, job: Job) -> str:
         if not (self.programs / job.program).exists():
             return "not built on this stack"
+        if job.system == "nccopy" and not self.nccopy:
+            return "nccopy is not installed"
         if job.transport != "shared memory" and not self.mpi_options(job.transport):
             return "choosing a transport needs Open MPI"
         # A snapshot of everything, and the arrays themselves, of which there may be fewer.
@@ -89,16 +96,38 @@ class Launcher:
             return Result(job, skipped=obstacle)
         ranks = job.options["nx"] * job.options["ny"] + job.writers
         command = ["timeout", "-k", "10", str(PATIENCE_SECONDS), self.mpiexec, "-n", str(ranks)]
-        command += [*self.mpi_options(job.transport), str(self.programs / job.program)]
+        command += [*self.mpi_options(job.transport), "env"]
+        command += [f"CAIRN_{key.upper()}={value}" for key, value in job.settings.items()]
+        command += [str(self.programs / job.program)]
         command += [f"--{name}={value}" for name, value in job.options.items()]
         with tempfile.TemporaryDirectory(prefix="cairn-bench-", dir=self.place(job)) as directory:
             status, output = finish(command + [os.path.abspath(directory)])
+            if status == 0 and job.system == "nccopy":
+                return self.deflate(job, Path(directory, "output", "state0.nc"))
+            size = sum(path.stat().st_size for path in Path(directory).glob("output/**/*"))
         result = Result(job)
         for figure, value in re.findall(r"^sample +(\w+) +(\S+) *$", output, re.MULTILINE):
             result.samples.setdefault(figure, []).append(float(value))
         if status != 0 or not result.samples:
             return Result(job, failure=f"{' '.join(command)} exited with {status}:\n{output}")
+        result.samples["file_mb"] = [size / 1e6]
         return result
+
+    def deflate(self, job: Job, original: Path) -> Result:
+        """Times nccopy from a cached file to a durable one."""
+        copy = original.with_name("deflated.nc")
+        with original.open("rb") as file:
+            while file.read(2**20):
+                continue
+        command = [self.nccopy, "-d1", "-s", str(original), str(copy)]
+        begin = time.monotonic()
+        status, output = finish(["timeout", str(PATIENCE_SECONDS), *command])
+        if status != 0:
+            return Result(job, failure=f"{' '.join(command)} exited with {status}:\n{output}")
+        with copy.open("rb") as file:
+            os.fsync(file.fileno())
+        seconds = time.monotonic() - begin
+        return Result(job, {"durable": [seconds], "file_mb": [copy.stat().st_size / 1e6]})
 
 
 def finish(command: list[str]) -> tuple[int, str]:

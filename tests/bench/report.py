@@ -34,10 +34,12 @@ def cell(result: Result, figure: str, figures: Figures) -> str:
 
 def medians(results: list[Result]) -> str:
     figures = Figures(results)
-    rows = [["case", "load", "system", *(f"{name}, s" for name in TIMES), "writer, MiB"]]
+    rows = [
+        ["case", "load", "system", *(f"{name}, s" for name in TIMES), "writer, MiB", "file, MB"]
+    ]
     for result in results:
         if "durable" in result.samples:
-            cells = [cell(result, figure, figures) for figure in (*TIMES, "writer_mib")]
+            cells = [cell(result, figure, figures) for figure in (*TIMES, "writer_mib", "file_mb")]
             if result.samples.get("appeared") == [0]:
                 cells[TIMES.index("durable")] = "never"
             rows.append([result.job.case, result.job.workload, result.job.system, *cells])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
+from cases import UNCOMPRESSED, VARIANTS
 from launch import Result
 
 PEERS = {"ParallelIO": ("pio-dedicated", "pio-inline"), "ADIOS2": ("adios2",)}
@@ -25,6 +26,7 @@ DISK_SHARE = 0.9
 DISK_LIMITS = {"durable": "disk_write", "cold": "disk_read"}
 WRITER_MIB = 256
 FLAT_MEMORY = 1.25
+SAME_STALL = 1.1
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,10 @@ class Verdict:
 
 def at_most(what: str, value: float, limit: float) -> Verdict:
     return Verdict(what, value, f"<= {limit:g}", value <= limit)
+
+
+def at_least(what: str, value: float, limit: float) -> Verdict:
+    return Verdict(what, value, f">= {limit:g}", value >= limit)
 
 
 class Figures:
@@ -105,6 +111,35 @@ def absolutes(figures: Figures) -> Iterator[Verdict]:
             yield at_most("cairn_step: % of a 1 ms step", median(samples["percent"]), 1)
 
 
+# The workloads and the figure; the ratio of the best of some systems to another; and its bound.
+FORMAT_RATIOS = [
+    *(("A", "durable", peer, ways, "fast", at_least, 1) for peer, ways in PEERS.items()),
+    ("A", "durable", "nccopy", ("nccopy",), "fast", at_least, 25),
+    ("A", "file_mb", "fast", ("fast",), "nccopy", at_most, 1.02),
+    ("A", "stall", "fast", ("fast",), "cairn", at_most, SAME_STALL),
+    ("AB", "durable", "ParallelIO", PEERS["ParallelIO"], "pnetcdf", at_least, 1),
+    *(
+        ("AB", "durable", name, (name,), "cairn", at_most, 1.5)
+        for name in UNCOMPRESSED
+        if name != "pnetcdf"
+    ),
+]
+
+
+def formats(figures: Figures) -> Iterator[Verdict]:
+    for workloads, figure, name, systems, other, bound, limit in FORMAT_RATIOS:
+        for workload in workloads:
+            ways = [figures.of("formats", workload, figure, system) for system in systems]
+            if any(ways) and (below := figures.of("formats", workload, figure, other)):
+                ratio = min(median(way) for way in ways if way) / median(below)
+                what = f"{figure}, {workload}: {name} / {'netcdf4' if other == 'cairn' else other}"
+                yield bound(what, ratio, limit)
+    for (case, workload, system), samples in figures.samples.items():
+        if system in VARIANTS and samples:
+            what = f"writer MiB, {workload}, {case}, {system}"
+            yield at_most(what, samples["writer_mib"][0], WRITER_MIB)
+
+
 def judge(results: list[Result]) -> list[Verdict]:
     figures = Figures(results)
-    return [*speedups(figures), *ratios(figures), *absolutes(figures)]
+    return [*speedups(figures), *ratios(figures), *absolutes(figures), *formats(figures)]

@@ -41,3 +41,36 @@ def test_a_peer_that_did_not_run_gives_no_verdict():
 def test_a_file_that_never_appeared_is_a_miss():
     judged = verdicts("background: TCP, poll", cairn={"appeared": [0], "durable": [40]})
     assert not judged["file appears, A, background: TCP, poll"].met
+
+
+def test_compression_is_judged_against_nccopy_the_peers_and_the_plain_stall():
+    judged = verdicts(
+        "formats",
+        cairn={"stall": [0.1]},
+        fast={"stall": [0.2], "durable": [1], "file_mb": [103]},
+        nccopy={"durable": [26], "file_mb": [100]},
+        adios2={"durable": [0.9]},
+        pio_inline={"durable": [2]},
+    )
+    assert {what: verdict.met for what, verdict in judged.items()} == {
+        "durable, A: ParallelIO / fast": True,
+        "durable, A: ADIOS2 / fast": False,
+        "durable, A: nccopy / fast": True,
+        "file_mb, A: fast / nccopy": False,
+        "stall, A: fast / netcdf4": False,
+        "writer MiB, A, formats, fast": True,
+    }
+
+
+def test_pnetcdf_is_judged_against_parallelio_and_other_formats_against_netcdf4():
+    judged = verdicts(
+        "formats",
+        cairn={"durable": [1]},
+        cdf5={"durable": [1.4]},
+        binary={"durable": [1.6], "writer_mib": [300]},
+        pnetcdf={"durable": [3]},
+        pio_inline={"durable": [4]},
+    )
+    missed = {what for what, verdict in judged.items() if not verdict.met}
+    assert missed == {"durable, A: binary / netcdf4", "writer MiB, A, formats, binary"}
+    assert {"durable, A: ParallelIO / pnetcdf", "durable, A: cdf5 / netcdf4"} < set(judged)

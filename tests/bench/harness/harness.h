@@ -17,6 +17,8 @@ typedef struct {
   int arrays;            /* field v is held in array v % arrays; 0: one each */
   int states;            /* the fields are dealt out to this many files */
   int halo, float32, shuffled;
+  int smooth;     /* no noise and few distinct values, so that fields compress well */
+  int not_netcdf; /* the settings make Cairn write what netCDF-C cannot read */
   int warm_ups, repeats;
   int restore, limits; /* whether to time these too */
   int threads;         /* whether to ask for MPI_THREAD_MULTIPLE */

@@ -32,6 +32,8 @@ static void parse_options(bench_options *out, int argc, char **argv) {
                  {"halo", &out->halo},
                  {"float32", &out->float32},
                  {"shuffled", &out->shuffled},
+                 {"smooth", &out->smooth},
+                 {"not-netcdf", &out->not_netcdf},
                  {"warm-ups", &out->warm_ups},
                  {"repeats", &out->repeats},
                  {"restore", &out->restore},

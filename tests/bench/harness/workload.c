@@ -69,16 +69,19 @@ static void visit(const bench_options *options, const bench_tile *tile, int fiel
   int v = field % options->arrays;
   double *smooth = NEW(double, tile->points), *doubles = array;
   float *floats = array;
+  double roughness = options->smooth ? 0 : 1e-3;
   for (int64_t p = 0; p < tile->points; p++) {
     int64_t j = tile->index[p] / options->n, i = tile->index[p] % options->n;
     smooth[p] = 1.5 + sin(0.05 * (double)i + v) * cos(0.03 * (double)j);
+    if (options->smooth) smooth[p] = round(32 * smooth[p]) / 32;
   }
   for (int k = 0; k < options->levels; k++) {
     double scale = (1 + v) * 1e-9 * exp(-k / 20.0);
+    if (options->smooth) scale = exp2(round(log2(scale)));
     int64_t first = ((int64_t)v * options->levels + k) * level_points(options);
     for (int64_t p = 0; p < tile->points; p++) {
       double noise = (double)(int64_t)(hash(first + tile->index[p]) >> 11) * 0x1p-53;
-      double value = scale * (smooth[p] + 1e-3 * noise);
+      double value = scale * (smooth[p] + roughness * noise);
       int64_t at = k * tile->plane + tile->offset[p];
       if (filling && options->float32) floats[at] = (float)value;
       if (filling && !options->float32) doubles[at] = value;
