@@ -28,6 +28,8 @@ struct mapl_side {
   int *numbers, number_count; /* of the images, which keep them when they are made anew */
   int first_field;            /* the images' coordinates come before the model's fields */
   double *counting;           /* 0, 1, 2 and so on: the values of every coordinate */
+  int header_fields;          /* 2 if the images start with a binary file's header, or else 0 */
+  int32_t header[2][6];
 };
 
 /* What a file says beyond the model's own attributes. */

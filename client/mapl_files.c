@@ -34,6 +34,16 @@ static int check_keys_fit(const component *state, failure *why) {
                 "state \"%s\": split files and CHECKPOINT_POSITIVE: up need a state on a cube; "
                 "turn them off for this component",
                 state->schema.name);
+  if (keys->binary && layout_of(state) == ON_CUBE && (flips || mapl_cut(state, false).count > 1))
+    return FAIL(why, CAIRN_ERR_SETTING,
+                "state \"%s\": a binary file cannot say that it is split or has "
+                "CHECKPOINT_POSITIVE: up; turn those off for this component, or use pnc4",
+                state->schema.name);
+  if (keys->header && layout_of(state) == AS_DESCRIBED)
+    return FAIL(why, CAIRN_ERR_SETTING,
+                "state \"%s\": INTERNAL_HEADER needs a state on a cube or on tiles; set it to 0 "
+                "for this component",
+                state->schema.name);
   for (int reading = 0; reading < 2; reading++) {
     int rows = CUBE_FACES * state->mapl->cube.n, count = mapl_cut(state, reading).count;
     if (rows % count)

@@ -109,6 +109,18 @@ static void add_dims(const drawing *plan, const cairn_state *from, cairn_state *
   cairn_add_dim(to, "time", 1, 0, 1);
 }
 
+static bool has_header(const component *state) {
+  mapl_state keys;
+  return !mapl_find_state(&state->io->settings, state->schema.name, &keys, &(failure){0}) &&
+         keys.header;
+}
+
+static void add_header_record(cairn_state *to, const char *name, const char *dim, int length) {
+  cairn_add_dim(to, dim, length, 0, length);
+  cairn_add_field(to, name, CAIRN_I32, dim, NULL);
+  cairn_mark_field(to, name, CAIRN_WRITE_ONLY);
+}
+
 /* The model's own field of the same name stands in for one. */
 static void add_coordinates(const drawing *plan, cairn_state *to) {
   const char *const names[] = {"lon", "lat", "lev", "edge", "time"};
@@ -141,6 +153,10 @@ static component *draw(const drawing *plan, int number) {
     cairn_state *to = image->blocks[0];
     if (b) cairn_add_block(to, &to);
     add_dims(plan, source->blocks[b], to);
+    if (source->mapl->header_fields) {
+      add_header_record(to, "header_date", "header_date_items", 6);
+      add_header_record(to, "header_grid", "header_grid_items", 5);
+    }
     add_coordinates(plan, to);
     if (!b) source->mapl->first_field = image->schema.field_count;
     for (int f = 0; f < source->schema.field_count; f++)
@@ -165,6 +181,7 @@ static void draw_all(component *state, int count) {
   drawing plan = {.source = state, .band_count = count};
   failure why;
   place_dims(&plan);
+  side->header_fields = has_header(state) ? LENGTH(side->header) : 0;
   int code = component_complete(state, &why);
   for (int b = 0; !code && b < state->block_count; b++)
     code = check_dims(&plan, state->blocks[b], &why);

@@ -1,5 +1,6 @@
 /* What an image takes from the model at each read or write: addresses and attributes. */
 #include "client/mapl.h"
+#include "client/mapl_cube.h"
 #include "common/values.h"
 
 #include <stdio.h>
@@ -48,12 +49,21 @@ static double *coordinate_values(const component *state, const cairn_state *bloc
   return state->mapl->counting + 1 + before + block->selections[values->dims[0]].start;
 }
 
+static void fill_header(mapl_side *side, const cairn_clock *time) {
+  cairn_clock now = time ? *time : (cairn_clock){0};
+  int32_t header[2][6] = {{now.year, now.month, now.day, now.hour, now.minute, now.second},
+                          {side->cube.n, CUBE_FACES * side->cube.n, side->cube.levels}};
+  memcpy(side->header, header, sizeof header);
+}
+
 component *image_bind(component *state, int n, const file_style *style) {
   component *image = image_of(state, n);
   for (int b = 0; image != state && b < image->block_count; b++) {
     cairn_state *block = image->blocks[b];
     int first = state->mapl->first_field;
-    for (int c = 0; c < first; c++)
+    for (int h = 0; h < state->mapl->header_fields; h++)
+      block->bindings[h].first = (char *)state->mapl->header[h];
+    for (int c = state->mapl->header_fields; c < first; c++)
       block->bindings[c].first = (char *)coordinate_values(state, block, c, n, style->cut);
     for (int f = 0; f < state->schema.field_count; f++)
       block->bindings[first + f] = bind_field(state, b, f, n, style);
@@ -122,11 +132,13 @@ static void mark_upward(component *image, const char *coordinate) {
 
 component *image_dress(component *state, int n, const file_style *style) {
   component *image = image_bind(state, n, style);
-  if (image == state || !is_root(state->io)) return image;
+  if (image == state) return image;
+  fill_header(state->mapl, style->time);
+  if (!is_root(state->io)) return image;
   int first = state->mapl->first_field;
   attributes_free(&image->attributes);
   describe_file(image, &state->mapl->cube, n, style->cut);
-  for (int c = 0; c < first; c++) describe_coordinate(image, c, style);
+  for (int c = state->mapl->header_fields; c < first; c++) describe_coordinate(image, c, style);
   for (int i = 0; i < state->attributes.count; i++) {
     const attribute *own = &state->attributes.items[i];
     put(image, own->field == OF_FILE ? OF_FILE : first + own->field, own->name, own->type,
