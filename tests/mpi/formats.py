@@ -73,7 +73,7 @@ class Storage:
         if values.ndim and values.size:
             assert dataset.compression == (None if self.compression == "none" else "gzip")
             assert dataset.shuffle == bool(dataset.compression) or values.itemsize == 1
-        if self.format == "hdf5" and not dataset.is_scale:
+        if self.format == "hdf5" and not h5py.h5ds.is_scale(dataset.id):
             assert [axis[0].name[1:] for axis in dataset.dims] == field.dims.split()
 
     def check_set(self, directory, states):

@@ -185,11 +185,11 @@ def test_a_file_cut_short_or_with_a_changed_value_is_an_error_in_every_format():
     jobs, errors = [], (Code.DAMAGED, Code.CHECKSUM, Code.MISMATCH)
     for storage in COMMON:
         path = sets(str(storage))[0] / f"atmos{storage.suffix}"
-        file = max(path.iterdir(), key=lambda part: part.stat().st_size) if storage.split else path
+        file, place = place_of_a_value(storage, path, fields["temp"])
         whole, job = file.read_bytes(), Job(2, 2, directory=storage)
         state = atmos(job).add(spoil(fields))
         changed = bytearray(whole)
-        changed[place_of_a_value(storage, file, fields["temp"])] ^= 1
+        changed[place] ^= 1
         for number, damaged in enumerate([changed, whole[: len(whole) // 2], whole[:-1], b""]):
             Path(f"{storage}.{number}").write_bytes(damaged)
             job.call("rename", on=[0], path=f"{storage}.{number}", to=file)
@@ -204,10 +204,14 @@ def test_a_file_cut_short_or_with_a_changed_value_is_an_error_in_every_format():
     run(*jobs)
 
 
-def place_of_a_value(storage, file, field):
-    if storage.compression != "none":
-        with h5py.File(file) as opened:
-            chunk = opened["temp"].id.get_chunk_info(0)
-            return chunk.byte_offset + chunk.size // 2
-    value, whole = field.values[3, 9, 9], file.read_bytes()
-    return max(whole.find(value.tobytes()), whole.find(value.byteswap().tobytes()))
+def place_of_a_value(storage, path, field):
+    """The file, and the byte in it."""
+    if storage.format not in ("netcdf4", "hdf5"):
+        value = field.values[3, 9, 9]
+        stored = value if storage.format == "binary" else value.byteswap()
+        return path, path.read_bytes().index(stored.tobytes())
+    for part in path.iterdir() if storage.split else [path]:
+        with h5py.File(part) as file:
+            if file["temp"].id.get_num_chunks():
+                chunk = file["temp"].id.get_chunk_info(0)
+                return part, chunk.byte_offset + chunk.size // 2

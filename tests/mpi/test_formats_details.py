@@ -98,7 +98,7 @@ def test_attributes_coordinates_and_unlimited_dimensions_reach_every_format_that
         assert "temp(lev, lat, lon)" in tool("ncdump", "-h", str(storage))
     with h5py.File("hdf5-none") as file:
         assert (file.attrs["title"], file["temp"].attrs["units"]) == ('a "test" in °C', "K")
-        assert file["temp"].dims[1][0] == file["lat"] and file["lat"].is_scale
+        assert file["temp"].dims[1][0] == file["lat"] and h5py.h5ds.is_scale(file["lat"].id)
 
 
 def test_plain_and_deflated_files_of_h5py_and_nccopy_are_read(writers):
