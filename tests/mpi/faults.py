@@ -6,12 +6,19 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 # Kinds of call, as the shim names them.
 CHANGES = "create write reserve resize sync rename link mkdir remove"
 
 # Without the second that mpiexec otherwise grants the other ranks once one has died.
 ABRUPT = {"odls_base_sigkill_timeout": 0}
 SHIM = {"preload": ["faults"], "mca": ABRUPT}
+
+# For a costly test of both modes, which share their code: the short suite takes only one.
+inline_if_slow = pytest.mark.parametrize(
+    "writers", [pytest.param(0, marks=pytest.mark.slow), 2], ids=["inline", "writers"]
+)
 
 
 @dataclass

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from faults import Fault, await_true
+from faults import Fault, await_true, inline_if_slow
 from files import tool
 from harness import ANY_CODE, Code, clock, start
 from launcher import BUILD, program, sanitized
@@ -89,6 +89,7 @@ def check_flat(counts):
 
 @pytest.mark.skipif(sanitized(), reason="a sanitizer holds on to memory itself")
 @pytest.mark.parametrize("rounds", [20, pytest.param(250, marks=pytest.mark.slow)])
+@inline_if_slow
 def test_a_long_run_of_checkpoints_holds_no_more_at_its_end_than_early_on(rounds, writers):
     os.mkdir("full")
     outputs = dict(stats_file="stats", trace_file="trace")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from faults import SHIM, Fault
+from faults import SHIM, Fault, inline_if_slow
 from harness import Code, assert_mentions, run
 from runs import Model, check_sets, contents, latest, sets, steps_in, values
 from test_command import cairn
@@ -34,6 +34,7 @@ def random_place(chance, newest):
 
 
 @pytest.mark.parametrize("flips", [100, pytest.param(1000, marks=pytest.mark.slow)])
+@inline_if_slow
 def test_no_flipped_bit_restores_wrong_values_or_hangs(flips, writers):
     run(Model(2, 2).checkpoints(1, 2))
     os.mkdir("versions")
@@ -125,6 +126,7 @@ def test_restore_falls_back_past_a_file_that_is_missing_or_cut_short_and_says_so
         assert latest(name) == 2
 
 
+@inline_if_slow
 def test_restore_falls_back_whichever_read_of_the_newest_set_fails_for_good(writers):
     copies(["sets"])
     rehearsal = Model(2, writers, directory="sets")

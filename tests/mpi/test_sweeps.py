@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from faults import CHANGES, SHIM, Fault, assert_aborted
+from faults import CHANGES, SHIM, Fault, assert_aborted, inline_if_slow
 from files import check_file, listing, load
 from harness import Code, run
 from runs import NAMES, Model, check_sets, latest, leftovers, sets, steps_in, values
@@ -91,6 +91,7 @@ def check_report(case):
         assert the_failure(case.calls)["code"] == Code.IO
 
 
+@inline_if_slow
 def test_whichever_call_of_a_set_fails_a_whole_set_is_restored_and_the_next_succeeds(writers):
     cases = cases_for("set", writers, EVERY_CALL)
     for n, case in cases.items():
@@ -118,6 +119,7 @@ def test_whenever_the_disk_dies_for_good_the_next_job_resumes_and_clears_up():
         assert check_sets(case.sets) == [3] and not leftovers(case.sets)
 
 
+@inline_if_slow
 def test_whichever_call_of_a_group_fails_each_file_is_whole_and_a_pair_survives(writers):
     cases = cases_for("group", writers, EVERY_CALL)
     jobs = [case.attempt("group", EIO, EVERY_CALL, first=n, last=n) for n, case in cases.items()]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from arrays import make_fields
-from faults import ABRUPT, SHIM, Fault, assert_aborted, await_true
+from faults import ABRUPT, SHIM, Fault, assert_aborted, await_true, inline_if_slow
 from harness import Job, assert_mentions, clock, run, start
 from launcher import TCP
 from runs import Model, check_sets
@@ -70,6 +70,7 @@ def test_a_disk_that_hangs_is_named(writers, kind, place):
     assert check_sets()[0] == 1
 
 
+@inline_if_slow
 def test_a_slow_disk_that_moves_never_trips_it(writers):
     job = Model(2, writers, timeout=SHORT)
     fault = Fault(job, f"delay {SHORT / 5}", "write sync")
