@@ -17,9 +17,9 @@ from runs import Model, steps_in
 
 MAKERS = re.compile(
     r"MPI_(I(?!nit|mprobe|probe)\w+|\w+_init|Comm_(dup|split|create|group)\w*|Type_(?!size)\w+"
-    r"|(Group|Op|Win|File|Info)_\w+)"
+    r"|(Group|Op|Win|File|Info)_(?!set)\w+)"
 )
-COUNTED = ("descriptors", "threads", "communicators")
+COUNTED = ("descriptors", "threads", "objects")
 
 
 def mpi_calls(library, which):

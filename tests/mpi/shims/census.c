@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static atomic_long requests_begun, requests_ended, communicators;
+static atomic_long requests_begun, requests_ended, objects; /* communicators and infos */
 static int rank;
 
 static void *answer_for_ever(void *unused) {
@@ -23,9 +23,9 @@ static void *answer_for_ever(void *unused) {
     struct mallinfo2 heap = mallinfo2();
     fprintf(answer,
             "{\"pid\": %d, \"heap\": %zu, \"requests\": %ld, \"requests_ended\": %ld, "
-            "\"communicators\": %ld}\n",
+            "\"objects\": %ld}\n",
             (int)getpid(), heap.uordblks + heap.hblkhd, requests_begun - requests_ended,
-            (long)requests_ended, (long)communicators);
+            (long)requests_ended, (long)objects);
     fclose(answer);
   }
   return unused;
@@ -68,6 +68,11 @@ int MPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
   return began(PMPI_Ibarrier(comm, request));
 }
 
+int MPI_Iallreduce(const void *mine, void *all, int count, MPI_Datatype type, MPI_Op op,
+                   MPI_Comm comm, MPI_Request *request) {
+  return began(PMPI_Iallreduce(mine, all, count, type, op, comm, request));
+}
+
 int MPI_Test(MPI_Request *request, int *done, MPI_Status *status) {
   int was_live = *request != MPI_REQUEST_NULL, code = PMPI_Test(request, done, status);
   requests_ended += was_live && *done;
@@ -81,7 +86,7 @@ int MPI_Testsome(int count, MPI_Request *requests, int *done, int *which, MPI_St
 }
 
 static int made(int code, const MPI_Comm *comm) {
-  communicators += *comm != MPI_COMM_NULL;
+  objects += *comm != MPI_COMM_NULL;
   return code;
 }
 
@@ -96,6 +101,16 @@ int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Com
 }
 
 int MPI_Comm_free(MPI_Comm *comm) {
-  communicators--;
+  objects--;
   return PMPI_Comm_free(comm);
+}
+
+int MPI_Info_create(MPI_Info *info) {
+  objects++;
+  return PMPI_Info_create(info);
+}
+
+int MPI_Info_free(MPI_Info *info) {
+  objects--;
+  return PMPI_Info_free(info);
 }
