@@ -73,8 +73,8 @@ class Storage:
         if values.ndim and values.size:
             assert dataset.compression == (None if self.compression == "none" else "gzip")
             assert dataset.shuffle == bool(dataset.compression) or values.itemsize == 1
-        if self.format == "hdf5" and not h5py.h5ds.is_scale(dataset.id):
-            assert [axis[0].name[1:] for axis in dataset.dims] == field.dims.split()
+        if self.format == "hdf5":
+            assert [axis.label for axis in dataset.dims] == field.dims.split()
 
     def check_set(self, directory, states):
         """`states` has the fields of each. The manifest's checksums are the same in any format."""
@@ -134,7 +134,7 @@ def check_parts(directory, fields, suffix):
 def records_of(fields):
     """As GEOS cuts its fields up."""
     records = []
-    for field in fields.values():
+    for field in (field for field in fields.values() if field.values.size):
         dims, values = field.dims.split(), field.values
         inner = 1 if dims[-1:] == ["tile"] and dims[-2:-1] != ["subtile"] else min(len(dims), 2)
         if inner == 1 and len(dims) == 3:

@@ -38,10 +38,10 @@ def test_fields_are_cut_into_the_records_that_mapl_writes(writers):
     check_records("tiled", TILED)
 
 
-def test_a_header_is_two_leading_fields_and_coordinates_and_attributes_are_left_out():
+def test_a_header_is_two_leading_fields_and_write_only_coordinates_and_attributes_are_left_out():
     header = {"when": Field("date", HEADER[0]), "shape": Field("sizes", HEADER[1])}
     job = Job(2, 1, format="binary")
-    state = geos(job).add(header, marks=WRITE_ONLY).add(make_fields(LENGTHS, lat="lat") | GRIDDED)
+    state = geos(job).add(header | make_fields(LENGTHS, lat="lat"), marks=WRITE_ONLY).add(GRIDDED)
     state.set_attribute("U", "units", "m s-1")
     state.write("restart")
     state.change(spoil(GRIDDED))

@@ -101,11 +101,12 @@ def test_scalar_and_vector_fields_that_alternate_under_index_maps_round_trip(io)
 
 
 def test_values_that_are_corrupted_below_cairn_are_caught_in_every_format():
-    """Every write has its first byte changed, so a header may be what is damaged."""
+    """Each write has a bit changed, but for the header that PnetCDF reads back and would refuse."""
     jobs = [Model(2, 2, directory=storage, **storage.settings) for storage in DRIVERS]
-    for job in jobs:
-        fault = Fault(job, "flip", "write", "*/ocean.*")
-        job.try_checkpoint(1)
+    for storage, job in zip(DRIVERS, jobs):
+        fault = Fault(job, "flip", "write", "*/ocean.*", first=1 + (storage == PNETCDF))
+        job.checkpoint(1)
+        job.call("wait")
         fault.end()
         job.restore(expect=(Code.CHECKSUM, Code.DAMAGED, Code.MISMATCH))
     run(*jobs, preload=["faults"], mca={"io": "^ompio"})
