@@ -98,7 +98,7 @@ static inline bool returns_errors(const cairn_io *io) {
 }
 
 /* init.c */
-int client_init(MPI_Comm world, const char *config_path, caller who, cairn_io **io,
+int client_init(MPI_Comm world, const char *config_path, caller who, cairn_io **out,
                 MPI_Comm *model);
 
 /* roles.c. Collective over all ranks: fills in the two teams, or leaves an error in io->last. A

@@ -152,9 +152,8 @@ static int prepare(component *state) {
   spread *spreads = NEW(spread, state->schema.dim_count);
   int code = agree_on_schema(state, spreads);
   if (!code) {
-    plan_make(
-        &state->plan, &state->schema, spreads,
-        server_plan_options(&state->schema, io->net.writers.count, io->settings.writer_memory));
+    plan_make(&state->plan, &state->schema, spreads,
+              server_plan_options(&state->schema, &io->net, io->settings.writer_memory));
     cut_tiles(state);
     consult_writers(state, spreads);
     replicas_find(state);

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Few enough that all of a modest state's messages can be under way when the model resumes. */
-enum { WINDOWS_WANTED = 16 };
 /* Of a wide band: a run of about 1 MiB. */
 enum { WIDE_ELEMENTS = 128 * 1024 };
 
@@ -15,12 +13,8 @@ enum { WIDE_ELEMENTS = 128 * 1024 };
  * into `shares` or more of them where it can. */
 static void cut(int rank, const int64_t *shape, int64_t shares, int64_t limit, int64_t *piece) {
   int64_t total = shape_volume(rank, shape), inner = total;
-  for (int d = 0; d < rank; d++) piece[d] = MAX(shape[d], 1);
-  if (!total) {
-    for (int d = 0; d < rank; d++) piece[d] = 1;
-    return;
-  }
-  for (int d = 0; d < rank; d++) {
+  for (int d = 0; d < rank; d++) piece[d] = total ? shape[d] : 1;
+  for (int d = 0; total && d < rank; d++) {
     inner /= shape[d];
     if (inner > MIN(limit, divide_up(total, shares))) {
       piece[d] = 1;
@@ -33,7 +27,7 @@ static void cut(int rank, const int64_t *shape, int64_t shares, int64_t limit, i
 }
 
 static void cut_slab(slab *layer, const schema *state, const plan_options *options) {
-  layer->band_count = options->writer_count;
+  layer->band_count = MAX(options->writer_count, 1);
   int64_t most = shape_volume(layer->rank, layer->shape) / WIDE_ELEMENTS;
   /* A divisor of the writers, so that none is left out. */
   while (options->wide_bands && layer->decomposed && layer->band_count > 1 &&
@@ -107,10 +101,9 @@ static void plan_field(plan *cuts, int f, const spread *spreads, const plan_opti
 }
 
 void plan_make(plan *out, const schema *state, const spread *spreads, plan_options options) {
-  int64_t even = schema_bytes(state) / options.writer_count / WINDOWS_WANTED + BATCH_BYTES;
   *out = (plan){.schema = state,
                 .writer_count = options.writer_count,
-                .window_bytes = MIN(even, options.window_limit),
+                .window_bytes = options.window_bytes,
                 .fields = NEW(field_plan, state->field_count)};
   names known = {0};
   for (int f = 0; f < state->field_count; f++) plan_field(out, f, spreads, &options, &known);

@@ -45,7 +45,7 @@ typedef struct {
 
 typedef struct {
   int writer_count;
-  int64_t window_limit;
+  int64_t window_bytes;
   bool wide_bands; /* for a contiguous format, in which a narrow band would be many small writes */
 } plan_options;
 

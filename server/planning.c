@@ -3,9 +3,6 @@
 
 #include <stdlib.h>
 
-/* The most that a transport sends before the receive is posted. */
-enum { EAGER_BYTES = 64 * 1024 };
-
 void served_clear(served *state) {
   source_free(&state->mapped);
   outline_free(&state->outline);
@@ -23,7 +20,7 @@ void planning_start(job *work, blob *order) {
   spread *spreads = NEW(spread, state->schema.dim_count);
   blob_get(order, spreads, state->schema.dim_count * sizeof *spreads);
   plan_make(&state->plan, &state->schema, spreads,
-            server_plan_options(&state->schema, writers->count, work->server->options.memory));
+            server_plan_options(&state->schema, work->server->net, work->server->options.memory));
   free(spreads);
   blob_take(order, writers->index * sizeof(int64_t));
   work->peers_expected = (int)blob_get_int(order);
@@ -36,11 +33,10 @@ static int by_source(const void *a, const void *b) {
 /* A synchronous send completes only once it is received, which returns the credit for free. So a
  * rank needs only a standing limit on its open sends to keep MPI's queue here bounded. */
 static void send_grants(server *self, const band *mine) {
-  int64_t share = self->options.memory / 4 / EAGER_BYTES / MAX(mine->peer_count, 1);
   for (const peer *to = mine->peers; to < mine->peers + mine->peer_count; to++) {
     blob grant = {0};
     blob_put_int(&grant, mine->writer);
-    blob_put_int(&grant, MAX(MIN(share, IN_FLIGHT_LIMIT), 1));
+    blob_put_int(&grant, server_grant(self->options.memory, mine->peer_count));
     blob_put(&grant, to->weights, to->claim_count * sizeof(int));
     post_send(&self->net->mail, to->rank, GRANT, &grant);
     blob_free(&grant);

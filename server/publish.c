@@ -243,7 +243,8 @@ void publish_write(leader *self, blob *order) {
 }
 
 void publish_commit(leader *self, blob *order) {
-  publication *whole = *open_publication(self);
+  publication *whole = self->publications;
+  while (whole->committed) whole = whole->next;
   GET(order, whole->order);
   blob_get_failure(order, &whole->why);
   whole->committed = true;

@@ -75,6 +75,8 @@ struct server {
   failure parting;
 };
 
+/* How many sends each of its peers may have open to a writer. */
+int server_grant(int64_t memory, int peer_count);
 served *server_state(server *self, int number);
 
 /* job.c */

@@ -61,7 +61,7 @@ int tally_file(tally *out, const char *path, const listed_file *listed, failure 
   spread *whole = NEW(spread, out->schema.dim_count);
   plan cuts;
   plan_make(&cuts, &out->schema, whole,
-            (plan_options){.writer_count = 1, .window_limit = BATCH_BYTES});
+            (plan_options){.writer_count = 1, .window_bytes = BATCH_BYTES});
   pool *threads;
   int code = pool_start(&threads, READERS, why);
   if (!code) code = read_all(out, &cuts, threads, why);

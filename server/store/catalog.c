@@ -46,7 +46,7 @@ static int point_latest_at(const catalog *sets, const char *set, failure *why) {
   char *link = path_join(sets->directory, LATEST_NAME);
   char *fresh = path_hidden_in(sets->directory, "link");
   int code = CAIRN_OK;
-  if (symlink(strrchr(set, '/') + 1, fresh) || rename(fresh, link)) {
+  if (symlink(basename(set), fresh) || rename(fresh, link)) {
     code = FAIL_ERRNO(why, "%s: cannot link to the newest set", link);
     unlink(fresh);
     unlink(link);

@@ -100,7 +100,7 @@ static void parse_variable(cursor *in, header *out, const int64_t *lengths, int 
   added->bytes = 1;
   for (int64_t left = next_size(in); left > 0; left--) {
     int64_t d = next_size(in);
-    if (!require(in, d < dim_count)) return;
+    if (!require(in, d < dim_count) || !lengths) return;
     if (!lengths[d]) added->record = true;
     added->bytes = product(in, added->bytes, MAX(lengths[d], 1));
     if (shown->rank == LENGTH(shown->shape)) continue;
