@@ -16,7 +16,7 @@ from launcher import BUILD, program, sanitized
 from runs import Model, steps_in
 
 MAKERS = re.compile(
-    r"MPI_(I(?!nit|mprobe|probe)\w+|\w+_init|Comm_(dup|split|create|group)\w*|Type_(?!size)\w+"
+    r"MPI_(I(?!nit|nfo|mprobe|probe)\w+|\w+_init|Comm_(dup|split|create|group)\w*|Type_(?!size)\w+"
     r"|(Group|Op|Win|File|Info)_(?!set)\w+)"
 )
 COUNTED = ("descriptors", "threads", "objects")
