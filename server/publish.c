@@ -99,7 +99,8 @@ static int publish(task *work, workspace *space) {
   self->owes_permanent |= whole->order.permanent;
   if (!why->code) why->code = whole->is_set ? publish_set(whole, why) : publish_named(whole, why);
   whole->record.published = seconds_now();
-  if (why->code == CAIRN_ERR_IO && whole->set_draft && !whole->set_path)
+  bool renamed = whole->set_path && path_exists(whole->set_path);
+  if (why->code == CAIRN_ERR_IO && whole->set_draft && !renamed)
     catalog_explain(&self->catalog, whole->set_draft, why);
   if (why->code) discard(whole);
   if (!why->code && whole->is_set) catalog_prune(&self->catalog);

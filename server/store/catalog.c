@@ -102,7 +102,10 @@ int catalog_begin(catalog *sets, char **draft, failure *why) {
   sets->swept = true;
   *draft = path_hidden_in(sets->directory, "set");
   if (!mkdir(*draft, 0777)) return CAIRN_OK;
-  return FAIL_ERRNO(why, "%s: cannot create a set", sets->directory);
+  int code = FAIL_ERRNO(why, "%s: cannot create a set", sets->directory);
+  free(*draft);
+  *draft = NULL;
+  return code;
 }
 
 static bool is_own(const catalog *sets, const char *path, manifest *listing) {

@@ -47,16 +47,20 @@ static void set_storage(hid_t creation, const plan *cuts, int f) {
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
 }
 
+static hid_t space_of(const schema *state, int rank, const int *dims) {
+  hsize_t shape[MAX_DIMS], limits[MAX_DIMS];
+  for (int d = 0; d < rank; d++) {
+    shape[d] = state->dims[dims[d]].length;
+    limits[d] =
+        (state->dims[dims[d]].marks & CAIRN_UNLIMITED) || !shape[d] ? H5S_UNLIMITED : shape[d];
+  }
+  return H5Screate_simple(rank, shape, limits);
+}
+
 static hid_t create_dataset(hid_t file, const plan *cuts, int f) {
   const field *values = &cuts->schema->fields[f];
-  hsize_t shape[MAX_DIMS], limits[MAX_DIMS];
-  for (int d = 0; d < values->rank; d++) {
-    bool unlimited =
-        (cuts->schema->dims[values->dims[d]].marks & CAIRN_UNLIMITED) || !values->shape[d];
-    shape[d] = values->shape[d];
-    limits[d] = unlimited ? H5S_UNLIMITED : shape[d];
-  }
-  hid_t space = H5Screate_simple(values->rank, shape, limits), type = stored_type(values->type, 1);
+  hid_t space = space_of(cuts->schema, values->rank, values->dims),
+        type = stored_type(values->type, 1);
   hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
   H5Pset_obj_track_times(creation, false);
   set_storage(creation, cuts, f);
@@ -68,40 +72,58 @@ static hid_t create_dataset(hid_t file, const plan *cuts, int f) {
   return dataset;
 }
 
-static bool is_coordinate(const field *values, const schema *state) {
-  return values->rank == 1 && !strcmp(values->name, state->dims[values->dims[0]].name);
+/* A dimension's scale is its coordinate variable, or else a dataset with no values: netCDF-C
+ * refuses a file in which only some axes have one. */
+static hid_t create_scale(hid_t file, const schema *state, int d) {
+  const char *name = state->dims[d].name;
+  int f = names_find(&state->field_names, name);
+  if (f >= 0 && state->fields[f].rank == 1 && state->fields[f].dims[0] == d) {
+    hid_t coordinate = H5Dopen2(file, name, H5P_DEFAULT);
+    H5DSset_scale(coordinate, name);
+    return coordinate;
+  }
+  char *free_name = text_format("%s%s", name, f >= 0 ? "_dimension" : "");
+  hid_t space = space_of(state, 1, &d), creation = H5Pcreate(H5P_DATASET_CREATE);
+  H5Pset_obj_track_times(creation, false);
+  H5Pset_chunk(creation, 1, &(hsize_t){1});
+  hid_t scale =
+      H5Dcreate2(file, free_name, H5T_NATIVE_FLOAT, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+  H5DSset_scale(scale, BARE_DIMENSION);
+  H5Pclose(creation);
+  H5Sclose(space);
+  free(free_name);
+  return scale;
 }
 
-/* Every axis is labelled. One with a coordinate variable has that as its scale. */
-static bool describe_field(const schema *state, const hid_t *datasets, int f) {
+static bool describe_field(const schema *state, int f, hid_t dataset, const hid_t *scales) {
   const field *values = &state->fields[f];
   checksum_label label = field_label(values, 0);
-  bool good = put_attribute(datasets[f], &(attribute){f, CHECKSUM_ATTRIBUTE, CAIRN_TEXT,
-                                                      (int64_t)strlen(label.text), label.text});
-  for (int d = 0; good && d < values->rank; d++) {
-    const char *name = state->dims[values->dims[d]].name;
-    int scale = names_find(&state->field_names, name);
-    good = H5DSset_label(datasets[f], d, name) >= 0;
-    if (good && scale >= 0 && scale != f && is_coordinate(&state->fields[scale], state))
-      good = H5DSattach_scale(datasets[f], datasets[scale], d) >= 0;
-  }
+  bool good = put_attribute(dataset, &(attribute){f, CHECKSUM_ATTRIBUTE, CAIRN_TEXT,
+                                                  (int64_t)strlen(label.text), label.text});
+  for (int d = 0; good && d < values->rank; d++)
+    good =
+        H5DSset_label(dataset, d, state->dims[values->dims[d]].name) >= 0 &&
+        (H5DSis_scale(dataset) > 0 || H5DSattach_scale(dataset, scales[values->dims[d]], d) >= 0);
   pool_pulse();
   return good;
 }
 
 static bool define(hid_t file, const plan *cuts, const attributes *wanted) {
   const schema *state = cuts->schema;
-  hid_t *datasets = NEW(hid_t, state->field_count);
+  hid_t *datasets = NEW(hid_t, state->field_count), *scales = NEW(hid_t, state->dim_count);
   bool good = true;
-  for (int f = 0; f < state->field_count; f++) {
+  for (int f = 0; f < state->field_count; f++)
     good &= (datasets[f] = create_dataset(file, cuts, f)) >= 0;
-    if (good && is_coordinate(&state->fields[f], state))
-      good = H5DSset_scale(datasets[f], state->fields[f].name) >= 0;
-  }
+  for (int d = 0; d < state->dim_count; d++)
+    if (state->dims[d].rank == 1) good &= (scales[d] = create_scale(file, state, d)) >= 0;
   for (const attribute *item = wanted->items; good && item < wanted->items + wanted->count; item++)
     good = put_attribute(item->field == OF_FILE ? file : datasets[item->field], item);
-  for (int f = 0; good && f < state->field_count; f++) good = describe_field(state, datasets, f);
+  for (int f = 0; good && f < state->field_count; f++)
+    good = describe_field(state, f, datasets[f], scales);
   for (int f = 0; f < state->field_count; f++) H5Dclose(datasets[f]);
+  for (int d = 0; d < state->dim_count; d++)
+    if (state->dims[d].rank == 1) H5Dclose(scales[d]);
+  free(scales);
   free(datasets);
   return good;
 }

@@ -14,6 +14,9 @@
 /* How netCDF stores a variable that is named like a dimension but is not its coordinate. */
 #define NOT_A_COORDINATE "_nc4_non_coord_"
 
+/* How it marks a dimension scale that has no values. */
+#define BARE_DIMENSION "This is a netCDF dimension but not a netCDF variable."
+
 typedef struct {
   const disk_file *disk; /* to read from; NULL to write */
   blob head, tail;       /* the bytes before and after the data */

@@ -163,10 +163,9 @@ static void describe_storage(reader *self, hid_t dataset, variable *out) {
 }
 
 static bool is_bare_dimension(hid_t dataset) {
-  static const char sign[] = "This is a netCDF dimension but not a netCDF variable";
-  char text[sizeof sign] = "";
+  char text[sizeof BARE_DIMENSION] = "";
   read_text(dataset, "NAME", text, sizeof text);
-  return !strcmp(text, sign);
+  return !strcmp(text, BARE_DIMENSION);
 }
 
 /* netCDF-C numbers the dimensions in these attributes, which is far quicker than following scales.
