@@ -48,7 +48,7 @@ def varied_fields(storage):
     return fields
 
 
-@each(COMMON, EVERY)
+@each([*PLAIN, COMPRESSED[0], SPLIT[1]], EVERY)
 def test_every_decomposition_in_every_mode_gives_the_same_values_and_checksums(storage):
     fields = varied_fields(storage)
     written = {

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from arrays import grid, make_fields
-from faults import SHIM, Fault
+from faults import ABRUPT, SHIM, Fault
 from files import listing
 from formats import COMMON, DRIVERS, PLAIN, Storage, each
 from harness import Code, Job, run
@@ -136,6 +136,27 @@ def test_the_watchdog_names_a_disk_that_hangs_in_every_format(storage, writers, 
     assert_timed_out(ended)
     assert fault.hits and any("atmos" in line for line in ended.said)
     assert not list(Path("checkpoints").glob("0*"))
+
+
+@pytest.mark.slow
+def test_an_open_that_fails_on_one_rank_inside_ompio_is_an_error_or_a_timeout():
+    """The last open of the file is OMPIO's, which does not tell the other ranks that it failed."""
+
+    def attempt(directory, *action, **which):
+        job = Model(2, 2, format="pnetcdf", timeout=2 * SHORT, directory=directory)
+        fault = Fault(job, *action, **which)
+        calls = job.try_checkpoint(1)
+        ended = run(job, check=False, preload=["faults"], mca=ABRUPT | {"io": "ompio"})
+        return fault, calls, ended
+
+    opens = [c for c in attempt("sound")[0].calls("open") if c.path.name == "atmos.nc"]
+    failing = (f"fail {errno.EIO}", "open", "*/atmos.nc")
+    fault, calls, ended = attempt("sets", *failing, first=len(opens), last=len(opens))
+    assert fault.hits and not list(Path("sets").glob("0*"))
+    if ended.status == 0:
+        the_failure(calls).mentions("atmos.nc")
+    else:
+        assert_timed_out(ended)
 
 
 @pytest.mark.slow

@@ -1,15 +1,32 @@
 """The sweeps of faults and kills in test_sweeps.py, again for each way of writing a file."""
 
+import errno
 import functools
+import os
+import re
+from pathlib import Path
 
 import pytest
 
 import test_sweeps
+from faults import SHIM
 from formats import DRIVERS
+from harness import Code
 from runs import NAMES, Model, sets, step_of, steps_in, values
+from states import the_failure
 from test_sweeps import seed  # noqa: F401
 
 pytestmark = pytest.mark.slow
+
+
+def check_pnetcdf_report(case):
+    """PnetCDF does not pass the system's reason on."""
+    (hit,) = case.fault.hits
+    assert case.failed or hit.kind not in ("write", "sync", "mkdir"), hit
+    if case.failed:
+        reason = re.compile(f"PnetCDF|{os.strerror(errno.EIO)}")
+        the_failure(case.calls).mentions(reason, Path(case.sets).parent)
+        assert the_failure(case.calls)["code"] == Code.IO
 
 
 @pytest.fixture(params=DRIVERS, ids=str)
@@ -33,6 +50,10 @@ def scratch(scratch, request, monkeypatch):
     monkeypatch.setattr(test_sweeps, "Model", functools.partial(Model, **storage.settings))
     monkeypatch.setattr(test_sweeps, "check_sets", check_sets)
     monkeypatch.setattr(test_sweeps, "step_in", step_in)
+    if storage.format == "pnetcdf":
+        # OMPIO hangs if an open fails on one rank alone, which test_formats_failures.py covers.
+        monkeypatch.setitem(SHIM, "mca", SHIM["mca"] | {"io": "^ompio"})
+        monkeypatch.setattr(test_sweeps, "check_report", check_pnetcdf_report)
     return scratch
 
 

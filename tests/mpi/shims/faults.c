@@ -159,6 +159,9 @@ int rmdir(const char *path) { ON_PATH("remove", path, NULL, REAL(rmdir)(path)); 
 int rename(const char *from, const char *to) {
   ON_PATH("rename", from, to, REAL(rename)(from, to));
 }
+int renameat2(int here, const char *from, int there, const char *to, unsigned flags) {
+  ON_PATH("rename", from, to, REAL(renameat2)(here, from, there, to, flags));
+}
 int link(const char *from, const char *to) { ON_PATH("link", from, to, REAL(link)(from, to)); }
 int symlink(const char *to, const char *path) {
   ON_PATH("link", path, to, REAL(symlink)(to, path));
