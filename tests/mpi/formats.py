@@ -75,6 +75,7 @@ class Storage:
             assert dataset.shuffle == bool(dataset.compression) or values.itemsize == 1
         if self.format == "hdf5":
             assert [axis.label for axis in dataset.dims] == field.dims.split()
+            assert h5py.h5ds.is_scale(dataset.id) or all(len(axis) == 1 for axis in dataset.dims)
 
     def check_set(self, directory, states):
         """`states` has the fields of each. The manifest's checksums are the same in any format."""

@@ -39,14 +39,28 @@ def scratch(scratch, request, monkeypatch):
             storage.check_set(path, {name: values(name, step_of(path)) for name in NAMES})
         return steps_in(directory)
 
-    def step_in(path, name):
+    def holds(path, name, step):
         try:
-            storage.check(path, values(name, 1))
-            return 1
+            storage.check(path, values(name, step))
         except AssertionError:
-            storage.check(path, values(name, 2))
-            return 2
+            return False
+        return True
 
+    def step_in(path, name):
+        (step,) = (step for step in (1, 2) if holds(path, name, step))
+        return step
+
+    def check_split_group(directory):
+        """An exchange of names leaves the old parts under the draft's name for a moment."""
+        steps = [step_in(f"{directory}/{name}.nc", name) for name in NAMES]
+        if len(set(steps)) > 1:
+            late = NAMES[steps.index(1)]
+            spare = [path for path in Path(directory).iterdir() if path.stem not in NAMES]
+            assert any(holds(path, late, 2) for path in spare), "no whole pair can be had"
+        return steps
+
+    if storage.split:
+        monkeypatch.setattr(test_sweeps, "check_group", check_split_group)
     monkeypatch.setattr(test_sweeps, "Model", functools.partial(Model, **storage.settings))
     monkeypatch.setattr(test_sweeps, "check_sets", check_sets)
     monkeypatch.setattr(test_sweeps, "step_in", step_in)
