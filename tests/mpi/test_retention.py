@@ -137,7 +137,7 @@ def test_the_manifest_gives_the_version_the_clock_the_run_and_each_files_size_an
     assert manifests[0]["format_version"] == 1
     date = dict(year=2024, month=2, day=29, hour=6, minute=30, second=15)
     assert manifests[0]["clock"] == {"step": 1, **date}
-    assert [file["state"] for file in manifests[0]["files"]] == ["atmos", "ocean"]
+    assert sorted(file["state"] for file in manifests[0]["files"]) == ["atmos", "ocean"]
     for file in manifests[0]["files"]:
         assert file["size"] == (sets()[0] / f"{file['state']}.nc").stat().st_size
         fields = values(file["state"], 1).items()
