@@ -80,9 +80,10 @@ static int define(const disk_file *memory, const schema *state, const attributes
   free(path);
   TRY(netcdf_defined(status, "state", state->name, why));
   nc_set_fill(file, NC_NOFILL, NULL);
+  /* The header gets its pages to itself, but ncvalidator refuses padding that no data follows. */
+  size_t alignment = schema_bytes(state) ? file_alignment() : 4;
   int code = netcdf_define(file, state, wanted, crcs, why);
-  if (!code)
-    code = netcdf_defined(nc__enddef(file, 0, file_alignment(), 0, 4), "state", state->name, why);
+  if (!code) code = netcdf_defined(nc__enddef(file, 0, alignment, 0, 4), "state", state->name, why);
   status = nc_close(file);
   return code ? code : netcdf_defined(status, "state", state->name, why);
 }

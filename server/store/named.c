@@ -81,22 +81,29 @@ void named_keep(const char *draft, failure *why) {
   free(directory);
 }
 
+static int refuse_rename(const char *path, failure *why) {
+  return FAIL_ERRNO(why, "%s: cannot rename the file into place", path);
+}
+
 /* A rename cannot replace a directory, or a file with one. Where names cannot be exchanged either,
  * a kill between two renames leaves the old file as kept_<id>. */
-static int swap_into_place(const char *draft, const char *path) {
+static int swap_into_place(const char *draft, const char *path, failure *why) {
   char *directory = path_parent(path), *old = kept_name(directory);
   bool exchanged = !renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE);
-  int failed = !exchanged &&
-               ((errno != EINVAL && errno != ENOSYS) || rename(path, old) || rename(draft, path));
-  int error = errno;
-  if (failed) rename(old, path);
-  failure ignored;
-  if (!failed && !directory_sync(directory, &ignored))
-    path_remove(exchanged ? draft : old, &ignored);
+  int code = CAIRN_OK;
+  if (!exchanged &&
+      ((errno != EINVAL && errno != ENOSYS) || rename(path, old) || rename(draft, path))) {
+    code = refuse_rename(path, why);
+    rename(old, path);
+  }
+  /* The old one goes only once the new one is safe. Until then, undoing the exchange is the way
+   * back. */
+  if (!code && (code = directory_sync(directory, why)) && exchanged)
+    renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE);
+  if (!code) path_remove(exchanged ? draft : old, &(failure){0});
   free(old);
   free(directory);
-  errno = error;
-  return failed;
+  return code;
 }
 
 int named_publish(const char *draft, const char *path, bool overwrite, failure *why) {
@@ -106,8 +113,7 @@ int named_publish(const char *draft, const char *path, bool overwrite, failure *
     return CAIRN_OK;
   }
   TRY(check_free(path, overwrite, why));
-  bool in_the_way = path_exists(path) && (path_is_split(path) || path_is_split(draft));
-  if (in_the_way ? swap_into_place(draft, path) : rename(draft, path))
-    return FAIL_ERRNO(why, "%s: cannot rename the file into place", path);
-  return CAIRN_OK;
+  if (path_exists(path) && (path_is_split(path) || path_is_split(draft)))
+    return swap_into_place(draft, path, why);
+  return rename(draft, path) ? refuse_rename(path, why) : CAIRN_OK;
 }
