@@ -32,6 +32,7 @@ typedef struct {
   unsigned signals_seen;
 
   /* The root's. */
+  bool writer_signalled;
   bool timing; /* a round has begun */
   double round_began, longest_round, longest_durable;
   int64_t largest_timed;

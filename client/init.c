@@ -101,7 +101,7 @@ static int take_role(cairn_io *io, MPI_Comm world, MPI_Comm *model) {
   MPI_Comm_split(io->net.data, io->net.writers.index >= 0 ? 0 : MPI_UNDEFINED, io->net.rank,
                  &io->net.writers_comm);
   start_server(io);
-  int code = computes ? connect_model(io) : server_run(io->server, &io->last);
+  int code = computes ? connect_model(io) : server_run(io->server, signals_caught, &io->last);
   if (code && computes) MPI_Comm_free(model);
   if (code || !computes) disconnect(io, &io->last);
   return code;

@@ -115,6 +115,8 @@ static void add_roots_view(cairn_io *io, double *peaks) {
   }
   self->timing = true;
   self->round_began = now;
+  client_progress(io);
+  if (self->writer_signalled) peaks[SIGNALLED] = 1;
   peaks[STOP_FILE] = sees_stop_file(io, now);
   peaks[OUT_OF_TIME] = is_out_of_time(io, now);
   peaks[WALL_INTERVAL] = wall > 0 && now - self->saved_at >= wall;

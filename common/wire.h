@@ -21,6 +21,7 @@ typedef enum {
   BALLOT,    /* from a child in the tree */
   VERDICT,   /* from the parent */
   GRANT,     /* from a writer: its number, the rank's credit, and the weight of each claim */
+  SIGNAL,    /* to the root, from a writer rank that has had one */
   SEALED,    /* these three go from the leader to the root, one for each order: after WRITE, */
   PUBLISHED, /* after COMMIT, with the failure and the statistics, */
   ANSWER,    /* and after a query, with the failure and what was asked */

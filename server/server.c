@@ -106,7 +106,8 @@ void server_nap(server *self, pace *wait, bool moved) {
   pool_nap(self->pool, pace_nap(wait, moved, longest));
 }
 
-int server_run(server *self, failure *why) {
+int server_run(server *self, unsigned (*count_signals)(void), failure *why) {
+  unsigned signals = count_signals();
   for (pace wait = pace_start(); !self->stopped;) {
     bool moved = false;
     for (letter arrived; network_receive(self->net, &arrived); moved = true) {
@@ -114,6 +115,10 @@ int server_run(server *self, failure *why) {
       blob_free(&arrived.body);
     }
     moved |= server_progress(self);
+    if (signals != count_signals()) {
+      signals = count_signals();
+      post_send(&self->net->mail, self->net->compute.ranks[0], SIGNAL, NULL);
+    }
     post_flush(&self->net->mail);
     if (watchdog_tick(&self->net->watchdog)) server_watch(self);
     server_nap(self, &wait, moved);

@@ -35,7 +35,8 @@ void server_watch(server *self);
 /* Sleeps, for less if there is work. */
 void server_nap(server *self, pace *wait, bool moved);
 
-/* Loops until the model finalizes. Fails if cairn_init failed on the compute ranks. */
-int server_run(server *self, failure *why);
+/* Loops until the model finalizes, and tells the root whenever count_signals has moved on. Fails if
+ * cairn_init failed on the compute ranks. */
+int server_run(server *self, unsigned (*count_signals)(void), failure *why);
 
 #endif
