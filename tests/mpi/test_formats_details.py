@@ -65,6 +65,12 @@ def test_a_variable_too_large_for_its_format_is_refused_before_any_data_moves():
     assert listing() == []
 
 
+def test_binary_refuses_a_state_without_values_since_an_empty_file_has_no_format():
+    job, prepare = refusal(Storage("binary"), "dust", "netcdf4")
+    State(job, "dust", {"particle": 0}).add(make_fields({"particle": 0}, mass="particle"))
+    run(prepare())
+
+
 def test_classic_files_refuse_an_unlimited_dimension_that_is_not_first_or_not_alone():
     jobs = []
     for storage in map(Storage, CLASSIC_MODELS):

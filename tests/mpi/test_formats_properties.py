@@ -27,6 +27,8 @@ def fit(storage, layout, fields):
         if len(endless) > 1:
             return {}
         fields = {n: f for n, f in fields.items() if not set(endless) & set(f.dims.split()[1:])}
+    if storage.format == "binary" and not any(f.values.size for f in fields.values()):
+        return {}
     stand_ins = {1: np.int8, 2: np.int16, 4: np.int32, 8: np.float64}
     return {
         name: f if storage.holds(f.values.dtype) else retyped(f, stand_ins[f.values.itemsize])
