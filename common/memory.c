@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 static void *checked(void *memory) {
   if (memory) return memory;
@@ -41,16 +42,23 @@ char *text_format(const char *format, ...) {
 }
 
 int pages_map(pages *buffer, int64_t size, failure *why) {
-  enum { PAGE = 4096 };
+
   if (size <= buffer->size) return CAIRN_OK;
   pages_unmap(buffer);
-  char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (bytes == MAP_FAILED)
+  /* Only aligned memory gets huge pages. On small ones, a direct write is split into many. */
+  const int64_t page = sysconf(_SC_PAGESIZE), huge = 2 * MIB, mapped = round_up(size, page);
+  char *wider =
+      mmap(NULL, mapped + huge, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (wider == MAP_FAILED)
     return FAIL(why, CAIRN_ERR_MEMORY, "cannot allocate %.0f MiB", (double)size / MIB);
+  int64_t before = (int64_t)(-(uintptr_t)wider % huge);
+  char *bytes = wider + before;
+  if (before) munmap(wider, before);
+  munmap(bytes + mapped, huge - before);
   madvise(bytes, size, MADV_HUGEPAGE);
   /* A model that calls system() must not turn the next copy into a storm of page faults. */
   madvise(bytes, size, MADV_DONTFORK);
-  for (int64_t at = 0; at < size; at += PAGE) bytes[at] = 0;
+  for (int64_t at = 0; at < size; at += page) bytes[at] = 0;
   *buffer = (pages){bytes, size};
   return CAIRN_OK;
 }

@@ -100,10 +100,18 @@ static void plan_field(plan *cuts, int f, const spread *spreads, const plan_opti
   if (f) out->first_stack = out[-1].first_stack + out[-1].stack_count;
 }
 
+/* Storage often works in blocks larger than a page, and writes that share one take turns. The
+ * padding is not worth it in a small file, or in one that is meant to be small. */
+static int64_t batch_alignment(const schema *state, int writer_count) {
+  bool large = schema_bytes(state) / writer_count >= BATCH_BYTES && !state->storage.compression;
+  return MAX(file_alignment(), large ? 64 * 1024 : 0);
+}
+
 void plan_make(plan *out, const schema *state, const spread *spreads, plan_options options) {
   *out = (plan){.schema = state,
                 .writer_count = options.writer_count,
                 .window_bytes = options.window_bytes,
+                .alignment = batch_alignment(state, options.writer_count),
                 .fields = NEW(field_plan, state->field_count)};
   names known = {0};
   for (int f = 0; f < state->field_count; f++) plan_field(out, f, spreads, &options, &known);
@@ -183,7 +191,7 @@ bool walk_next(walk *chunk) {
   if (walk_ended(chunk)) return false;
   int64_t end = chunk->offset + chunk->bytes;
   if (!step(chunk)) {
-    chunk->offset = round_up(end, file_alignment());
+    chunk->offset = round_up(end, chunk->plan->alignment);
     return false;
   }
   const field *values = &chunk->plan->schema->fields[chunk->field];
@@ -198,7 +206,7 @@ bool walk_next(walk *chunk) {
 
   if (end && chunk->offset + chunk->bytes - chunk->batch_offset > BATCH_BYTES) {
     chunk->batch++;
-    chunk->batch_offset = chunk->offset = round_up(end, file_alignment());
+    chunk->batch_offset = chunk->offset = round_up(end, chunk->plan->alignment);
     if (chunk->offset + BATCH_BYTES - chunk->window_offset > chunk->plan->window_bytes) {
       chunk->window++;
       chunk->window_offset = chunk->offset;

@@ -53,6 +53,7 @@ typedef struct {
   const schema *schema;
   int writer_count;
   int64_t window_bytes;
+  int64_t alignment; /* of a batch in the file */
   slab *slabs;
   int slab_count;
   field_plan *fields;

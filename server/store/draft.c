@@ -28,11 +28,15 @@ static int renew_outline(const draft *file, outline *kept, failure *why) {
   return CAIRN_OK;
 }
 
+static int64_t data_start(const draft *file) {
+  return round_up(file->outline.data_start, file->plan->alignment);
+}
+
 /* Lays out one piece's regions, and returns where its data will end, as far as is known. */
 static int64_t lay_out(draft *file, int piece) {
   const schema *state = file->plan->schema;
   if (format_of(state)->contiguous) return file->outline.data_end;
-  int64_t end = file->outline.data_start;
+  int64_t end = data_start(file);
   for (int w = piece; w < (state->storage.split ? piece + 1 : file->plan->writer_count); w++) {
     walk chunk = walk_start(file->plan, w, NULL);
     while (!state->storage.compression && walk_next(&chunk)) {
@@ -117,11 +121,11 @@ static void list_piece(const draft *file, int piece, const metadata *around, int
 static int seal_piece(const draft *file, int piece, contents *written, manifest *listing,
                       failure *why) {
   const format *kind = format_of(file->plan->schema);
-  written->data_end = MAX(file->outline.data_start, file->outline.data_end);
+  written->data_end = kind->contiguous ? file->outline.data_end : data_start(file);
   for (const placed_chunk *chunk = written->chunks; chunk < written->chunks + written->chunk_count;
        chunk++)
-    written->data_end = MAX(written->data_end,
-                            round_up(chunk->where.address + chunk->where.size, file_alignment()));
+    written->data_end = MAX(written->data_end, round_up(chunk->where.address + chunk->where.size,
+                                                        file->plan->alignment));
   metadata around = {0};
   int code = kind->complete ? kind->complete(&file->outline, written, &around, why) : CAIRN_OK;
   if (!code) code = write_metadata(file, piece, &around, written->data_end, why);

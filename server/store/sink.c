@@ -43,8 +43,8 @@ static void note_placed(const sink *file, load *batch, const walk *chunk, locati
   PUT(&batch->placed, placed);
 }
 
-static int64_t pad(char *bytes, int64_t size) {
-  int64_t padded = round_up(size, file_alignment());
+static int64_t pad(const sink *file, char *bytes, int64_t size) {
+  int64_t padded = round_up(size, file->plan->alignment);
   memset(bytes + size, 0, padded - size);
   return padded;
 }
@@ -57,7 +57,7 @@ static int write_in_place(sink *file, load *batch, failure *why) {
                 (location){.address = file->region + chunk.offset, .size = chunk.bytes});
     end = chunk.offset - chunk.batch_offset + chunk.bytes;
   }
-  return disk_write(&file->disk, batch->values, pad(batch->values, end),
+  return disk_write(&file->disk, batch->values, pad(file, batch->values, end),
                     file->region + batch->first.offset, why);
 }
 
@@ -82,7 +82,7 @@ static int stage_compressed(sink *file, load *batch, failure *why) {
     end += where.size;
   }
   compressor_free(tables);
-  batch->staged_bytes = pad(batch->staged, end);
+  batch->staged_bytes = pad(file, batch->staged, end);
   return CAIRN_OK;
 }
 
