@@ -142,11 +142,11 @@ static bool layout_has_header(const reader *self) {
   return lengths[0] == DATE_BYTES && lengths[1] == GRID_BYTES;
 }
 
-/* The file may end before a field, which is then missing, but not within one. */
+/* No field is optional here: a file that ended before one could not be told from one cut short. */
 static int check_records(const reader *self, int f, bool every_one, failure *why) {
   const placement *place = &self->places[f];
   int64_t at = place->begin - MARKER_BYTES;
-  if (place->begin < 0 || at >= self->file->size) return CAIRN_OK;
+  if (place->begin < 0) return CAIRN_OK;
   int64_t count = record_count(&self->layout->fields[f], &place->records);
   int64_t end = at + count * span_of(&place->records);
   for (int64_t n = 0; n < (every_one ? count : 1) && at + MARKER_BYTES <= self->file->size; n++) {
@@ -201,14 +201,13 @@ static int describe(void *opened, const char *name, variable *out, failure *why)
   if (f < 0) return CAIRN_OK;
   const field *values = &self->layout->fields[f];
   const placement *place = &self->places[f];
-  *out =
-      (variable){.found = place->begin < 0 ? !field_bytes(values) : place->begin < self->file->size,
-                 .plain_type = true,
-                 .type = values->type,
-                 .big_endian = self->big_endian,
-                 .rank = values->rank,
-                 .locations = location_at(place->begin),
-                 .records = place->records};
+  *out = (variable){.found = place->begin >= 0 || !field_bytes(values),
+                    .plain_type = true,
+                    .type = values->type,
+                    .big_endian = self->big_endian,
+                    .rank = values->rank,
+                    .locations = location_at(place->begin),
+                    .records = place->records};
   for (int d = 0; d < values->rank; d++) {
     out->shape[d] = values->shape[d];
     out->chunk[d] = MAX(values->shape[d], 1);

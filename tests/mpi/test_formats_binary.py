@@ -65,15 +65,14 @@ def test_fortrans_files_are_read_in_either_byte_order_with_or_without_a_header(w
     run(job)
 
 
-def test_optional_fields_may_be_absent_from_the_end():
+def test_a_file_that_ends_between_fields_is_cut_short_even_if_the_rest_are_optional():
     write_records("old", records_of(GRIDDED))
     job = Job(2, 1)
     state = geos(job).add_spoiled(GRIDDED).add(TILED, marks=OPTIONAL)
-    state.read("old")
-    state.expect(GRIDDED | TILED)
-    asked = [state.call("was_read", field=name) for name in ("Q", "T")]
+    read = state.read("old", expect=Code.DAMAGED)
+    state.expect(spoil(GRIDDED) | TILED)
     run(job)
-    assert [bool(call.answer) for call in asked] == [True, False]
+    read.mentions("T", "cut short")
 
 
 def record(number):

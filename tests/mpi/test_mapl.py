@@ -156,11 +156,11 @@ def test_from_c_blocks_with_halos_are_reversed_and_split_and_can_gain_a_field():
         np.testing.assert_array_equal([before["SPC_O3"], after["SPC_O3"]], [wanted, wanted])
 
 
-def test_a_binary_restart_is_refused_even_with_bootstrapping():
+def test_a_binary_restart_that_is_cut_short_is_refused_even_with_bootstrapping():
     record = np.zeros(96, "f4").tobytes()
     marker = np.int32(len(record)).tobytes()
     Path("chem_rst").write_bytes(marker + record + marker)
-    refused(FILES | {"MAPL_ENABLE_BOOTSTRAP": "YES"}, "chem_rst", "netCDF")
+    refused(FILES | {"MAPL_ENABLE_BOOTSTRAP": "YES"}, "chem_rst", "cut short")
 
 
 def test_a_reference_time_at_the_start_is_written_and_record_final_no_is_not():
