@@ -27,13 +27,13 @@ static void cut(int rank, const int64_t *shape, int64_t shares, int64_t limit, i
 }
 
 static void cut_slab(slab *layer, const schema *state, const plan_options *options) {
-  layer->band_count = MAX(options->writer_count, 1);
-  int64_t most = shape_volume(layer->rank, layer->shape) / WIDE_ELEMENTS;
-  /* A divisor of the writers, so that none is left out. */
-  while (options->wide_bands && layer->decomposed && layer->band_count > 1 &&
-         (layer->band_count > most || options->writer_count % layer->band_count))
-    layer->band_count--;
-  layer->crew_count = options->writer_count / layer->band_count;
+  /* As few crews as make the bands wide. They divide the writers, so that none is left out. */
+  int64_t most = MAX(shape_volume(layer->rank, layer->shape) / WIDE_ELEMENTS, 1);
+  int writers = options->writer_count, crews = 1;
+  while (options->wide_bands && layer->decomposed && (writers > most * crews || writers % crews))
+    crews++;
+  layer->crew_count = crews;
+  layer->band_count = writers / crews;
   /* What is not decomposed comes from one rank, so banding it would only make small chunks. */
   cut(layer->rank, layer->shape, layer->decomposed ? layer->band_count : 1, CHUNK_ELEMENTS,
       layer->cell);

@@ -17,7 +17,7 @@ typedef struct {
   char *shown; /* a named file's path; in a set, its place but for the set's name */
   bool overwrite;
   draft draft;
-
+  manifest listing; /* of its files alone */
 } member;
 
 struct publication {
@@ -31,7 +31,6 @@ struct publication {
   failure why;
   record record;
   /* The clerk's. */
-  manifest listing;
   bool partly_published;
   char *set_draft, *set_path;
   cairn_stats stats;
@@ -49,11 +48,13 @@ static void to_clerk(leader *self, task *work, int (*run)(task *, workspace *),
 
 static int publish_set(publication *whole, failure *why) {
   leader *self = whole->leader;
-  whole->listing.run = self->catalog.run;
-  whole->listing.clock = whole->order.clock;
-  whole->listing.permanent = self->owes_permanent;
-  int code =
-      catalog_publish(&self->catalog, whole->set_draft, &whole->listing, &whole->set_path, why);
+  manifest listing = {
+      .run = self->catalog.run, .clock = whole->order.clock, .permanent = self->owes_permanent};
+  for (int n = 0; n < whole->member_count; n++)
+    for (int piece = 0; piece < whole->members[n]->listing.file_count; piece++)
+      *APPEND(listing.files, listing.file_count) = whole->members[n]->listing.files[piece];
+  int code = catalog_publish(&self->catalog, whole->set_draft, &listing, &whole->set_path, why);
+  free(listing.files);
   if (!code) self->owes_permanent = false;
   return code;
 }
@@ -134,10 +135,11 @@ static void finish_publication(task *work) {
   for (int n = 0; n < whole->member_count; n++) {
     member *file = whole->members[n];
     draft_free(&file->draft);
+    manifest_free(&file->listing);
     free(file->shown);
     free(file);
   }
-  manifest_free(&whole->listing);
+
   free(whole->members);
   free(whole->set_draft);
   free(whole->set_path);
@@ -149,8 +151,7 @@ static void finish_publication(task *work) {
 static int seal_file(task *work, workspace *space) {
   (void)space;
   member *file = (member *)work;
-  return in_file(file->shown, draft_seal(&file->draft, &file->whole->listing, &work->why),
-                 &work->why);
+  return in_file(file->shown, draft_seal(&file->draft, &file->listing, &work->why), &work->why);
 }
 
 static void finish_file(task *work) {

@@ -8,7 +8,7 @@
 #define HIDDEN_PREFIX ".cairn-"
 
 /* The caller frees these. */
-char *path_join(const char *directory, const char *name);
+char *path_join(const char *directory, const char *name) __attribute__((returns_nonnull));
 char *path_parent(const char *path);
 char *path_absolute(const char *path);
 char *path_hidden_in(const char *directory, const char *kind);
