@@ -71,8 +71,8 @@ static int check_alone(const catalog *sets, const char *just_written, failure *w
   int code = CAIRN_OK;
   for (int n = 0; !code && n < found.count; n++) {
     const set_entry *set = &found.entries[n];
-    if (just_written ? set->sequence >= sets->highest && strcmp(set->path, just_written) != 0
-                     : set->sequence > sets->highest)
+    if (*just_written ? set->sequence >= sets->highest && strcmp(set->path, just_written) != 0
+                      : set->sequence > sets->highest)
       code = FAIL(why, CAIRN_ERR_CONFLICT,
                   "%s has appeared, so another job is writing to this directory; give each job "
                   "its own",
@@ -96,7 +96,7 @@ static void remove_if_leftover(const char *name, void *context) {
 
 int catalog_begin(catalog *sets, char **draft, failure *why) {
   TRY(directory_make(sets->directory, why));
-  TRY(check_alone(sets, NULL, why));
+  TRY(check_alone(sets, "", why));
   /* Sweeping before making our own draft means that two jobs cannot each remove the other's. */
   if (!sets->swept) TRY(directory_list(sets->directory, remove_if_leftover, sets, why));
   sets->swept = true;
@@ -164,10 +164,10 @@ int catalog_publish(catalog *sets, const char *draft, const manifest *listing, c
   free(name);
   TRY(store_manifest(draft, listing, *path, why));
   TRY(directory_sync(draft, why));
-  TRY(check_alone(sets, NULL, why));
+  TRY(check_alone(sets, "", why));
   if (rename(draft, *path)) {
     int code = FAIL_ERRNO(why, "%s: cannot rename the set into place", *path);
-    return check_alone(sets, NULL, why) ? why->code : code;
+    return check_alone(sets, "", why) ? why->code : code;
   }
   sets->highest++;
   TRY(directory_sync(sets->directory, why));

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In a split file, what other writers hold must read as missing, not as zeros. */
 static int define_storage(int file, const plan *cuts, int f, failure *why) {
   const field *values = &cuts->schema->fields[f];
   const storage *how = &cuts->schema->storage;
@@ -14,7 +13,7 @@ static int define_storage(int file, const plan *cuts, int f, failure *why) {
   int status = values->rank ? nc_def_var_chunking(file, f, NC_CHUNKED, chunk) : NC_NOERR;
   if (!status && values->rank && how->compression)
     status = nc_def_var_deflate(file, f, 1, 1, MAX(how->compression, 1));
-  if (!status && !how->split) status = nc_def_var_fill(file, f, NC_NOFILL, NULL);
+
   return netcdf_defined(status, "field", values->name, why);
 }
 
@@ -34,6 +33,8 @@ static hid_t find_open_file(const char *name) {
 }
 
 static int define(int file, const plan *cuts, const attributes *wanted, failure *why) {
+  /* In a split file, what other writers hold must read as missing, not as zeros. */
+  if (!cuts->schema->storage.split) nc_set_fill(file, NC_NOFILL, NULL);
   TRY(netcdf_define(file, cuts->schema, wanted, NULL, why));
   for (int f = 0; f < cuts->schema->field_count; f++) TRY(define_storage(file, cuts, f, why));
   return netcdf_defined(nc_enddef(file), "state", cuts->schema->name, why);
