@@ -3,6 +3,7 @@
 #include "server/store/split.h"
 
 #include <libdeflate.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -23,6 +24,8 @@ static int renew_outline(const draft *file, outline *kept, failure *why) {
   if (kept->made && attributes_alike(&kept->attributes, &file->attributes)) return CAIRN_OK;
   outline_free(kept);
   TRY(format_of(file->plan->schema)->outline(kept, file->plan, &file->attributes, why));
+  /* netCDF-C has just freed some 40 KiB for each variable, which the windows should not add to. */
+  malloc_trim(0);
   attributes_copy(&kept->attributes, &file->attributes);
   kept->made = true;
   return CAIRN_OK;
