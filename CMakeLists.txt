@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Cairn VERSION 0.1.0 LANGUAGES C
+project(Cairn VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Checkpoint and restart for MPI models")
 
 option(CAIRN_TESTS "Build the tests; needs cmocka and a Python with pytest" OFF)
@@ -28,7 +28,9 @@ function(cairn_add_programs pattern prefix directory)
 endfunction()
 
 file(GLOB command_sources CONFIGURE_DEPENDS tools/*.c)
-if(command_sources)
+if(EXISTS ${PROJECT_SOURCE_DIR}/tools/CMakeLists.txt)
+  add_subdirectory(tools)
+else()
   add_executable(cairn_command ${command_sources})
   target_link_libraries(cairn_command PRIVATE cairn_objects)
   set_target_properties(cairn_command PROPERTIES

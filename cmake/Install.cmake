@@ -8,7 +8,7 @@ install(FILES ${CAIRN_PUBLIC_HEADERS} TYPE INCLUDE)
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/Cairn)
 install(EXPORT CairnTargets NAMESPACE Cairn:: DESTINATION ${package_directory})
 configure_file(cmake/CairnConfig.cmake.in CairnConfig.cmake @ONLY)
-write_basic_package_version_file(CairnConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(CairnConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/CairnConfig.cmake ${PROJECT_BINARY_DIR}/CairnConfigVersion.cmake
         DESTINATION ${package_directory})
 

@@ -7,9 +7,11 @@ deps=$PWD/.deps
 declare -A purpose=(
   [cmake]="CMake 3.21 or later, make and pkg-config"
   [stack]="a C compiler, MPI, netCDF-C and HDF5"
-  [libraries]="jansson, libyaml, libdeflate, ISA-L and cmocka"
+  [libraries]="jansson, libyaml, libdeflate, ISA-L, libgd and cmocka"
   [fortran]="a Fortran compiler and netCDF-Fortran"
-  [readers]="ncdump, ncks, strace, and Python with pytest, numpy, netCDF4 and h5py"
+  [readers]="ncdump, h5diff, ncks, strace, and Python with pytest, numpy, netCDF4 and h5py"
+  [simulator]="SimGrid"
+  [network]="iproute2"
   [linters]="clang-format, clang-tidy, shellcheck, black and flake8"
   [python]="Python 3"
   [peers]="ParallelIO and ADIOS2"
@@ -18,9 +20,12 @@ declare -A from_apt=(
   [cmake]="cmake make pkg-config"
   [stack]="gcc gfortran libc6-dev libopenmpi-dev openmpi-bin libnetcdf-dev libhdf5-dev netcdf-bin
            libpnetcdf-dev"
-  [libraries]="libjansson-dev libyaml-dev libdeflate-dev libisal-dev libcmocka-dev"
+  [libraries]="libjansson-dev libyaml-dev libdeflate-dev libisal-dev libgd-dev libcmocka-dev"
   [fortran]="gfortran libnetcdff-dev"
-  [readers]="netcdf-bin pnetcdf-bin nco strace python3-pytest python3-numpy python3-netcdf4 python3-h5py"
+  [readers]="netcdf-bin pnetcdf-bin hdf5-tools nco strace
+             python3-pytest python3-numpy python3-netcdf4 python3-h5py"
+  [simulator]="libsimgrid-dev g++"
+  [network]="iproute2"
   [linters]="clang-format clang-tidy shellcheck black flake8"
   [python]="python3"
 )
@@ -30,12 +35,12 @@ declare -A from_conda=(
   [cmake]="cmake make pkg-config"
   [stack]="c-compiler fortran-compiler binutils openmpi libnetcdf=*=nompi* hdf5=1.14 netcdf-fortran
            libpnetcdf=*=mpi_openmpi*"
-  [libraries]="jansson yaml libdeflate isa-l cmocka"
+  [libraries]="jansson yaml libdeflate isa-l libgd cmocka"
   [readers]="nco strace python pytest numpy netcdf4 h5py"
   [linters]="clang-format=14 clang-tools=14 shellcheck black=23 flake8"
   [python]="python"
   [peers]="parallelio=2.6.9=mpi_openmpi* libadios2=2.12.1=mpi_openmpi* openmpi=5.0.10
-           c-compiler fortran-compiler binutils jansson yaml libdeflate isa-l"
+           c-compiler fortran-compiler binutils jansson yaml libdeflate isa-l libgd"
 )
 
 say() { echo "dev: $*" >&2; }
@@ -61,8 +66,10 @@ has() {
       on_path cmake make pkg-config &&
         printf 'cmake version 3.21\n%s\n' "$(cmake --version | sed 1q)" | sort -CV
       ;;
-    readers) on_path ncdump ncks strace && probe readers ;;
+    readers) on_path ncdump h5diff ncks strace && probe readers ;;
     linters) on_path clang-format clang-tidy shellcheck black flake8 ;;
+    simulator) on_path smpicc smpirun ;;
+    network) on_path ip tc ;;
     python) on_path python3 ;;
     *) probe "$1" ;;
   esac
