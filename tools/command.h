@@ -1,47 +1,89 @@
-/* What the subcommands of `cairn` share. */
+/* The frame of the `cairn` command. A subcommand is one file that defines a `subcommand`, and one
+ * line in SUBCOMMANDS. Parsing, --help, the man page and completion all follow from that. */
 #ifndef TOOLS_COMMAND_H
 #define TOOLS_COMMAND_H
 
-#include "server/store/set.h"
+#include "common/memory.h"
 
-#include <string.h>
+/* X(name) stands for `const subcommand name_command`, in the order of the help. */
+#define SUBCOMMANDS(X)                                                                             \
+  X(verify)                                                                                        \
+  X(seal)
 
 /* Exit statuses, in rising order of gravity. */
-typedef enum { SOUND, DAMAGED, TROUBLE } status;
+typedef enum { SOUND, DAMAGED, DIFFERENT = DAMAGED, TROUBLE } status;
 
-status verify(const char *path);
-status seal(const char *path);
+typedef struct {
+  const char *name;    /* without the dashes */
+  const char *value;   /* what the help calls its value; NULL if it takes none */
+  const char *help;    /* a phrase, with no full stop */
+  const char *choices; /* values for completion to offer, with spaces between; may be NULL */
+} option;
+
+#define JSON_OPTION                                                                                \
+  { "json", NULL, "print the report as JSON", NULL }
+#define FORCE_OPTION                                                                               \
+  { "force", NULL, "replace the output if it exists", NULL }
+
+typedef struct {
+  const char *arguments; /* what follows `cairn NAME` */
+  const char *purpose;
+} example;
+
+typedef struct invocation invocation;
+
+enum { MANY = 1 << 30 };
+
+typedef struct {
+  const char *name;
+  const char *operands;    /* as in "IN OUT" */
+  int least, most;         /* how many operands; most may be MANY */
+  const char *summary;     /* a phrase, with no full stop */
+  const char *details;     /* a paragraph, which is wrapped for you; may be NULL */
+  const option *options;   /* ends with {0}; --help is implied */
+  const example *examples; /* ends with {0} */
+  status (*run)(const invocation *call);
+} subcommand;
+
+#define DECLARE_SUBCOMMAND(name) extern const subcommand name##_command;
+SUBCOMMANDS(DECLARE_SUBCOMMAND)
+extern const subcommand *const subcommands[]; /* ends with NULL */
+
+typedef struct {
+  const option *option;
+  const char *value; /* "" for an option that takes none */
+} given_option;
+
+struct invocation {
+  const subcommand *command;
+  char **operands;
+  int operand_count;
+  given_option *given; /* in the order typed */
+  int given_count;
+};
+
+/* The last value given, or NULL. */
+const char *option_text(const invocation *call, const char *name);
+static inline bool option_given(const invocation *call, const char *name) {
+  return option_text(call, name) != NULL;
+}
+
+/* These leave *value alone if the option was not given. */
+int option_integer(const invocation *call, const char *name, int64_t least, int64_t most,
+                   int64_t *value, failure *why);
+int option_real(const invocation *call, const char *name, double least, double *value,
+                failure *why);
+
+/* Every value of an option that may be repeated, each split at its commas. */
+typedef struct {
+  char **items;
+  int count;
+} word_list;
+word_list option_words(const invocation *call, const char *name);
+void word_list_free(word_list *words);
 
 /* Prints an error, and gives its status. */
 status complain(const failure *why);
-
-/* The checksums that a file's fields have, beside those that they should have. */
-typedef struct {
-  schema schema;
-  source source; /* with those in the file's attributes */
-  uint32_t *crcs;
-} tally;
-
-/* listed is NULL for a lone file. Free the tally even if this fails. */
-int tally_file(tally *out, const char *path, const listed_file *listed, failure *why);
-void tally_free(tally *sums);
-
-/* Prints the verdict for each field that differs from a set's listing or, with that NULL, from its
- * own attribute. Returns how many there are. */
-int tally_compare(const tally *sums, const listed_file *listed, const char *verdict);
-
-/* A file of a set answers to the manifest, even when it is named alone. */
-typedef struct {
-  char *set;        /* NULL for a lone file */
-  const char *only; /* the one file of it that was named, or NULL */
-  manifest manifest;
-} target;
-
-int target_find(target *out, const char *path, failure *why);
-void target_free(target *found);
-static inline bool target_has(const target *found, const listed_file *file) {
-  size_t length = strcspn(file->name, "/"); /* a split file is named by its directory */
-  return !found->only || (!strncmp(found->only, file->name, length) && !found->only[length]);
-}
+static inline status worse(status a, status b) { return MAX(a, b); }
 
 #endif

@@ -1,60 +1,87 @@
-/* The cairn command. It needs no mpirun. */
-#include "tools/command.h"
+/* The cairn command: finds the subcommand, parses its options and runs it. It needs no mpirun. */
+#include "tools/help.h"
+#include "tools/progress.h"
 
 #include <getopt.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static const char usage[] =
-    "usage: cairn verify PATH...   check a file, a set or a directory of sets\n"
-    "       cairn seal PATH...     accept the edits to a file or a set, or give a file checksums\n"
-    "\n"
-    "The status is 0 if all is well, 1 if something is damaged, and 2 for any other error.\n"
-    "\n"
-    "  cairn verify checkpoints\n"
-    "  cairn seal checkpoints/latest\n";
+#define LIST_SUBCOMMAND(name) &name##_command,
+const subcommand *const subcommands[] = {SUBCOMMANDS(LIST_SUBCOMMAND) NULL};
 
 status complain(const failure *why) {
+  progress_erase();
+  fflush(stdout);
   say("%s", why->message);
   return why->code == CAIRN_ERR_DAMAGED || why->code == CAIRN_ERR_CHECKSUM ? DAMAGED : TROUBLE;
 }
 
-int target_find(target *out, const char *path, failure *why) {
-  *out = (target){0};
-  if (path_is_set(path)) return manifest_load(&out->manifest, out->set = text_copy(path), why);
-  char *parent = path_parent(path);
-  int code = path_is_set(parent) ? manifest_load(&out->manifest, parent, why) : CAIRN_OK;
-  out->only = basename(path);
-  for (int n = 0; !code && n < out->manifest.file_count; n++)
-    if (!out->set && target_has(out, &out->manifest.files[n])) out->set = text_copy(parent);
-  free(parent);
-  return code;
+/* What getopt_long returns for the first option of a subcommand; it is beyond any letter. */
+enum { FIRST_OPTION = 256 };
+
+static struct option *getopt_table(const option *options) {
+  struct option *table = NULL;
+  int count = 0;
+  for (int n = 0; options[n].name; n++)
+    *APPEND(table, count) =
+        (struct option){options[n].name, options[n].value ? required_argument : no_argument, NULL,
+                        FIRST_OPTION + n};
+  *APPEND(table, count) = (struct option){"help", no_argument, NULL, 'h'};
+  *APPEND(table, count) = (struct option){0};
+  return table;
 }
 
-void target_free(target *found) {
-  free(found->set);
-  manifest_free(&found->manifest);
+/* Returns 'h' for --help, '?' once getopt has named a bad option, or -1. */
+static int parse(invocation *call, int argc, char **argv) {
+  struct option *table = getopt_table(call->command->options);
+  int found;
+  argv[0] = "cairn"; /* with which getopt begins its messages */
+  while ((found = getopt_long(argc, argv, "h", table, NULL)) >= FIRST_OPTION)
+    *APPEND(call->given, call->given_count) =
+        (given_option){&call->command->options[found - FIRST_OPTION], optarg ? optarg : ""};
+  call->operands = argv + optind;
+  call->operand_count = argc - optind;
+  free(table);
+  return found;
+}
+
+static status run(const subcommand *command, int argc, char **argv) {
+  invocation call = {.command = command};
+  int found = parse(&call, argc, argv);
+  status outcome = found == 'h' ? SOUND : TROUBLE;
+  if (found == 'h')
+    print_help(command);
+  else if (found < 0 && (call.operand_count < command->least || call.operand_count > command->most))
+    say("usage: cairn %s [OPTIONS] %s; see `cairn %s --help`", command->name, command->operands,
+        command->name);
+  else if (found < 0)
+    outcome = command->run(&call);
+  free(call.given);
+  return outcome;
+}
+
+static status dispatch(int argc, char **argv) {
+  if (argc < 1) return say("usage: cairn SUBCOMMAND ...; see `cairn --help`"), TROUBLE;
+  bool wants_help = !strcmp(*argv, "--help") || !strcmp(*argv, "-h") || !strcmp(*argv, "help");
+  if (wants_help && argc == 1) return print_overview(), SOUND;
+  if (!strcmp(*argv, "--version")) return puts("cairn " CAIRN_VERSION), SOUND;
+  const char *name = argv[wants_help];
+  for (const subcommand *const *each = subcommands; *each; each++)
+    if (!strcmp(name, (*each)->name))
+      return wants_help ? (print_help(*each), SOUND) : run(*each, argc, argv);
+  say("there is no subcommand \"%s\"; see `cairn --help`", name);
+  return TROUBLE;
 }
 
 int main(int argc, char **argv) {
-  static const struct {
-    const char *name;
-    status (*run)(const char *path);
-  } commands[] = {{"verify", verify}, {"seal", seal}};
-  static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {0}};
-  int option = getopt_long(argc, argv, "h", options, NULL);
-  if (option == 'h') return fputs(usage, stdout) < 0 ? TROUBLE : SOUND;
   /* Cairn changes only private copies, and some mounts refuse locks. */
   setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-  for (int n = 0; option < 0 && optind + 1 < argc && n < LENGTH(commands); n++) {
-    if (strcmp(argv[optind], commands[n].name) != 0) continue;
-    status worst = SOUND;
-    for (int path = optind + 1; path < argc; path++) {
-      status outcome = commands[n].run(argv[path]);
-      worst = MAX(worst, outcome);
-    }
-    return (int)worst;
-  }
-  fputs(usage, stderr);
-  return TROUBLE;
+  signal(SIGXFSZ, SIG_IGN); /* so that `ulimit -f` is an error like a full disk */
+  status outcome = dispatch(argc - 1, argv + 1);
+  if (!fflush(stdout) && !ferror(stdout)) return (int)outcome;
+  failure why;
+  failure_set_errno(&why, "cannot write the report");
+  return (int)complain(&why);
 }

@@ -1,7 +1,7 @@
 /* cairn seal: makes the checksums agree with the values. Each file is replaced whole, by way of a
  * copy, so that an interrupted seal harms nothing and can be run again. */
 #include "server/store/named.h"
-#include "tools/command.h"
+#include "tools/tally.h"
 
 #include <netcdf.h>
 #include <stdio.h>
@@ -123,7 +123,7 @@ static int seal_set(target *found, failure *why) {
   return code;
 }
 
-status seal(const char *path) {
+static status seal(const char *path) {
   target found;
   tally sums = {0};
   failure why;
@@ -133,3 +133,21 @@ status seal(const char *path) {
   target_free(&found);
   return code ? complain(&why) : SOUND;
 }
+
+static status run(const invocation *call) {
+  status worst = SOUND;
+  for (int n = 0; n < call->operand_count; n++) worst = worse(worst, seal(call->operands[n]));
+  return worst;
+}
+
+const subcommand seal_command = {
+    .name = "seal",
+    .operands = "PATH...",
+    .least = 1,
+    .most = MANY,
+    .summary = "accept the edits to a file or a set, or give a file checksums",
+    .options = (const option[]){{0}},
+    .examples =
+        (const example[]){{"checkpoints/latest", "Accept the edits to the newest set."}, {0}},
+    .run = run,
+};

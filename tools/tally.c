@@ -1,6 +1,6 @@
 /* Checksums a whole file, as one writer would when restoring it. */
+#include "tools/tally.h"
 #include "server/store/inquiry.h"
-#include "tools/command.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -94,4 +94,21 @@ int tally_compare(const tally *sums, const listed_file *listed, const char *verd
       count += announce(sums, listed->fields[n].name, f < 0 ? "is gone" : verdict);
   }
   return count;
+}
+
+int target_find(target *out, const char *path, failure *why) {
+  *out = (target){0};
+  if (path_is_set(path)) return manifest_load(&out->manifest, out->set = text_copy(path), why);
+  char *parent = path_parent(path);
+  int code = path_is_set(parent) ? manifest_load(&out->manifest, parent, why) : CAIRN_OK;
+  out->only = basename(path);
+  for (int n = 0; !code && n < out->manifest.file_count; n++)
+    if (!out->set && target_has(out, &out->manifest.files[n])) out->set = text_copy(parent);
+  free(parent);
+  return code;
+}
+
+void target_free(target *found) {
+  free(found->set);
+  manifest_free(&found->manifest);
 }

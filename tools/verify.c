@@ -1,6 +1,6 @@
 /* cairn verify: names each damaged file and field. */
 #include "server/store/split.h"
-#include "tools/command.h"
+#include "tools/tally.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,9 +71,26 @@ static status verify_directory(const char *path) {
   return worst;
 }
 
-status verify(const char *path) {
+static status verify(const char *path) {
   struct stat kind;
   bool is_directory = !stat(path, &kind) && S_ISDIR(kind.st_mode);
   return is_directory && !path_is_set(path) && !path_is_split(path) ? verify_directory(path)
                                                                     : verify_target(path);
 }
+
+static status run(const invocation *call) {
+  status worst = SOUND;
+  for (int n = 0; n < call->operand_count; n++) worst = worse(worst, verify(call->operands[n]));
+  return worst;
+}
+
+const subcommand verify_command = {
+    .name = "verify",
+    .operands = "PATH...",
+    .least = 1,
+    .most = MANY,
+    .summary = "check a file, a set or a directory of sets",
+    .options = (const option[]){{0}},
+    .examples = (const example[]){{"checkpoints", "Check every set."}, {0}},
+    .run = run,
+};
