@@ -1,0 +1,120 @@
+/* Any restart, opened with no model to go by: netCDF-4, CDF-1/2/5, HDF5, Cairn's split output, or
+ * GEOS binary with its layout. */
+#ifndef TOOLS_DATASET_H
+#define TOOLS_DATASET_H
+
+#include "server/store/manifest.h"
+#include "server/store/pool.h"
+
+/* Types that are not plain are strings and netCDF-4's user-defined ones. Their values are given as
+ * uint64 digests, which are equal where the values are. */
+typedef struct {
+  bool plain;
+  cairn_type type; /* CAIRN_U64 if it is not plain */
+  int id, size;    /* as netCDF-C has them */
+  const char *name;
+} dataset_type;
+
+typedef struct {
+  char *name;
+  dataset_type type;
+  int64_t count;
+  void *values; /* text has a NUL after its count */
+  void *stored; /* if it is not plain: as netCDF-C gives them, so char *[] for strings */
+} dataset_attribute;
+
+/* Without the checksum, and those that only hold netCDF-4 or HDF5 together. */
+typedef struct {
+  dataset_attribute *items;
+  int count;
+} attribute_list;
+
+/* The root is first, with the path "". A group comes after its parent. */
+typedef struct {
+  char *path;
+  int parent;
+  attribute_list attributes;
+} dataset_group;
+
+typedef struct {
+  char *name;
+  int group;
+  int64_t length;
+  bool unlimited;
+} dataset_dim;
+
+typedef struct {
+  char *name; /* with its group's path: "T", or "g/h/T" */
+  int group;
+  dataset_type type;
+  attribute_list attributes;
+  int dim_count, *dims; /* among the dataset's */
+
+  /* The shape in which it is read. Past MAX_DIMS dimensions, the leading ones count as one. */
+  int rank;
+  int64_t shape[MAX_DIMS];
+  /* The boxes in which it is quickest to read all of it: see dataset_box. */
+  int64_t piece[MAX_DIMS];
+
+  /* The checksum that it should have: the manifest's, or else its own attribute's. */
+  bool summable; /* it is plain and has at most MAX_DIMS dimensions, so it can have one */
+  bool has_crc, mislabelled;
+  uint32_t crc;
+
+  int64_t stored_bytes; /* in the file; -1 if that is not known */
+  char filters[48];     /* "none", "shuffle+deflate 1", "szip", "filter 32015" */
+} dataset_variable;
+
+typedef struct {
+  char *path;
+  format_id format;
+  int piece_count; /* 0 unless it is Cairn's split output */
+  int64_t size;    /* on disk */
+  bool classic_model;
+  char *unread; /* the first thing in an HDF5 file that is not described here, or NULL */
+
+  dataset_group *groups;
+  dataset_dim *dims;
+  dataset_variable *variables;
+  int group_count, dim_count, variable_count;
+  names variable_names;
+
+  struct dataset_access *access;
+} dataset;
+
+typedef struct {
+  const char *layout;        /* the path of a bin2nc YAML file, used if the file is binary */
+  const listed_file *listed; /* if it is in a set: gives checksums and a binary file's layout */
+} dataset_options;
+
+/* Errors name the file. Close the dataset even if this fails. Opening and closing are for one
+ * thread, while no other reads any dataset. */
+int dataset_open(dataset *out, const char *path, dataset_options options, failure *why);
+void dataset_close(dataset *file);
+
+/* -1, -1 and NULL for what is absent. Dimensions are the root group's. */
+int dataset_find(const dataset *file, const char *variable);
+int dataset_find_dim(const dataset *file, const char *name);
+const dataset_attribute *attribute_find(const attribute_list *list, const char *name);
+/* NULL unless it is text, or one string. */
+const char *attribute_text(const attribute_list *list, const char *name);
+
+/* As it is read, so 8 for each value that is not plain. */
+int64_t variable_bytes(const dataset_variable *values);
+
+/* The boxes, of at most BATCH_BYTES, that cover a variable. An empty one has none. */
+int64_t dataset_box_count(const dataset_variable *values);
+box dataset_box(const dataset_variable *values, int64_t number);
+
+/* Reads any box of at most BATCH_BYTES, from any thread. *values is dense, in this machine's byte
+ * order and perhaps not aligned; it is not to be written to, and lasts until the workspace is used
+ * again. A workspace starts zeroed, and ends with pages_unmap of its buffers, as in a pool.
+ * Unless crc is NULL, the box's share of the variable's checksum is XORed into it. */
+int dataset_read(const dataset *file, int variable, const box *part, workspace *space,
+                 const char **values, uint32_t *crc, failure *why);
+
+static inline bool variable_differs(const dataset_variable *values, uint32_t crc) {
+  return values->has_crc && (values->mislabelled || values->crc != crc);
+}
+
+#endif
