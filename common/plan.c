@@ -32,6 +32,7 @@ static void cut_slab(slab *layer, const schema *state, const plan_options *optio
   int writers = options->writer_count, crews = 1;
   while (options->wide_bands && layer->decomposed && (writers > most * crews || writers % crews))
     crews++;
+  while (crews > 1 && (writers / crews < options->least_bands || writers % crews)) crews--;
   layer->crew_count = crews;
   layer->band_count = writers / crews;
   /* What is not decomposed comes from one rank, so banding it would only make small chunks. */
@@ -104,7 +105,7 @@ static void plan_field(plan *cuts, int f, const spread *spreads, const plan_opti
  * padding is not worth it in a small file, or in one that is meant to be small. */
 static int64_t batch_alignment(const schema *state, int writer_count) {
   bool large = schema_bytes(state) / writer_count >= BATCH_BYTES && !state->storage.compression;
-  return MAX(file_alignment(), large ? 64 * 1024 : 0);
+  return MAX(file_alignment(), large ? LARGE_ALIGNMENT : 0);
 }
 
 void plan_make(plan *out, const schema *state, const spread *spreads, plan_options options) {
@@ -212,5 +213,21 @@ bool walk_next(walk *chunk) {
       chunk->window_offset = chunk->offset;
     }
   }
+  return true;
+}
+
+int64_t region_bytes(const plan *cuts, int writer) {
+  walk chunk = walk_start(cuts, writer, NULL);
+  while (walk_next(&chunk)) {
+  }
+  return chunk.offset;
+}
+
+bool bands_alike(const plan *cuts, int writer, int other) {
+  for (const slab *layer = cuts->slabs; layer < cuts->slabs + cuts->slab_count; layer++)
+    if (writer / layer->band_count != other / layer->band_count ||
+        slab_end_cell(layer, writer) - slab_first_cell(layer, writer) !=
+            slab_end_cell(layer, other) - slab_first_cell(layer, other))
+      return false;
   return true;
 }

@@ -11,6 +11,7 @@
 #include "common/schema.h"
 
 enum { CHUNK_ELEMENTS = 512 * 1024, BATCH_BYTES = 8 * CHUNK_ELEMENTS };
+enum { LARGE_ALIGNMENT = 64 * 1024 }; /* of a batch in a large file */
 
 /* How a dimension is owned, over all ranks. */
 typedef enum { WHOLE_EVERYWHERE, WHOLE_OR_NOTHING, DECOMPOSED } spread;
@@ -47,6 +48,7 @@ typedef struct {
   int writer_count;
   int64_t window_bytes;
   bool wide_bands; /* for a contiguous format, in which a narrow band would be many small writes */
+  int least_bands; /* even if they are then narrower, so that no writer has too many peers */
 } plan_options;
 
 typedef struct {
@@ -105,5 +107,10 @@ bool walk_next(walk *chunk);
 static inline bool walk_ended(const walk *chunk) {
   return chunk->field == chunk->plan->schema->field_count;
 }
+
+/* The size of a writer's region, uncompressed. */
+int64_t region_bytes(const plan *cuts, int writer);
+/* Whether two writers have as many chunks of each field, and so regions of one size. */
+bool bands_alike(const plan *cuts, int writer, int other);
 
 #endif

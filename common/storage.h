@@ -3,6 +3,7 @@
 #define COMMON_STORAGE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef enum {
   FORMAT_NETCDF4,
@@ -19,7 +20,8 @@ enum { COMPRESSION_FAST = -1, COMPRESSION_NONE = 0 }; /* or a level, from 1 to 9
 typedef struct {
   format_id format;
   int compression;
-  bool split; /* a file for each writer */
+  bool split;          /* a file for each writer */
+  int64_t stripe_size; /* 0: as the filesystem says */
 } storage;
 
 #endif

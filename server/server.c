@@ -25,7 +25,7 @@ plan_options server_plan_options(const schema *state, const network *net, int64_
   int peers = (int)divide_up(net->compute.count, net->writers.count);
   int64_t enough = bytes / server_grant(memory, peers) + BATCH_BYTES;
   if (!staged && !wide && enough <= memory / 16 * 3) window = MAX(window, enough);
-  return (plan_options){net->writers.count, MAX(window, BATCH_BYTES), wide};
+  return (plan_options){net->writers.count, MAX(window, BATCH_BYTES), wide, 0};
 }
 
 static int disk_threads(int64_t memory) { return (int)MAX(MIN(memory / 8 / BATCH_BYTES, 8), 1); }

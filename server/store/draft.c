@@ -1,6 +1,7 @@
 #include "server/store/draft.h"
 
 #include "server/store/split.h"
+#include "server/store/stripes.h"
 
 #include <libdeflate.h>
 #include <malloc.h>
@@ -35,19 +36,26 @@ static int64_t data_start(const draft *file) {
   return round_up(file->outline.data_start, file->plan->alignment);
 }
 
-/* Lays out one piece's regions, and returns where its data will end, as far as is known. */
-static int64_t lay_out(draft *file, int piece) {
-  const schema *state = file->plan->schema;
-  if (format_of(state)->contiguous) return file->outline.data_end;
-  int64_t end = data_start(file);
-  for (int w = piece; w < (state->storage.split ? piece + 1 : file->plan->writer_count); w++) {
-    walk chunk = walk_start(file->plan, w, NULL);
-    while (!state->storage.compression && walk_next(&chunk)) {
-    }
-    file->regions[w] = end;
-    end += chunk.offset;
+int64_t draft_lay_out(draft *file, int piece) {
+  const plan *cuts = file->plan;
+  const storage *how = &cuts->schema->storage;
+  if (format_of(cuts->schema)->contiguous) return file->outline.data_end;
+  int64_t end = data_start(file), size = 0;
+  for (int w = piece; w < (how->split ? piece + 1 : cuts->writer_count); w++) {
+    if (!how->compression && (w == piece || !bands_alike(cuts, w - 1, w)))
+      size = region_bytes(cuts, w);
+    file->regions[w] = size && file->stripe ? round_up(end, file->stripe) : end;
+    end = file->regions[w] + size;
   }
   return end;
+}
+
+/* Ask a file: Lustre reports only a page for a directory. */
+static int find_stripe(draft *file, const disk_file *disk, failure *why) {
+  struct stat status;
+  if (fstat(disk->buffered, &status)) return FAIL_ERRNO(why, "cannot create");
+  file->stripe = stripe_for(file->plan, status.st_blksize);
+  return CAIRN_OK;
 }
 
 static int create_piece(draft *file, int piece, failure *why) {
@@ -55,7 +63,8 @@ static int create_piece(draft *file, int piece, failure *why) {
   const blob *header = &file->outline.header;
   disk_file disk;
   int code = disk_open(&disk, path, DISK_CREATE, why);
-  if (!code) code = disk_reserve(&disk, 0, lay_out(file, piece), why);
+  if (!code && !piece) code = find_stripe(file, &disk, why);
+  if (!code) code = disk_reserve(&disk, 0, draft_lay_out(file, piece), why);
   if (!code && format_of(file->plan->schema)->collective) { /* PnetCDF will open it, elsewhere */
     code = disk_write(&disk, header->bytes, (int64_t)header->size, 0, why);
     if (!code) code = disk_sync_and_close(&disk, why);
@@ -83,6 +92,7 @@ void draft_put_target(blob *message, const draft *file) {
              file->plan->schema->field_count * sizeof(placement));
   else
     blob_put(message, file->regions, file->plan->writer_count * sizeof(int64_t));
+  blob_put_int(message, file->stripe);
 }
 
 static int write_metadata(const draft *file, int piece, const metadata *around, int64_t data_end,

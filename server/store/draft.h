@@ -11,6 +11,7 @@ typedef struct {
   char *path;
   outline outline;
   int64_t *regions; /* where each writer's chunks start */
+  int64_t stripe;   /* on which they do, or 0 */
   /* What the writers report. */
   uint32_t *crcs;
   blob chunks;
@@ -21,6 +22,8 @@ char *draft_name(const schema *state);
 
 /* Errors are bare. `kept` is the state's outline, which is reused if it still fits. */
 int draft_create(draft *file, outline *kept, failure *why);
+/* Fills in the regions of one piece, and returns where its data will end, as far as is known. */
+int64_t draft_lay_out(draft *file, int piece);
 /* Tells the writers where to write; sink_get takes it. */
 void draft_put_target(blob *message, const draft *file);
 /* Every writer must have synced. Writes the metadata, syncs, and adds the file to a listing. */

@@ -2,8 +2,9 @@
  *
  * The whole pages of a run are written directly. Its two ends share their pages with other runs,
  * and are held back, because such a write makes all the others wait for it. */
+#include "server/store/runs.h"
+
 #include "common/values.h"
-#include "server/store/sink.h"
 
 #include <string.h>
 
@@ -69,14 +70,12 @@ static int emit(stream *out, int64_t offset, const void *bytes, int64_t size, in
   return CAIRN_OK;
 }
 
-static int emit_chunk(stream *out, const walk *chunk, const char *values, failure *why) {
-  const schema *state = chunk->plan->schema;
-  const placement *place = &out->file->placements[chunk->field];
-  const box *part = &chunk->box;
-  int size = type_size(state->fields[chunk->field].type),
-      swap = format_of(state)->big_endian ? size : 0;
+/* The values lie in an array of the shape `room`. */
+static int emit_box(stream *out, const placement *place, const box *part, const int64_t *room,
+                    int size, bool swapped, const char *values, failure *why) {
+  int swap = swapped ? size : 0;
   int64_t held[MAX_DIMS], index[MAX_DIMS] = {0}, run;
-  shape_strides(part->rank, chunk->plan->fields[chunk->field].chunk, size, held);
+  shape_strides(part->rank, room, size, held);
   int outer = box_runs(part, size, place->strides, held, &run);
   int32_t marker = (int32_t)place->records.bytes;
   do {
@@ -92,6 +91,21 @@ static int emit_chunk(stream *out, const walk *chunk, const char *values, failur
     if (marker && within + run == marker) TRY(emit(out, at + run, &marker, MARKER_BYTES, 0, why));
   } while (shape_advance(outer, part->count, index));
   return CAIRN_OK;
+}
+
+static int emit_chunk(stream *out, const walk *chunk, const char *values, failure *why) {
+  const schema *state = chunk->plan->schema;
+  return emit_box(out, &out->file->placements[chunk->field], &chunk->box,
+                  chunk->plan->fields[chunk->field].chunk,
+                  type_size(state->fields[chunk->field].type), format_of(state)->big_endian, values,
+                  why);
+}
+
+int runs_put(sink *file, const pages *buffer, const placement *place, const box *part, int size,
+             bool swap, const char *values, failure *why) {
+  stream out = {.file = file, .buffer = buffer};
+  TRY(emit_box(&out, place, part, part->count, size, swap, values, why));
+  return flush(&out, why);
 }
 
 int runs_deliver(sink *file, load *batch, failure *why) {

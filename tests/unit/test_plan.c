@@ -57,7 +57,7 @@ static void chunks_cover_each_field_and_fit_their_buffers(void **unused) {
     schema state = three_dims(lengths, FIELDS);
     plan cuts;
     plan_make(&cuts, &state, spreads,
-              (plan_options){1 + trial % 13, (4 + trial % 29) * MIB, trial % 2});
+              (plan_options){1 + trial % 13, (4 + trial % 29) * MIB, trial % 2, trial % 5});
     for (int w = 0; w < cuts.writer_count; w++) check_region(&cuts, w, covered);
     for (int f = 0; f < FIELDS; f++)
       assert_int_equal(covered[f], shape_volume(state.fields[f].rank, state.fields[f].shape));
@@ -84,7 +84,7 @@ static void a_writer_hears_only_from_the_ranks_of_its_band(void **unused) {
   schema state = three_dims((int64_t[]){72, 6L * N, N}, 400);
   plan cuts;
   plan_make(&cuts, &state, (spread[]){WHOLE_EVERYWHERE, DECOMPOSED, DECOMPOSED},
-            (plan_options){WRITERS, 32 * MIB, false});
+            (plan_options){WRITERS, 32 * MIB, false, 0});
   assert_int_equal(cuts.slab_count, 1);
   for (int w = 0; w < WRITERS; w++) {
     band mine;
