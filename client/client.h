@@ -155,6 +155,9 @@ typedef struct {
 } states_text;
 states_text states_format(const cairn_io *io);
 
+/* describe.c. Call where the model should have added all its states. */
+void report_stray_settings(cairn_io *io);
+
 /* replicas.c */
 void replicas_find(component *state);
 /* This rank's term of a sum that is 0 over all ranks if every replica agrees. */

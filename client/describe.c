@@ -64,6 +64,14 @@ int cairn_add_state(cairn_io *io, const char *name, cairn_state **state) {
   return code;
 }
 
+void report_stray_settings(cairn_io *io) {
+  if (!is_root(io)) return;
+  const char **states = NEW(const char *, io->state_count);
+  for (int n = 0; n < io->state_count; n++) states[n] = io->states[n]->schema.name;
+  settings_report_strays(&io->settings, states, io->state_count);
+  free(states);
+}
+
 int cairn_add_block(cairn_state *state, cairn_state **block) {
   *block = state ? new_block(state->of) : NULL;
   return state ? CAIRN_OK : CAIRN_ERR_USAGE;

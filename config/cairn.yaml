@@ -13,6 +13,7 @@ start_from: none            # another run's set, used while the directory is emp
 format: netcdf4             # hdf5, cdf5, cdf2, cdf1, pnetcdf, binary; by state: [cdf5, ice=binary]
 compression: none           # fast, or 1 to 9, for netcdf4 and hdf5; by state: [fast, ice=none]
 split: false                # a file for each writer, for netcdf4 and hdf5; also by state
+stripe_size: auto           # the filesystem's stripe or block, such as 16 MiB, or none
 hints: none                 # MPI-IO's, for pnetcdf: [striping_factor=16, romio_cb_write=enable]
 keep: all                   # or the number of newest sets to keep
 keep_every: none            # also keep for good a set each 1 month, 100 steps, ...

@@ -152,6 +152,7 @@ const setting_key SETTING_KEYS[] = {
     {"format", "netcdf4", add_format, ",;"},
     {"compression", "none", add_compression, ",;"},
     {"split", "false", add_split, ",;"},
+    {"stripe_size", "auto", set_stripe_size, NULL},
     {"hints", "none", add_hint, ",;"},
     {"keep", "all", set_keep, NULL},
     {"keep_every", "none", set_keep_every, NULL},

@@ -13,7 +13,7 @@ typedef struct {
   const char *separators; /* of a list's items; NULL if the key takes one value */
 } setting_key;
 
-enum { KEY_COUNT = 25 };
+enum { KEY_COUNT = 26 };
 
 /* In the order in which they are applied. */
 extern const setting_key SETTING_KEYS[KEY_COUNT];

@@ -24,6 +24,7 @@ typedef struct {
   struct {
     char state[256];
     int value;
+    bool reported; /* as naming no state */
   } items[128];
 } by_state;
 
@@ -59,7 +60,8 @@ typedef struct {
   bool overwrite;
   bool allow_narrowing;
   by_state format, compression, split;
-  char hints[4096]; /* for MPI-IO: lines of key=value, each ending in a newline */
+  int64_t stripe_size; /* bytes; 0 is as the filesystem says */
+  char hints[4096];    /* for MPI-IO: lines of key=value, each ending in a newline */
 
   schedule schedule;
   double walltime;  /* seconds from the start of the process; 0 is none */
@@ -88,5 +90,9 @@ int settings_parse(settings *out, const char *path, const char *bytes, size_t si
 
 /* How a state is to be stored. Whether that is possible is for the format to say. */
 storage settings_storage(const settings *chosen, const char *state);
+
+/* Warns, once each, of the items for a state that is not among these. It is no error, since one
+ * file may serve models with different components. */
+void settings_report_strays(settings *chosen, const char *const *states, int count);
 
 #endif

@@ -95,10 +95,45 @@ int add_split(settings *out, const char *text, failure *why) {
   return add_item(&out->split, parse_split, text, why);
 }
 
+int set_stripe_size(settings *out, const char *text, failure *why) {
+  enum { PAGE = 4096 }; /* to which every file is aligned anyway */
+  if (is_one_of(text, "auto")) return CAIRN_OK;
+  out->stripe_size = PAGE;
+  if (is_none(text)) return CAIRN_OK;
+  TRY(parse_size(text, &out->stripe_size, why));
+  if (out->stripe_size && out->stripe_size % PAGE == 0) return CAIRN_OK;
+  return REFUSE(why,
+                QUOTED " is %lld bytes; give auto, none, or a multiple of 4 KiB such as \"4 MiB\"",
+                text, (long long)out->stripe_size);
+}
+
 storage settings_storage(const settings *chosen, const char *state) {
   bool by_mapl = !value_for(&chosen->format, state) && mapl_asks_for_binary(chosen, state);
   return (storage){by_mapl ? FORMAT_BINARY : (format_id)chosen_for(&chosen->format, state),
-                   chosen_for(&chosen->compression, state), chosen_for(&chosen->split, state)};
+                   chosen_for(&chosen->compression, state), chosen_for(&chosen->split, state),
+                   chosen->stripe_size};
+}
+
+static void report_strays(by_state *list, const char *key, const char *const *states, int count) {
+  for (int i = 0; count && i < list->count; i++) {
+    const char *name = list->items[i].state, *nearest = states[0];
+    bool known = !*name || list->items[i].reported;
+    for (int s = 0; !known && s < count; s++) {
+      known = !strcasecmp(name, states[s]);
+      if (slips_between(name, states[s]) < slips_between(name, nearest)) nearest = states[s];
+    }
+    if (known) continue;
+    list->items[i].reported = true;
+    say("warning: %s: the model has added no state \"%s\", so that item has no effect; did you "
+        "mean \"%s\"?",
+        key, name, nearest);
+  }
+}
+
+void settings_report_strays(settings *chosen, const char *const *states, int count) {
+  report_strays(&chosen->format, "format", states, count);
+  report_strays(&chosen->compression, "compression", states, count);
+  report_strays(&chosen->split, "split", states, count);
 }
 
 bool uses_mpi_io(const settings *chosen) {

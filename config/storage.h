@@ -1,4 +1,4 @@
-/* The settings that say how states are stored: format, compression, split and hints. */
+/* The settings that say how states are stored: format, compression, split, stripes and hints. */
 #ifndef CONFIG_STORAGE_H
 #define CONFIG_STORAGE_H
 
@@ -8,6 +8,8 @@
 int add_format(settings *out, const char *text, failure *why);
 int add_compression(settings *out, const char *text, failure *why);
 int add_split(settings *out, const char *text, failure *why);
+
+int set_stripe_size(settings *out, const char *text, failure *why);
 
 /* Takes key=value. */
 int add_hint(settings *out, const char *text, failure *why);

@@ -40,6 +40,15 @@ TEST(the_environment_replaces_the_whole_list) {
   check("ice", FORMAT_HDF5, COMPRESSION_NONE, false);
 }
 
+TEST(a_stripe_is_automatic_or_whole_pages) {
+  OK(yaml("stripe_size: AUTO"));
+  assert_int_equal(settings_storage(&got, "any").stripe_size, 0);
+  OK(yaml("stripe_size: 16M"));
+  assert_int_equal(settings_storage(&got, "any").stripe_size, 16 << 20);
+  assert_int_equal(yaml("stripe_size: 1 MB"), CAIRN_ERR_SETTING);
+  assert_int_equal(yaml("stripe_size: 0"), CAIRN_ERR_SETTING);
+}
+
 TEST(hints_become_lines) {
   OK(yaml("hints: [striping_factor = 16, 'cb_config_list=*:2']"));
   assert_string_equal(got.hints, "striping_factor=16\ncb_config_list=*:2\n");
@@ -93,6 +102,7 @@ int main(void) {
       cmocka_unit_test(each_format_has_its_name),
       cmocka_unit_test(a_states_own_item_wins_in_every_way_of_writing_it),
       cmocka_unit_test(the_environment_replaces_the_whole_list),
+      cmocka_unit_test(a_stripe_is_automatic_or_whole_pages),
       cmocka_unit_test(hints_become_lines),
       cmocka_unit_test(mapls_hints_count_once_a_state_uses_pnetcdf),
       cmocka_unit_test(mistakes_are_refused_with_the_cause),
