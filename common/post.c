@@ -6,35 +6,58 @@
 #include <stdlib.h>
 #include <string.h>
 
-void post_send(post *mail, int rank, letter_kind kind, const blob *body) {
+/* One copy serves all who are sent the same body, which may list every chunk of a file. */
+struct outgoing {
+  int sends, size;
+  char bytes[];
+};
+
+static outgoing *copy_body(const post *mail, const blob *body) {
   size_t size = body ? body->size : 0;
   if (size > INT_MAX)
     abort_job(mail->comm, &(failure){CAIRN_ERR_USAGE, "a state's description is past 2 GiB; use "
                                                       "more writers, or split the state"});
+  outgoing *copy = reallocate(NULL, sizeof *copy + size);
+  *copy = (outgoing){.size = (int)size};
+  if (size) memcpy(copy->bytes, body->bytes, size);
+  return copy;
+}
+
+static void send_copy(post *mail, int rank, letter_kind kind, outgoing *copy) {
   int n = mail->send_count;
-  char *bytes = APPEND(mail->sent, n)->bytes = duplicate(body ? body->bytes : NULL, size);
+  APPEND(mail->sent, n)->body = copy;
+  copy->sends++;
   mail->sent[mail->send_count].rank = rank;
   mail->sends = make_room(mail->sends, mail->send_count, sizeof(MPI_Request));
-  MPI_Isend(bytes, (int)size, MPI_BYTE, rank, kind, mail->comm, &mail->sends[mail->send_count++]);
+  MPI_Isend(copy->bytes, copy->size, MPI_BYTE, rank, kind, mail->comm,
+            &mail->sends[mail->send_count++]);
+}
+
+void post_send(post *mail, int rank, letter_kind kind, const blob *body) {
+  send_copy(mail, rank, kind, copy_body(mail, body));
 }
 
 void post_to_children(post *mail, const team *tree, letter_kind kind, const blob *body) {
-  for (int n = 0; n < team_child_count(tree); n++) post_send(mail, team_child(tree, n), kind, body);
+  outgoing *copy = NULL;
+  for (int n = 0; n < team_child_count(tree); n++) {
+    if (!copy) copy = copy_body(mail, body);
+    send_copy(mail, team_child(tree, n), kind, copy);
+  }
 }
 
-/* Even a matched letter may be slow to come: a large one waits for its sender's next MPI call. */
+/* Even a matched letter may be slow to come: a large one waits for its sender's next MPI call. One
+ * thread alone takes letters, so the receive gets the one that the probe saw. */
 static bool accept_one(post *mail) {
   int found = 0, size;
-  MPI_Message message;
   MPI_Status status;
   if (mail->inbox_count < INBOX_SIZE)
-    MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, mail->comm, &found, &message, &status);
+    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, mail->comm, &found, &status);
   if (!found) return false;
   MPI_Get_count(&status, MPI_BYTE, &size);
   letter *next = &mail->inbox[mail->inbox_count];
   *next = (letter){.source = status.MPI_SOURCE, .kind = status.MPI_TAG};
-  MPI_Imrecv(blob_extend(&next->body, size), size, MPI_BYTE, &message,
-             &mail->receives[mail->inbox_count++]);
+  MPI_Irecv(blob_extend(&next->body, size), size, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG,
+            mail->comm, &mail->receives[mail->inbox_count++]);
   return true;
 }
 
@@ -79,7 +102,7 @@ bool post_flush(post *mail) {
   free(indices);
   for (int n = 0; n < mail->send_count; n++) {
     if (mail->sends[n] == MPI_REQUEST_NULL) {
-      free(mail->sent[n].bytes);
+      if (!--mail->sent[n].body->sends) free(mail->sent[n].body);
       continue;
     }
     mail->sends[kept] = mail->sends[n];

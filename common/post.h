@@ -15,12 +15,14 @@ typedef struct {
 
 enum { INBOX_SIZE = 16 };
 
+typedef struct outgoing outgoing;
+
 typedef struct {
   MPI_Comm comm;
   MPI_Request *sends;
   struct {
     int rank;
-    char *bytes;
+    outgoing *body;
   } * sent;
   int send_count;
   MPI_Request receives[INBOX_SIZE];

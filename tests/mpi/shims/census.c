@@ -59,11 +59,6 @@ int MPI_Irecv(void *data, int count, MPI_Datatype type, int from, int tag, MPI_C
   return began(PMPI_Irecv(data, count, type, from, tag, comm, request));
 }
 
-int MPI_Imrecv(void *data, int count, MPI_Datatype type, MPI_Message *message,
-               MPI_Request *request) {
-  return began(PMPI_Imrecv(data, count, type, message, request));
-}
-
 int MPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
   return began(PMPI_Ibarrier(comm, request));
 }
