@@ -102,8 +102,8 @@ static inline bool returns_errors(const cairn_io *io) {
 int client_init(MPI_Comm world, const char *config_path, caller who, cairn_io **out,
                 MPI_Comm *model);
 
-/* roles.c. Collective over all ranks: fills in the two teams, or leaves an error in io->last. A
- * rank that MAPL's keys put in neither has no network afterwards. */
+/* roles.c. Collective over all ranks: shares rank 0's settings, or its error in io->last, and fills
+ * in the two teams. A rank that MAPL's keys put in neither has no network afterwards. */
 int roles_assign(cairn_io *io);
 
 /* progress.c */

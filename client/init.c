@@ -30,16 +30,6 @@ static int read_settings(settings *out, const char *path, failure *why) {
   return CAIRN_OK;
 }
 
-/* One rank reads them, since launchers do not give every node the same environment. */
-static int share_settings(cairn_io *io, const char *path) {
-  if (io->net.rank == 0) io->last.code = read_settings(&io->settings, path, &io->last);
-  if (!io->last.code) io->last.message[0] = '\0';
-  MPI_Bcast(&io->last, sizeof io->last, MPI_BYTE, 0, io->net.data);
-  MPI_Bcast(&io->settings, sizeof io->settings, MPI_BYTE, 0, io->net.data);
-  io->net.watchdog.timeout = io->settings.timeout;
-  return io->last.code;
-}
-
 static void start_server(cairn_io *io) {
   const settings *chosen = &io->settings;
   server_options options = {.memory = chosen->writer_memory,
@@ -124,7 +114,9 @@ int client_init(MPI_Comm world, const char *config_path, caller who, cairn_io **
   io->caller = who;
   *model = io->mapl.with_servers = MPI_COMM_NULL;
   network_open(&io->net, world);
-  if (!share_settings(io, config_path) && !roles_assign(io)) return take_role(io, world, model);
+  /* One rank reads them, since launchers do not give every node the same environment. */
+  if (io->net.rank == 0) io->last.code = read_settings(&io->settings, config_path, &io->last);
+  if (!roles_assign(io)) return take_role(io, world, model);
   if (!returns_errors(io)) abort_from(io, io->net.rank == 0);
   network_close(&io->net);
   return io->last.code;

@@ -46,9 +46,15 @@ static inline layout_kind layout_of(const component *state) {
 }
 void mapl_side_free(component *state);
 
-/* mapl_roles.c. Collective over all ranks. Ranks that are neither the model's nor writers leave the
- * network, whose communicator is then MPI_COMM_NULL for them. node is as mapl_resolve takes it. */
-int mapl_take_roles(cairn_io *io, int ranks, const int *node, bool *some_left);
+/* mapl_roles.c. On rank 0: applies MAPL's keys to the job, as mapl_resolve does, and leaves any
+ * error in io->last. */
+int mapl_cast(cairn_io *io, int ranks, const int *node, mapl_role *roles, mapl_census *census);
+static inline bool mapl_role_leaves(mapl_role role) {
+  return role == MAPL_SERVER || role == MAPL_IDLE;
+}
+/* Collective over all ranks, with rank 0's roles. Those that are neither the model's nor writers
+ * leave the network, whose communicator is then MPI_COMM_NULL for them. */
+void mapl_take_roles(cairn_io *io, const mapl_census *census, const mapl_role *roles);
 
 /* mapl_image.c. Brings the description of so many images up to date. */
 int images_make(component *state, int count);

@@ -50,21 +50,32 @@ static void leave_out(network *net, bool stays) {
   MPI_Comm_free(&rest);
 }
 
-int mapl_take_roles(cairn_io *io, int ranks, const int *node, bool *some_left) {
-  mapl_census census;
-  mapl_role *roles = NEW(mapl_role, ranks);
-  int code = mapl_resolve(&io->settings, ranks, node, roles, &census, &io->last);
-  mapl_role role = roles[io->net.rank];
-  free(roles);
-  if (io->net.rank == 0) say_notes(io->settings.mapl.notes);
+int mapl_cast(cairn_io *io, int ranks, const int *node, mapl_role *roles, mapl_census *census) {
+  int code = mapl_resolve(&io->settings, ranks, node, roles, census, &io->last);
+  say_notes(io->settings.mapl.notes);
   TRY(code);
-  TRY(choose_files(&io->settings, &io->mapl.names_files, &io->last));
-  if (census.ranks[MAPL_SERVER])
+  return choose_files(&io->settings, &io->mapl.names_files, &io->last);
+}
+
+/* The model's ranks are the first, so only the roles of the rest need telling. */
+static mapl_role share_roles(const network *net, int model_ranks, const mapl_role *roles) {
+  int size;
+  MPI_Comm_size(net->data, &size);
+  size_t bytes = (size - model_ranks) * sizeof *roles;
+  mapl_role *rest = net->rank ? allocate(bytes, 1) : duplicate(roles + model_ranks, bytes);
+  MPI_Bcast(rest, (int)bytes, MPI_BYTE, 0, net->data);
+  mapl_role own = net->rank < model_ranks ? MAPL_MODEL : rest[net->rank - model_ranks];
+  free(rest);
+  return own;
+}
+
+void mapl_take_roles(cairn_io *io, const mapl_census *census, const mapl_role *roles) {
+  if (!census->ranks[MAPL_SERVER] && !census->ranks[MAPL_IDLE]) return;
+  mapl_role role = share_roles(&io->net, census->ranks[MAPL_MODEL], roles);
+  if (census->ranks[MAPL_SERVER])
     MPI_Comm_split(io->net.data, role == MAPL_MODEL || role == MAPL_SERVER ? 0 : MPI_UNDEFINED,
                    io->net.rank, &io->mapl.with_servers);
-  *some_left = census.ranks[MAPL_SERVER] + census.ranks[MAPL_IDLE];
-  if (*some_left) leave_out(&io->net, role != MAPL_SERVER && role != MAPL_IDLE);
-  return CAIRN_OK;
+  leave_out(&io->net, !mapl_role_leaves(role));
 }
 
 MPI_Comm cairn_server_comm(const cairn_io *io) {

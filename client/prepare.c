@@ -19,7 +19,7 @@ static void compare_with_root(component *state, blob *roots) {
       failure_set(&io->why, CAIRN_ERR_LAYOUT,
                   "state \"%s\": rank %d has %s%s where rank %d has %s%s; every rank must describe "
                   "the same things in the same order",
-                  model.name, io->net.compute.ranks[0], theirs ? "the " : "nothing",
+                  model.name, io->net.compute.first, theirs ? "the " : "nothing",
                   theirs ? theirs : "", io->net.rank, ours ? "the " : "nothing", ours ? ours : "");
     free(theirs);
     free(ours);

@@ -1,4 +1,5 @@
-/* Who computes and who writes. Every rank works it out alike, from the settings and the nodes. */
+/* Who computes and who writes. Rank 0 works it out, from the settings and the nodes, and tells the
+ * others only who the writers are. */
 #include "client/mapl.h"
 
 #include <stdlib.h>
@@ -8,18 +9,36 @@ typedef struct {
   int *node; /* of each rank, numbered by their lowest ranks */
 } machine;
 
-static machine find_nodes(const network *net) {
-  machine all = {0};
+/* Gives rank 0 the lowest rank of each rank's node. They come up a binomial tree, where MPI_Gather
+ * might have that rank hear from all. */
+static int *gather_nodes(const network *net, int size) {
   MPI_Comm node;
-  int lowest = net->rank;
-  MPI_Comm_size(net->data, &all.size);
+  int *lowest = duplicate(&net->rank, sizeof(int)), known = 1, step = 1;
   MPI_Comm_split_type(net->data, MPI_COMM_TYPE_SHARED, net->rank, MPI_INFO_NULL, &node);
-  MPI_Bcast(&lowest, 1, MPI_INT, 0, node);
+  MPI_Bcast(lowest, 1, MPI_INT, 0, node);
   MPI_Comm_free(&node);
-  all.node = NEW(int, all.size);
-  MPI_Allgather(&lowest, 1, MPI_INT, all.node, 1, MPI_INT, net->data);
-  for (int r = 0; r < all.size; r++)
-    all.node[r] = all.node[r] == r ? all.node_count++ : all.node[all.node[r]];
+  for (; step < size && !(net->rank & step); step *= 2) {
+    int more = MIN(step, size - net->rank - step);
+    if (more <= 0) continue;
+    lowest = reallocate(lowest, (known + more) * sizeof(int));
+    MPI_Recv(lowest + known, more, MPI_INT, net->rank + step, TAG_NODES, net->data,
+             MPI_STATUS_IGNORE);
+    known += more;
+  }
+  if (net->rank) MPI_Send(lowest, known, MPI_INT, net->rank - step, TAG_NODES, net->data);
+  return lowest;
+}
+
+/* Of the ranks that stay in the network, as they will be numbered there. */
+static machine number_nodes(int size, const int *lowest, const mapl_role *roles) {
+  machine all = {.node = NEW(int, size)};
+  int *numbers = NEW(int, size); /* from 1 */
+  for (int r = 0; r < size; r++) {
+    if (mapl_role_leaves(roles[r])) continue;
+    if (!numbers[lowest[r]]) numbers[lowest[r]] = ++all.node_count;
+    all.node[all.size++] = numbers[lowest[r]] - 1;
+  }
+  free(numbers);
   return all;
 }
 
@@ -40,11 +59,6 @@ static void choose(const machine *all, rank_share share, bool spread_evenly, boo
   free(taken);
 }
 
-static void join(team *members, int rank, int self) {
-  if (rank == self) members->index = members->count;
-  *APPEND(members->ranks, members->count) = rank;
-}
-
 static int refuse(const machine *all, rank_share share, failure *why) {
   static const char *const units[] = {
       [SHARE_RANKS] = "", [SHARE_PER_NODE] = " per node", [SHARE_NODES] = " nodes"};
@@ -55,34 +69,74 @@ static int refuse(const machine *all, rank_share share, failure *why) {
               all->node_count > 1 ? "s" : "");
 }
 
-static int form_teams(network *net, const settings *chosen, const machine *all, failure *why) {
+/* What rank 0 decides. */
+typedef struct {
+  mapl_census census;
+  int writer_count;
+} casting;
+
+static int list_writers(const settings *chosen, const machine *all, int *writers, int *count,
+                        failure *why) {
   bool dedicated = chosen->writers.count > 0, *writes = NEW(bool, all->size);
   choose(all, dedicated ? chosen->writers : chosen->inline_writers, !dedicated, writes);
-  for (int r = 0; r < all->size; r++) {
-    if (writes[r]) join(&net->writers, r, net->rank);
-    if (!writes[r] || !dedicated) join(&net->compute, r, net->rank);
-  }
+  for (int r = 0; r < all->size; r++)
+    if (writes[r]) writers[(*count)++] = r;
   free(writes);
-  if (!net->compute.count) return refuse(all, chosen->writers, why);
-  int wanted = chosen->mapl.model_ranks;
-  if (!wanted || wanted == net->compute.count) return CAIRN_OK;
+  int computing = all->size - (dedicated ? *count : 0), wanted = chosen->mapl.model_ranks;
+  if (!computing) return refuse(all, chosen->writers, why);
+  if (!wanted || wanted == computing) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_SETTING,
               "MAPL's keys give the model %d ranks, but \"writers\" leaves it %d of %d; change the "
               "number of ranks",
-              wanted, net->compute.count, all->size);
+              wanted, computing, all->size);
+}
+
+static int decide(cairn_io *io, int size, const int *lowest, mapl_role *roles, int *writers,
+                  casting *cast) {
+  TRY(mapl_cast(io, size, lowest, roles, &cast->census));
+  machine all = number_nodes(size, lowest, roles);
+  int code = list_writers(&io->settings, &all, writers, &cast->writer_count, &io->last);
+  free(all.node);
+  return code;
+}
+
+/* Deciding also completes the settings, so they are shared only now. */
+static int announce(cairn_io *io, casting *cast) {
+  MPI_Comm everyone = io->net.data;
+  MPI_Bcast(&io->last, sizeof io->last, MPI_BYTE, 0, everyone);
+  MPI_Bcast(&io->settings, sizeof io->settings, MPI_BYTE, 0, everyone);
+  MPI_Bcast(&io->mapl.names_files, sizeof io->mapl.names_files, MPI_BYTE, 0, everyone);
+  MPI_Bcast(cast, sizeof *cast, MPI_BYTE, 0, everyone);
+  io->net.watchdog.timeout = io->settings.timeout;
+  return io->last.code;
+}
+
+/* Frees the list, unless the network takes it over. */
+static void take_places(cairn_io *io, const casting *cast, const mapl_role *roles, int *writers) {
+  network *net = &io->net;
+  writers = reallocate(writers, cast->writer_count * sizeof(int));
+  MPI_Bcast(writers, cast->writer_count, MPI_INT, 0, net->data);
+  mapl_take_roles(io, &cast->census, roles);
+  if (net->data == MPI_COMM_NULL)
+    free(writers);
+  else
+    network_form_teams(net, writers, cast->writer_count, !is_inline(io));
 }
 
 int roles_assign(cairn_io *io) {
-  machine all = find_nodes(&io->net);
-  bool some_left = false;
-  int code = mapl_take_roles(io, all.size, all.node, &some_left);
-  if (!code && io->net.data != MPI_COMM_NULL) {
-    if (some_left) {
-      free(all.node);
-      all = find_nodes(&io->net);
-    }
-    code = form_teams(&io->net, &io->settings, &all, &io->last);
-  }
-  free(all.node);
-  return code;
+  int size;
+  MPI_Comm_size(io->net.data, &size);
+  bool decides = io->net.rank == 0 && !io->last.code;
+  int *lowest = gather_nodes(&io->net, size), *writers = NEW(int, decides ? size : 0);
+  mapl_role *roles = NEW(mapl_role, decides ? size : 0);
+  casting cast = {0};
+  if (decides) io->last.code = decide(io, size, lowest, roles, writers, &cast);
+  if (!io->last.code) io->last.message[0] = '\0';
+  if (announce(io, &cast))
+    free(writers);
+  else
+    take_places(io, &cast, roles, writers);
+  free(roles);
+  free(lowest);
+  return io->last.code;
 }

@@ -14,6 +14,35 @@ void network_open(network *net, MPI_Comm world) {
   net->watchdog.mail = &net->mail;
 }
 
+/* A team's n-th rank: from its own list, or else counting past those of another team. */
+static int member(const team *own, const team *others, int n) {
+  if (own->ranks) return own->ranks[n];
+  for (int k = 0; k < others->count && others->ranks[k] <= n; k++) n++;
+  return n;
+}
+
+static void find_neighbours(team *own, const team *others) {
+  own->first = member(own, others, 0);
+  if (own->index < 0) return;
+  own->parent = member(own, others, (own->index - 1) / TREE_RADIX);
+  for (int n = 0; n < team_child_count(own); n++)
+    own->children[n] = member(own, others, own->index * TREE_RADIX + 1 + n);
+}
+
+void network_form_teams(network *net, int *writers, int writer_count, bool dedicated) {
+  int size, before = 0;
+  MPI_Comm_size(net->data, &size);
+  while (before < writer_count && writers[before] < net->rank) before++;
+  bool writes = before < writer_count && writers[before] == net->rank;
+  net->writers = (team){.count = writer_count, .ranks = writers, .index = writes ? before : -1};
+  net->compute =
+      dedicated ? (team){.count = size - writer_count, .index = writes ? -1 : net->rank - before}
+                : (team){.count = size, .index = net->rank};
+  const team nobody = {0};
+  find_neighbours(&net->writers, &nobody);
+  find_neighbours(&net->compute, dedicated ? &net->writers : &nobody);
+}
+
 bool network_receive(network *net, letter *out) {
   while (post_receive(&net->mail, out)) {
     if (out->kind > NUDGE) return true;
@@ -46,6 +75,5 @@ void network_close(network *net) {
   if (net->writers_comm != MPI_COMM_NULL) MPI_Comm_free(&net->writers_comm);
   MPI_Comm_free(&net->data);
   free(net->watchdog.unanswered);
-  free(net->compute.ranks);
   free(net->writers.ranks);
 }

@@ -16,6 +16,9 @@ typedef struct {
 /* Collective over world. The teams are filled in afterwards. */
 void network_open(network *net, MPI_Comm world);
 
+/* Takes over the list, which is rising. Writers that are not dedicated compute as well. */
+void network_form_teams(network *net, int *writers, int writer_count, bool dedicated);
+
 /* The next letter that is not the watchdog's. The caller frees its body. */
 bool network_receive(network *net, letter *out);
 

@@ -6,7 +6,7 @@
 
 #include "common/memory.h"
 
-enum { TAG_WRITE, TAG_READ };
+enum { TAG_WRITE, TAG_READ, TAG_NODES /* at start-up, before any field data */ };
 
 /* How many messages of field data a rank has under way. Open MPI's shared memory stalls at a few
  * times this while the sender is computing. */
@@ -64,23 +64,22 @@ typedef struct {
   cairn_clock clock;
 } set_choice;
 
-/* The compute ranks, or the writers. */
-typedef struct {
-  int count;
-  int *ranks; /* rising */
-  int index;  /* of this rank, or -1 */
-} team;
-
 enum { TREE_RADIX = 16 };
 
-static inline int team_parent(const team *all) { return all->ranks[(all->index - 1) / TREE_RADIX]; }
+/* The compute ranks, or the writers, and this rank's neighbours in their tree. */
+typedef struct {
+  int count;
+  int *ranks; /* rising; only of the writers, since no rank keeps anything for every other */
+  int index;  /* of this rank, or -1 */
+  int first, parent, children[TREE_RADIX];
+} team;
+
+static inline int team_parent(const team *all) { return all->parent; }
 
 static inline int team_child_count(const team *all) {
   return MAX(MIN(all->count - all->index * TREE_RADIX - 1, TREE_RADIX), 0);
 }
 
-static inline int team_child(const team *all, int n) {
-  return all->ranks[all->index * TREE_RADIX + 1 + n];
-}
+static inline int team_child(const team *all, int n) { return all->children[n]; }
 
 #endif

@@ -67,7 +67,7 @@ void leader_reply(leader *self, letter_kind kind, const failure *why, const blob
   blob_put_failure(&reply, why);
   blob_put_rest(&reply, rest);
   network *net = self->server->net;
-  post_send(&net->mail, net->compute.ranks[0], kind, &reply);
+  post_send(&net->mail, net->compute.first, kind, &reply);
   blob_free(&reply);
 }
 

@@ -117,7 +117,7 @@ int server_run(server *self, unsigned (*count_signals)(void), failure *why) {
     moved |= server_progress(self);
     if (signals != count_signals()) {
       signals = count_signals();
-      post_send(&self->net->mail, self->net->compute.ranks[0], SIGNAL, NULL);
+      post_send(&self->net->mail, self->net->compute.first, SIGNAL, NULL);
     }
     post_flush(&self->net->mail);
     if (watchdog_tick(&self->net->watchdog)) server_watch(self);
