@@ -30,6 +30,10 @@ typedef struct cairn_state cairn_state; /* one component's fields: one file */
  * failure *io still holds the message, and goes to cairn_finalize as usual. */
 int cairn_init(MPI_Comm world, const char *config_path, cairn_io **io, MPI_Comm *model);
 
+/* For a program that only writes, in place of cairn_init and cairn_finalize. Its ranks must be the
+ * last of world, and are the job's writers. */
+int cairn_serve(MPI_Comm world);
+
 /* Collective; writer ranks call it too. Returns once every file is durable, prints any error, and
  * frees io and its states. */
 int cairn_finalize(cairn_io *io);

@@ -14,6 +14,7 @@
 typedef struct {
   int origin;         /* from which messages count indices */
   bool return_errors; /* whatever the settings say */
+  bool only_serves;   /* it came by cairn_serve, and so has no model */
 } caller;
 
 /* What cairn_step keeps between calls. */

@@ -47,8 +47,9 @@ static inline layout_kind layout_of(const component *state) {
 void mapl_side_free(component *state);
 
 /* mapl_roles.c. On rank 0: applies MAPL's keys to the job, as mapl_resolve does, and leaves any
- * error in io->last. */
-int mapl_cast(cairn_io *io, int ranks, const int *node, mapl_role *roles, mapl_census *census);
+ * error in io->last. The last `serving` ranks must become writers. */
+int mapl_cast(cairn_io *io, int ranks, const int *node, int serving, mapl_role *roles,
+              mapl_census *census);
 static inline bool mapl_role_leaves(mapl_role role) {
   return role == MAPL_SERVER || role == MAPL_IDLE;
 }

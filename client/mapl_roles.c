@@ -50,10 +50,22 @@ static void leave_out(network *net, bool stays) {
   MPI_Comm_free(&rest);
 }
 
-int mapl_cast(cairn_io *io, int ranks, const int *node, mapl_role *roles, mapl_census *census) {
+static int check_serving(const mapl_role *roles, int ranks, int serving, failure *why) {
+  for (int rank = ranks - serving; rank < ranks; rank++)
+    if (roles[rank] != MAPL_WRITER && roles[rank] != MAPL_EITHER)
+      return FAIL(why, CAIRN_ERR_SETTING,
+                  "rank %d runs `cairn serve`, but MAPL's keys do not make it a writer; start the "
+                  "model on just its own ranks and its servers' nodes",
+                  rank);
+  return CAIRN_OK;
+}
+
+int mapl_cast(cairn_io *io, int ranks, const int *node, int serving, mapl_role *roles,
+              mapl_census *census) {
   int code = mapl_resolve(&io->settings, ranks, node, roles, census, &io->last);
   say_notes(io->settings.mapl.notes);
   TRY(code);
+  TRY(check_serving(roles, ranks, serving, &io->last));
   return choose_files(&io->settings, &io->mapl.names_files, &io->last);
 }
 

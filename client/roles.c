@@ -9,24 +9,46 @@ typedef struct {
   int *node; /* of each rank, numbered by their lowest ranks */
 } machine;
 
-/* Gives rank 0 the lowest rank of each rank's node. They come up a binomial tree, where MPI_Gather
- * might have that rank hear from all. */
-static int *gather_nodes(const network *net, int size) {
+typedef struct {
+  int node;   /* the lowest rank on it */
+  int serves; /* it came by cairn_serve */
+} arrival;
+
+/* Gives rank 0 every rank's. They come up a binomial tree, where MPI_Gather might have that rank
+ * hear from all. */
+static arrival *gather_arrivals(const cairn_io *io, int size) {
+  const network *net = &io->net;
+  arrival *all = duplicate(&(arrival){net->rank, io->caller.only_serves}, sizeof *all);
   MPI_Comm node;
-  int *lowest = duplicate(&net->rank, sizeof(int)), known = 1, step = 1;
   MPI_Comm_split_type(net->data, MPI_COMM_TYPE_SHARED, net->rank, MPI_INFO_NULL, &node);
-  MPI_Bcast(lowest, 1, MPI_INT, 0, node);
+  MPI_Bcast(&all->node, 1, MPI_INT, 0, node);
   MPI_Comm_free(&node);
+  int known = 1, step = 1;
   for (; step < size && !(net->rank & step); step *= 2) {
     int more = MIN(step, size - net->rank - step);
     if (more <= 0) continue;
-    lowest = reallocate(lowest, (known + more) * sizeof(int));
-    MPI_Recv(lowest + known, more, MPI_INT, net->rank + step, TAG_NODES, net->data,
+    all = reallocate(all, (known + more) * sizeof *all);
+    MPI_Recv(all + known, more, MPI_2INT, net->rank + step, TAG_ARRIVALS, net->data,
              MPI_STATUS_IGNORE);
     known += more;
   }
-  if (net->rank) MPI_Send(lowest, known, MPI_INT, net->rank - step, TAG_NODES, net->data);
-  return lowest;
+  if (net->rank) MPI_Send(all, known, MPI_2INT, net->rank - step, TAG_ARRIVALS, net->data);
+  return all;
+}
+
+/* The ranks of cairn_serve are the writers, whatever the settings say. They may not come first,
+ * because the first rank reads the settings, and only the model knows their path. */
+static int count_serving(cairn_io *io, const arrival *all, int size, int *count) {
+  int first = 0;
+  while (first < size && !all[first].serves) first++;
+  for (int r = first; r < size; r++) *count += all[r].serves;
+  if (!*count) return CAIRN_OK;
+  if (!first || first + *count < size)
+    return FAIL(&io->last, CAIRN_ERR_USAGE,
+                "`cairn serve` must follow a model, as in: mpirun -n 96 model : -n 2 cairn serve");
+  io->settings.writers = (rank_share){*count, SHARE_RANKS};
+  io->settings.mapl.writers_given = true;
+  return CAIRN_OK;
 }
 
 /* Of the ranks that stay in the network, as they will be numbered there. */
@@ -91,12 +113,17 @@ static int list_writers(const settings *chosen, const machine *all, int *writers
               wanted, computing, all->size);
 }
 
-static int decide(cairn_io *io, int size, const int *lowest, mapl_role *roles, int *writers,
+static int decide(cairn_io *io, int size, const arrival *arrivals, mapl_role *roles, int *writers,
                   casting *cast) {
-  TRY(mapl_cast(io, size, lowest, roles, &cast->census));
+  int serving = 0;
+  TRY(count_serving(io, arrivals, size, &serving));
+  int *lowest = NEW(int, size);
+  for (int r = 0; r < size; r++) lowest[r] = arrivals[r].node;
+  int code = mapl_cast(io, size, lowest, serving, roles, &cast->census);
   machine all = number_nodes(size, lowest, roles);
-  int code = list_writers(&io->settings, &all, writers, &cast->writer_count, &io->last);
+  if (!code) code = list_writers(&io->settings, &all, writers, &cast->writer_count, &io->last);
   free(all.node);
+  free(lowest);
   return code;
 }
 
@@ -127,16 +154,17 @@ int roles_assign(cairn_io *io) {
   int size;
   MPI_Comm_size(io->net.data, &size);
   bool decides = io->net.rank == 0 && !io->last.code;
-  int *lowest = gather_nodes(&io->net, size), *writers = NEW(int, decides ? size : 0);
+  arrival *arrivals = gather_arrivals(io, size);
+  int *writers = NEW(int, decides ? size : 0);
   mapl_role *roles = NEW(mapl_role, decides ? size : 0);
   casting cast = {0};
-  if (decides) io->last.code = decide(io, size, lowest, roles, writers, &cast);
+  if (decides) io->last.code = decide(io, size, arrivals, roles, writers, &cast);
   if (!io->last.code) io->last.message[0] = '\0';
   if (announce(io, &cast))
     free(writers);
   else
     take_places(io, &cast, roles, writers);
   free(roles);
-  free(lowest);
+  free(arrivals);
   return io->last.code;
 }

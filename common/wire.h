@@ -6,7 +6,7 @@
 
 #include "common/memory.h"
 
-enum { TAG_WRITE, TAG_READ, TAG_NODES /* at start-up, before any field data */ };
+enum { TAG_WRITE, TAG_READ, TAG_ARRIVALS /* at start-up, before any field data */ };
 
 /* How many messages of field data a rank has under way. Open MPI's shared memory stalls at a few
  * times this while the sender is computing. */
