@@ -129,6 +129,7 @@ int cairn_init(MPI_Comm world, const char *config_path, cairn_io **io, MPI_Comm 
 /* Every error is printed, since the handle that would hold its message is about to go. */
 static int finish(cairn_io *io) {
   TRY(call_begin(io, "cairn_finalize"));
+  report_stray_settings(io);
   if (io->group.open)
     failure_set(&io->group.why, CAIRN_ERR_USAGE,
                 "a group may be incomplete, so none of its files is published; call "
