@@ -30,13 +30,25 @@ static int by_source(const void *a, const void *b) {
   return ((const letter *)a)->source - ((const letter *)b)->source;
 }
 
+/* A peer that has only spare copies sends nothing, as do most that hold a grid's longitudes. */
+static int count_senders(const band *mine) {
+  int count = 0;
+  for (const peer *from = mine->peers; from < mine->peers + mine->peer_count; from++) {
+    int n = 0;
+    while (n < from->claim_count && is_spare_copy(from->weights[n])) n++;
+    count += n < from->claim_count;
+  }
+  return count;
+}
+
 /* A synchronous send completes only once it is received, which returns the credit for free. So a
  * rank needs only a standing limit on its open sends to keep MPI's queue here bounded. */
 static void send_grants(server *self, const band *mine) {
+  int credit = server_grant(self->options.memory, count_senders(mine));
   for (const peer *to = mine->peers; to < mine->peers + mine->peer_count; to++) {
     blob grant = {0};
     blob_put_int(&grant, mine->writer);
-    blob_put_int(&grant, server_grant(self->options.memory, mine->peer_count));
+    blob_put_int(&grant, credit);
     blob_put(&grant, to->weights, to->claim_count * sizeof(int));
     post_send(&self->net->mail, to->rank, GRANT, &grant);
     blob_free(&grant);

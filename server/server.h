@@ -22,6 +22,7 @@ typedef struct server server;
 
 /* How writers with this much memory want a state cut, which senders must know too. */
 plan_options server_plan_options(const schema *state, const network *net, int64_t memory);
+int server_disk_threads(int64_t memory);
 
 int server_start(server **out, network *net, const server_options *options, failure *why);
 void server_stop(server *self);
