@@ -15,7 +15,8 @@ int cairn_f_init(MPI_Fint world, const char *path, bool returns, cairn_io **io, 
   int started;
   MPI_Initialized(&started); /* if not, client_init says so, and MPI_Comm_f2c may not be called */
   MPI_Comm comm, all = started ? MPI_Comm_f2c(world) : MPI_COMM_NULL;
-  int code = client_init(all, or_null(path), (caller){1, returns}, io, &comm);
+  int code =
+      client_init(all, or_null(path), (caller){.origin = 1, .return_errors = returns}, io, &comm);
   *model = MPI_Comm_c2f(comm);
   return code;
 }
