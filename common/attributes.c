@@ -31,7 +31,7 @@ static void store(attributes *all, const attribute *item) {
   free(key);
 }
 
-static bool is_reserved(const char *name) {
+bool attribute_is_reserved(const char *name) {
   static const char *const reserved[] = {
       "CLASS",         "DIMENSION_LIST", "NAME",         "REFERENCE_LIST",      "_ARRAY_DIMENSIONS",
       "_Codecs",       "_Format",        "_IsNetcdf4",   "_Netcdf4Coordinates", "_Netcdf4Dimid",
@@ -52,7 +52,7 @@ int attributes_set(attributes *all, const schema *state, int field, const char *
                 name, count);
   if (count && !values)
     return FAIL(why, CAIRN_ERR_USAGE, "attribute \"%s\": its values are NULL", name);
-  if (is_reserved(name))
+  if (attribute_is_reserved(name))
     return FAIL(why, CAIRN_ERR_USAGE, "attribute \"%s\" is netCDF's own; use another name", name);
   if (is_fill_value(&item) && (count != 1 || type != state->fields[field].type))
     return FAIL(why, CAIRN_ERR_USAGE, "field \"%s\": give _FillValue as one %s",

@@ -23,6 +23,9 @@ typedef struct {
 int attributes_set(attributes *all, const schema *state, int field, const char *name,
                    cairn_type type, int64_t count, const void *values, failure *why);
 
+/* Whether it is one of those by which netCDF-4 holds a file together. */
+bool attribute_is_reserved(const char *name);
+
 /* Whether a header made for one can take the other by overwriting values. */
 bool attributes_alike(const attributes *a, const attributes *b);
 bool attribute_values_equal(const attribute *a, const attribute *b);

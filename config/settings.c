@@ -17,8 +17,7 @@ static int read_file(const char *path, char *bytes, size_t *size, failure *why) 
   return failed ? (why->code = CAIRN_ERR_SETTING) : CAIRN_OK;
 }
 
-/* Undoes what editors and web pages add: a byte-order mark, CR, and no-break spaces. */
-static int clean_text(const char *bytes, size_t size, char **text, failure *why) {
+int clean_text(const char *bytes, size_t size, char **text, failure *why) {
   if (size > SETTINGS_FILE_LIMIT)
     return REFUSE(why, "the file is over the limit of 1 MiB for settings; check the path");
   if (memchr(bytes, '\0', size))

@@ -95,4 +95,8 @@ storage settings_storage(const settings *chosen, const char *state);
  * file may serve models with different components. */
 void settings_report_strays(settings *chosen, const char *const *states, int count);
 
+/* Undoes what editors and web pages add: a byte-order mark, CR, and no-break spaces. The caller
+ * frees *text. */
+int clean_text(const char *bytes, size_t size, char **text, failure *why);
+
 #endif

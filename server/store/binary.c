@@ -6,10 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* GEOS's header: the date, then the grid. */
 enum {
-  DATE_BYTES = 24,
-  GRID_BYTES = 20,
+  DATE_BYTES = DATE_ITEMS * sizeof(int32_t),
+  GRID_BYTES = GRID_ITEMS * sizeof(int32_t),
   HEADER_BYTES = DATE_BYTES + GRID_BYTES + 4 * MARKER_BYTES
 };
 
@@ -78,10 +77,27 @@ static int check(const schema *state, failure *why) {
              : FAIL(why, CAIRN_ERR_SETTING, "cannot hold a state with no values; use netcdf4");
 }
 
+static void put_record(blob *out, const int32_t *items, int32_t bytes) {
+  PUT(out, bytes);
+  blob_put(out, items, bytes);
+  PUT(out, bytes);
+}
+
+void binary_outline(const schema *layout, const binary_style *style, outline *out) {
+  if (style->has_header) {
+    put_record(&out->header, style->header, DATE_BYTES);
+    put_record(&out->header, style->header + DATE_ITEMS, GRID_BYTES);
+    if (style->big_endian)
+      values_swap_bytes(out->header.bytes, out->header.bytes, HEADER_BYTES / 4, 4);
+  }
+  out->data_start = (int64_t)out->header.size;
+  out->placements = NEW(placement, layout->field_count);
+  out->data_end = place_fields(layout, out->data_start, 1, out->placements);
+}
+
 static int make_outline(outline *out, const plan *cuts, const attributes *wanted, failure *why) {
   (void)wanted, (void)why;
-  out->placements = NEW(placement, cuts->schema->field_count);
-  out->data_end = place_fields(cuts->schema, 0, 1, out->placements);
+  binary_outline(cuts->schema, &(binary_style){0}, out);
   return CAIRN_OK;
 }
 
@@ -131,15 +147,51 @@ static bool recognizes(const disk_file *file, failure *seen) {
          (seen->code != CAIRN_ERR_IO && record_at(file, 0, true, seen));
 }
 
-static bool layout_has_header(const reader *self) {
+/* These pass over errors, which the checks of the fields meet again. */
+static bool is_big_endian(const disk_file *file) {
+  return !record_at(file, 0, false, &(failure){0});
+}
+
+static bool file_has_header(const disk_file *file, bool big_endian) {
+  failure ignored;
+  return record_at(file, 0, big_endian, &ignored) == DATE_BYTES &&
+         record_at(file, DATE_BYTES + 2 * MARKER_BYTES, big_endian, &ignored) == GRID_BYTES;
+}
+
+static bool layout_has_header(const schema *layout) {
   int64_t lengths[2] = {0};
-  for (int f = 0, n = 0; f < self->layout->field_count; f++) {
-    const records *each = &self->places[f].records;
-    for (int64_t r = 0; each->bytes && n < 2 && r < record_count(&self->layout->fields[f], each);
-         r++)
-      lengths[n++] = each->bytes;
+  for (int f = 0, n = 0; f < layout->field_count; f++) {
+    const field *values = &layout->fields[f];
+    if (is_left_out(layout, values)) continue;
+    records each = records_of(layout, values);
+    for (int64_t r = 0; n < 2 && r < record_count(values, &each); r++) lengths[n++] = each.bytes;
   }
   return lengths[0] == DATE_BYTES && lengths[1] == GRID_BYTES;
+}
+
+static void read_items(const disk_file *file, int64_t at, int count, bool swap, int32_t *items) {
+  disk_read(file, (char *)items, 4L * count, at + MARKER_BYTES, &(failure){0});
+  if (swap) values_swap_bytes((char *)items, (char *)items, count, 4);
+}
+
+void binary_survey(const disk_file *file, schema *layout, binary_style *out) {
+  *out = (binary_style){.big_endian = is_big_endian(file)};
+  out->has_header = file_has_header(file, out->big_endian) && !layout_has_header(layout);
+  if (out->has_header) {
+    read_items(file, 0, DATE_ITEMS, out->big_endian, out->header);
+    read_items(file, DATE_BYTES + 2 * MARKER_BYTES, GRID_ITEMS, out->big_endian,
+               out->header + DATE_ITEMS);
+  }
+  int64_t at = out->has_header ? HEADER_BYTES : 0;
+  for (field *values = layout->fields; values < layout->fields + layout->field_count; values++) {
+    char marker[MARKER_BYTES];
+    if (is_left_out(layout, values)) continue;
+    if (disk_read(file, marker, MARKER_BYTES, at, &(failure){0})) return;
+    if (marker_value(marker, out->big_endian) == 2 * records_of(layout, values).bytes)
+      values->type = CAIRN_F64;
+    records each = records_of(layout, values);
+    at += record_count(values, &each) * span_of(&each);
+  }
 }
 
 /* No field is optional here: a file that ended before one could not be told from one cut short. */
@@ -174,16 +226,10 @@ static int check_fields(const reader *self, int64_t end, bool every_record, fail
 
 static int open_reader(const disk_file *file, const schema *layout, void **out, failure *why) {
   reader *self = *out = NEW(reader, 1);
-  failure ignored; /* the checks below meet the same error */
-  *self = (reader){file, layout, !record_at(file, 0, false, &ignored),
-                   NEW(placement, layout->field_count)};
-  int64_t end = place_fields(layout, 0, 1, self->places);
-  bool has_header =
-      record_at(file, 0, self->big_endian, &ignored) == DATE_BYTES &&
-      record_at(file, DATE_BYTES + 2 * MARKER_BYTES, self->big_endian, &ignored) == GRID_BYTES;
+  *self = (reader){file, layout, is_big_endian(file), NEW(placement, layout->field_count)};
   /* Either may have the header without the other. */
-  int64_t extra = has_header - layout_has_header(self);
-  if (extra) end = place_fields(layout, extra * HEADER_BYTES, 1 + 2 * extra, self->places);
+  int64_t extra = file_has_header(file, self->big_endian) - layout_has_header(layout);
+  int64_t end = place_fields(layout, extra * HEADER_BYTES, 1 + 2 * extra, self->places);
   /* The other markers are checked as the values are read. Only an error needs them now, to name the
    * first record that is wrong. */
   return check_fields(self, end, false, why) ? check_fields(self, end, true, why) : CAIRN_OK;

@@ -154,7 +154,8 @@ bool hdf5_close(hdf5_file *file) {
 }
 
 hid_t hdf5_open_variable(const hdf5_file *file, const char *name, hid_t access) {
-  char *renamed = text_format(NOT_A_COORDINATE "%s", name);
+  const char *last = basename(name); /* after its group's path */
+  char *renamed = text_format("%.*s" NOT_A_COORDINATE "%s", (int)(last - name), name, last);
   hid_t dataset =
       H5Dopen2(file->id, H5Lexists(file->id, renamed, H5P_DEFAULT) > 0 ? renamed : name, access);
   free(renamed);

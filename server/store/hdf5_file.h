@@ -36,6 +36,8 @@ bool hdf5_close(hdf5_file *file);
 /* A netCDF variable or a plain dataset, or a negative id. */
 hid_t hdf5_open_variable(const hdf5_file *file, const char *name, hid_t access);
 
+bool hdf5_is_bare_dimension(hid_t dataset);
+
 /* Records that a chunk, or with rank 0 a scalar, lies at this address. */
 bool hdf5_place(hdf5_file *file, hid_t dataset, int rank, const int64_t *start,
                 unsigned skipped_filters, int64_t size, int64_t address);

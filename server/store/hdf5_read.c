@@ -162,7 +162,7 @@ static void describe_storage(reader *self, hid_t dataset, variable *out) {
   H5Pclose(creation);
 }
 
-static bool is_bare_dimension(hid_t dataset) {
+bool hdf5_is_bare_dimension(hid_t dataset) {
   char text[sizeof BARE_DIMENSION] = "";
   read_text(dataset, "NAME", text, sizeof text);
   return !strcmp(text, BARE_DIMENSION);
@@ -198,7 +198,7 @@ static int describe(void *opened, const char *name, variable *out, failure *why)
   int code = out->rank < 0 ? unreadable(self, why) : CAIRN_OK;
   if (out->rank > LENGTH(out->shape))
     code = FAIL(why, CAIRN_ERR_MISMATCH, "it has %d dimensions; remove some", out->rank);
-  if (!code && !is_bare_dimension(dataset)) {
+  if (!code && !hdf5_is_bare_dimension(dataset)) {
     out->found = true;
     for (int d = 0; d < out->rank; d++) out->shape[d] = (int64_t)shape[d];
     describe_type(dataset, out);

@@ -30,6 +30,15 @@ checksum_label field_label(const field *values, uint32_t crc) {
   return checksum_format(crc, values->type, values->rank, values->shape);
 }
 
+bool label_read(const char *text, cairn_type type, int rank, const int64_t *shape, uint32_t *crc,
+                bool *mislabelled) {
+  const char *lengths = strrchr(text, ' ');
+  bool parsed = checksum_parse(text, crc) && lengths && lengths > text + 8;
+  bool meant = parsed ? !strcmp(lengths + 1, shape_format(rank, shape, "x").text) : *text != 0;
+  *mislabelled = meant && strcmp(text, checksum_format(*crc, type, rank, shape).text) != 0;
+  return meant;
+}
+
 static int define_field(int file, const field *values, const int *dim_ids, failure *why) {
   int id, dims[MAX_DIMS];
   for (int d = 0; d < values->rank; d++) dims[d] = dim_ids[values->dims[d]];

@@ -18,5 +18,9 @@ int netcdf_define(int file, const schema *state, const attributes *wanted, const
                   failure *why);
 
 checksum_label field_label(const field *values, uint32_t crc);
+/* Returns whether a label is meant for a variable. With another shape, a tool has made a new array
+ * and carried the attribute along. One that is garbled, or of another type, is mislabelled. */
+bool label_read(const char *text, cairn_type type, int rank, const int64_t *shape, uint32_t *crc,
+                bool *mislabelled);
 
 #endif

@@ -1,6 +1,7 @@
 #include "server/store/source.h"
 
 #include "common/values.h"
+#include "server/store/netcdf_header.h"
 #include "server/store/split.h"
 
 #include <inttypes.h>
@@ -44,17 +45,6 @@ static int match_type(const field *values, const variable *found, bool allow_nar
   return FAIL(why, CAIRN_ERR_MISMATCH,
               "field \"%s\" is %s in the file, but the model registered %s; %s", values->name,
               stored, type_name(values->type), remedy);
-}
-
-/* With another shape, a tool has made a new array and carried the attribute along. */
-static void match_label(const variable *found, stored_field *out) {
-  const char *text = found->label.text, *shape = strrchr(text, ' ');
-  bool parsed = checksum_parse(text, &out->crc) && shape && shape > text + 8;
-  out->has_crc =
-      parsed ? !strcmp(shape + 1, shape_format(found->rank, found->shape, "x").text) : *text != 0;
-  out->mislabelled =
-      out->has_crc &&
-      strcmp(text, checksum_format(out->crc, found->type, found->rank, found->shape).text) != 0;
 }
 
 /* A later piece of a split file adds its chunks to those of the earlier ones. */
@@ -116,7 +106,8 @@ static int match_field(source *file, int f, const variable *found, int piece, bo
   out->records = found->records;
   out->records.rank = record_rank_in(values, found);
   file->wanted[f] = true;
-  match_label(found, out);
+  out->has_crc = label_read(found->label.text, found->type, found->rank, found->shape, &out->crc,
+                            &out->mislabelled);
   return take_locations(values, found, piece, out, why);
 }
 

@@ -63,5 +63,9 @@ lane source_lane(const source *file, int field);
  * to *crc. */
 int source_read(source *file, const walk *chunk, workspace *space, char **values, uint32_t *crc,
                 failure *why);
+/* The same for any box of at most BATCH_BYTES, into an array of the shape `room`. crc may be NULL.
+ */
+int source_read_box(source *file, int f, const box *part, const int64_t *room, workspace *space,
+                    char **values, uint32_t *crc, failure *why);
 
 #endif

@@ -215,15 +215,15 @@ static int fetch(const request *wanted, char **values, failure *why) {
   return read_part(wanted, wanted->box, why);
 }
 
-int source_read(source *file, const walk *chunk, workspace *space, char **values, uint32_t *crc,
-                failure *why) {
-  const field *model = &file->schema->fields[chunk->field];
-  const stored_field *stored = &file->fields[chunk->field];
+int source_read_box(source *file, int f, const box *part, const int64_t *room, workspace *space,
+                    char **values, uint32_t *crc, failure *why) {
+  const field *model = &file->schema->fields[f];
+  const stored_field *stored = &file->fields[f];
   request wanted = {.file = file,
                     .values = model,
                     .stored = stored,
-                    .box = &chunk->box,
-                    .room = chunk->plan->fields[chunk->field].chunk,
+                    .box = part,
+                    .room = room,
                     .size = type_size(stored->type),
                     .space = space};
   shape_strides(model->rank, wanted.room, wanted.size, wanted.strides);
@@ -232,10 +232,16 @@ int source_read(source *file, const walk *chunk, workspace *space, char **values
 
   int64_t count = shape_volume(model->rank, wanted.room);
   if (stored->big_endian) values_swap_bytes(*values, *values, count, wanted.size);
-  if (stored->has_crc || file->sums_all)
-    *crc ^= checksum_share(model->shape, &chunk->box, wanted.room, wanted.size, *values);
+  if (crc && (stored->has_crc || file->sums_all))
+    *crc ^= checksum_share(model->shape, part, wanted.room, wanted.size, *values);
   if (values_convert(*values, count, stored->type, model->type)) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_MISMATCH,
               "%s: field \"%s\" has values that %s cannot hold; register it as %s", file->path,
               model->name, type_name(model->type), type_name(stored->type));
+}
+
+int source_read(source *file, const walk *chunk, workspace *space, char **values, uint32_t *crc,
+                failure *why) {
+  return source_read_box(file, chunk->field, &chunk->box, chunk->plan->fields[chunk->field].chunk,
+                         space, values, crc, why);
 }
