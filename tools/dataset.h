@@ -61,8 +61,10 @@ typedef struct {
   bool has_crc, mislabelled;
   uint32_t crc;
 
-  int64_t stored_bytes; /* in the file; -1 if that is not known */
-  char filters[48];     /* "none", "shuffle+deflate 1", "szip", "filter 32015" */
+  int64_t stored_bytes;     /* in the file; -1 if that is not known */
+  char filters[48];         /* "none", "shuffle+deflate 1", "szip", "filter 32015" */
+  int compression;          /* the nearest of Cairn's own */
+  bool no_fill, big_endian; /* as netCDF-4 has them */
 } dataset_variable;
 
 typedef struct {
@@ -79,6 +81,8 @@ typedef struct {
   int group_count, dim_count, variable_count;
   names variable_names;
 
+  void **kept; /* all that the above point to, apart from the three arrays */
+  int kept_count;
   struct dataset_access *access;
 } dataset;
 
@@ -98,6 +102,11 @@ int dataset_find_dim(const dataset *file, const char *name);
 const dataset_attribute *attribute_find(const attribute_list *list, const char *name);
 /* NULL unless it is text, or one string. */
 const char *attribute_text(const attribute_list *list, const char *name);
+
+/* Its name within its group. */
+const char *variable_name(const dataset_variable *values);
+/* The variable that has a dimension's name and only that dimension, or -1. */
+int dataset_coordinate(const dataset *file, int dim);
 
 /* As it is read, so 8 for each value that is not plain. */
 int64_t variable_bytes(const dataset_variable *values);
