@@ -6,9 +6,13 @@ target_include_directories(bench_harness PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(bench_harness SYSTEM PUBLIC ${NETCDF_INCLUDE_DIR})
 target_link_libraries(bench_harness PUBLIC MPI::MPI_C Threads::Threads ${NETCDF_LIBRARY} m)
 
+# Making and checking values is most of a run's overhead, unless it is vectorised.
+set_source_files_properties(harness/values.c PROPERTIES COMPILE_OPTIONS -O3)
+
 add_library(bench_model STATIC model.c)
 target_link_libraries(bench_model PUBLIC bench_harness cairn)
 cairn_add_programs(cairn*.c bench_ tests/bench bench_model)
+cairn_add_programs(check.c bench_ tests/bench bench_harness)
 cairn_add_programs(gatherv.c bench_ tests/bench bench_harness)
 
 # A peer counts only if it lies beside this netCDF, so that every system has the same stack.

@@ -1,120 +1,199 @@
-"""What the benchmark runs: workloads, systems, and the cases that combine them."""
+"""What the benchmark runs: groups of cases, the most important first."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from random import Random
+from typing import Any
 
-from launch import Job
+from jobs import Job, Options, Source
+from systems import COMPRESSED, UNCOMPRESSED
 
-WORKLOADS = {
-    "A": {"n": 90, "levels": 72, "fields": 40, "nx": 2, "ny": 6},
-    "B": {"n": 24, "levels": 72, "fields": 385, "nx": 4, "ny": 24},
-}
-TINY = {"n": 4, "levels": 2, "fields": 4, "nx": 1, "ny": 2}
+A = {"n": 90, "levels": 72, "fields": 40, "nx": 2, "ny": 6}
+B = {"n": 24, "levels": 72, "fields": 385, "nx": 4, "ny": 24}
+WORKLOADS = {"A": A, "B": B}
+MEGABYTE = {"n": 12, "levels": 19, "fields": 8, "nx": 1, "ny": 2}
 
-# The program and the number of dedicated writers of each.
-LIBRARIES = {
-    "cairn": ("cairn", 2),
-    "fortran": ("fortran", 2),
-    "inline": ("cairn", 0),
-    "pio-dedicated": ("pio", 2),
-    "pio-inline": ("pio", 0),
-    "adios2": ("adios2", 0),
-    "gatherv": ("gatherv", 0),
-}
-UNCOMPRESSED = ("hdf5", "cdf5", "cdf2", "cdf1", "pnetcdf", "binary")
-# Cairn with other settings.
-VARIANTS = {
-    **{name: {"format": name} for name in UNCOMPRESSED},
-    "split": {"split": "true"},
-    "fast": {"compression": "fast"},
-    "level-1": {"compression": "1"},
-}
-# nccopy starts from a file of Cairn's.
-SYSTEMS = LIBRARIES | dict.fromkeys([*VARIANTS, "nccopy"], LIBRARIES["cairn"])
+PEERS = ("pio-dedicated", "pio-inline", "adios2")
+EVERY = ("cairn", "inline", *PEERS, "gatherv")
 ONCE = {"warm-ups": 0, "repeats": 1}
+THRICE = {"repeats": 3}
+WRITES = {"restore": 0}
 
 
-def job(case: str, workload: str, system: str, options: dict[str, int]) -> Job:
-    program, writers = SYSTEMS[system]
-    options = WORKLOADS.get(workload, TINY) | options
-    if system in ("binary", "split"):
-        options["not-netcdf"] = 1
-    if system == "nccopy":
-        options |= ONCE | {"restore": 0}
-    return Job(case, workload, system, program, writers, options, settings=VARIANTS.get(system, {}))
+def case(name: str, systems: Iterable[str], options: Options, **details: Any) -> Iterator[Job]:
+    """The limits are sampled beside plain Cairn. The baseline restores only where that is all."""
+    for system in systems:
+        restore = system != "gatherv" or "existing" in options
+        usual = {"restore": int(restore), "limits": int(system == "cairn")}
+        job = Job("", name, system, usual | options, **details)
+        if system.startswith("adios2") and options.get("shuffled"):
+            job = replace(job, impossible="ADIOS2 has no index maps")
+        yield job
 
 
-def disk() -> Iterator[Job]:
-    """stall, durable time, restores and writer memory of every system, beside the limits"""
-    for workload in WORKLOADS:
-        for system in LIBRARIES:
-            yield job("disk", workload, system, {"restore": 1, "limits": int(system == "cairn")})
+def draw(seed: int, name: str, **fixed: int) -> Options:
+    """A state of 100 to 200 MB. Its ranks need not divide its grid."""
+    random = Random(f"{seed} {name}")
+    shape = {
+        "n": random.randint(30, 96),
+        "levels": random.randint(20, 72),
+        "nx": random.randint(2, 4),
+        "ny": random.randint(3, 6),
+    } | fixed
+    field = Job("", name, "", shape | {"fields": 1}).bytes
+    return {"fields": max(2, round(random.uniform(100e6, 200e6) / field))} | shape
 
 
-def tmpfs() -> Iterator[Job]:
+def headline(seed: int) -> Iterator[Job]:
+    """A and B: every system's writes and restores, beside the limits"""
+    yield from case("A", (*EVERY, "fast"), A)
+    yield from case("B", ("cairn", "inline", *PEERS), B)
+    yield from case("B", ["gatherv"], B | ONCE)
+
+
+def tmpfs(seed: int) -> Iterator[Job]:
     """writing A where the disk is no limit"""
-    for system in ("cairn", "pio-dedicated", "pio-inline", "adios2"):
-        yield replace(job("tmpfs", "A", system, {}), tmpfs=True)
+    yield from case("A, tmpfs", ("cairn", *PEERS), A | WRITES, tmpfs=True)
 
 
-def memory() -> Iterator[Job]:
-    """a writer's peak memory at one and ten times the size"""
-    for workload, shape in WORKLOADS.items():
-        for times in (1, 10):
-            options = {"fields": times * shape["fields"], "arrays": shape["fields"]} | ONCE
-            yield job(f"memory: {times}x", workload, "cairn", options)
+def small(seed: int) -> Iterator[Job]:
+    """1 MB on two ranks, with one writer"""
+    options = MEGABYTE | {"repeats": 9}
+    yield from case("1 MB", ["cairn"], options, writers=1, launches=5)
+    yield from case("1 MB", EVERY[1:], options, writers=1)
 
 
-def background() -> Iterator[Job]:
-    """whether the file appears while the model computes"""
-    for workload in WORKLOADS:
-        for transport, help_given in (
+def model(seed: int) -> Iterator[Job]:
+    """the wall time that ten checkpoints add to a computing model"""
+    options = A | ONCE | {"fields": 8, "interval-ms": 700, "checkpoints": 1}
+    yield from case("ten checkpoints", ("none", "cairn", *PEERS, "gatherv"), options)
+
+
+def shapes(seed: int) -> Iterator[Job]:
+    """other kinds of state, and TCP, in sizes drawn from the seed"""
+    pick = Random(seed).randint
+    width, blocks = pick(16, 28), pick(8, 24)
+    kinds: dict[str, Options] = {
+        "plain": {},
+        "4,000 fields": {"fields": 4000, "n": pick(10, 13), "levels": pick(5, 6)},
+        "40 states": {"states": 40, "n": pick(20, 32), "levels": pick(20, 40)},
+        "float32": {"float32": 1},
+        "halos": {"halo": pick(1, 3)},
+        "one cell wide": {"n": width, "nx": width, "ny": 1},
+        "shuffled": {"shuffled": 1},
+        "many blocks": {"blocks": blocks, "nx": pick(5, 11), "ny": 2 * blocks},
+        "TCP": {},
+    }
+    for name, fixed in kinds.items():
+        options = draw(seed, name, **fixed)
+        transport = "TCP" if name == "TCP" else "shared memory"
+        for job in case(name, EVERY, options, transport=transport):
+            yield replace(job, options=job.options | THRICE) if job.system == "gatherv" else job
+
+
+def formats(seed: int) -> Iterator[Job]:
+    """Fortran, and each format, compressed and not, on the plain state of the shapes"""
+    yield from case("plain", ("fortran", *UNCOMPRESSED, *COMPRESSED), draw(seed, "plain"))
+
+
+def restores(seed: int) -> Iterator[Job]:
+    """restoring on another layout, and from other tools' files"""
+    options = draw(seed, "restores") | {"existing": 1}
+    same, other = (options["nx"], options["ny"]), (options["nx"] + 1, options["ny"] - 1)
+    for system in ("cairn", *PEERS):
+        yield from case("another layout", [system], options, source=Source(system, other))
+    # With I/O ranks, ParallelIO aborts where it would otherwise turn from PnetCDF to netCDF-C.
+    readers = ("cairn", "pio-inline", "adios2", "gatherv")
+    for name, source, systems in (
+        ("ParallelIO's CDF-5", Source("pio-inline", same), (*readers, "pio-dedicated")),
+        ("netCDF-C's netCDF-4", Source("gatherv", same), readers),
+        ("nccopy's deflated", Source("gatherv", same, deflated=True), readers),
+    ):
+        for job in case(f"from {name}", systems, options, source=source):
+            unable = job.system == "adios2"
+            yield replace(job, impossible="ADIOS2 does not read netCDF") if unable else job
+
+
+def commands(name: str, options: Options, tasks: Iterable[str]) -> Iterator[Job]:
+    """Each task has the system that makes its input, and each tool's command."""
+    table = {
+        "convert": ("cairn", ["cairn convert IN OUT", "nccopy IN OUT"]),
+        "compress": ("cairn", ["cairn convert IN OUT --compression fast", "nccopy -d1 -s IN OUT"]),
+        "verify": ("cairn", ["cairn verify IN"]),
+        "diff": ("cairn", ["cairn diff IN COPY", "h5diff IN COPY"]),
+        "diff CDF-5": ("cdf5", ["cairn diff IN COPY", "ncmpidiff IN COPY", "cdfdiff IN COPY"]),
+    }
+    for task in tasks or table:
+        maker, lines = table[task]
+        source = Source(maker, (options["nx"], options["ny"]))
+        for line in lines:
+            yield from case(
+                f"{task} {name}", line.split()[:1], options, source=source, command=line
+            )
+
+
+def command(seed: int) -> Iterator[Job]:
+    """the cairn command beside nccopy, h5diff, ncmpidiff and cdfdiff"""
+    for name, options in WORKLOADS.items():
+        for job in commands(name, options | THRICE, ()):
+            yield job if job.system == "cairn" else replace(job, options=job.options | ONCE)
+    yield from commands("1 MB", MEGABYTE | THRICE, ())
+
+
+def tenfold(options: Options) -> Options:
+    return options | ONCE | WRITES | {"fields": 10 * options["fields"], "arrays": options["fields"]}
+
+
+def large(seed: int) -> Iterator[Job]:
+    """ten times the fields, once: time and memory, of the library and of convert"""
+    yield from case("10 x A", ["cairn"], tenfold(A))
+    yield next(commands("10 x A", tenfold(A), ["convert"]))
+    yield from case("10 x A", ("pio-inline", "adios2"), tenfold(A))
+    yield from case("10 x B", ["cairn"], tenfold(B))
+
+
+def fortran(seed: int) -> Iterator[Job]:
+    """A and B from Fortran"""
+    for name, options in WORKLOADS.items():
+        yield from case(name, ["fortran"], options)
+
+
+def costs(seed: int) -> Iterator[Job]:
+    """an idle writer's share of a core, and cairn_step's of a step when nothing is due"""
+    yield from case("idle", ["cairn"], MEGABYTE, program="cairn_idle", writers=1)
+    yield from case("step", ["cairn"], MEGABYTE, program="cairn_step", writers=0)
+
+
+def background(seed: int) -> Iterator[Job]:
+    """whether the file appears while the model computes; only on request"""
+    for name, shape in WORKLOADS.items():
+        for transport, aid in (
             ("shared memory", "no help"),
             ("TCP", "threads"),
             ("no single copy", "threads"),
             ("TCP", "poll"),
             ("no single copy", "poll"),
         ):
-            options = {name: int(name == help_given) for name in ("threads", "poll")}
-            plain = job(f"background: {transport}, {help_given}", workload, "cairn", options)
-            yield replace(plain, program="cairn_background", transport=transport)
+            options = shape | {option: int(option == aid) for option in ("threads", "poll")}
+            details = {"program": "cairn_background", "transport": transport}
+            yield from case(f"{name}, {transport}, {aid}", ["cairn"], options, **details)
 
 
-def idle() -> Iterator[Job]:
-    """the share of a core that an idle writer takes"""
-    yield replace(job("idle", "tiny", "cairn", {}), program="cairn_idle", writers=1)
-
-
-def step() -> Iterator[Job]:
-    """the cost of cairn_step when nothing is due"""
-    yield replace(job("step", "tiny", "cairn", {}), program="cairn_step", writers=0)
-
-
-def shapes() -> Iterator[Job]:
-    """Cairn alone, on other kinds of state and over TCP; only on request"""
-    yield job("shapes: tiny state", "tiny", "cairn", {"restore": 1})
-    for name, options in {
-        "40 states": {"states": 40},
-        "4000 small fields": {"fields": 4000, "n": 12, "levels": 4},
-        "float32": {"float32": 1},
-        "halos": {"halo": 3},
-        "shuffled": {"shuffled": 1},
-    }.items():
-        yield job(f"shapes: {name}", "A", "cairn", {"restore": 1} | options)
-    yield replace(job("shapes: TCP", "A", "cairn", {"restore": 1}), transport="TCP")
-
-
-def formats() -> Iterator[Job]:
-    """every format, and compression, beside the peers and nccopy; only on request"""
-    for workload in WORKLOADS:
-        for system in ("cairn", *VARIANTS, "pio-dedicated", "pio-inline", "adios2", "nccopy"):
-            yield job("formats", workload, system, {"restore": int(system in ("cairn", *VARIANTS))})
+def variants(seed: int) -> Iterator[Job]:
+    """each format on A and B, and compression of float32 and smooth fields; only on request"""
+    yield from case("A", (*UNCOMPRESSED, "level-1"), A)
+    yield from case("B", (*UNCOMPRESSED, "fast", "level-1"), B)
     for kind in ("float32", "smooth"):
-        for system in ("cairn", "fast", "level-1", "nccopy"):
-            yield job(f"formats: {kind}", "A", system, {"restore": 1, kind: 1})
+        yield from case(f"A, {kind}", ("cairn", "fast", "level-1"), A | {kind: 1})
+        yield from commands(f"A, {kind}", A | ONCE | {kind: 1}, ["compress"])
 
 
-CASES: dict[str, Callable[[], Iterator[Job]]] = {
-    case.__name__: case for case in (disk, tmpfs, memory, background, idle, step, shapes, formats)
+USUAL = (headline, tmpfs, small, model, shapes, formats, restores, command, large, fortran, costs)
+GROUPS: dict[str, Callable[[int], Iterator[Job]]] = {
+    group.__name__: group for group in (*USUAL, background, variants)
 }
-DEFAULT_CASES = [name for name in CASES if name not in ("shapes", "formats")]
+
+
+def jobs_of(groups: Iterable[str] | None, seed: int) -> Iterator[Job]:
+    for name in groups or (group.__name__ for group in USUAL):
+        yield from (replace(job, group=name) for job in GROUPS[name](seed))

@@ -34,10 +34,10 @@ static void finish(bench *run, void *state) {
 
 workload twin_join(bench *run, MPI_Fint comm) {
   const bench_options *options = &run->options;
-  const bench_tile *tile = &run->tile;
   bench_join(run, MPI_Comm_f2c(comm));
-  return (workload){options->n, options->levels, options->fields, tile->i0,
-                    tile->ni,   tile->j0,        tile->nj};
+  const bench_block *block = run->tile.blocks;
+  return (workload){options->n, options->levels, options->fields, block->i0,
+                    block->ni,  block->j0,       block->nj};
 }
 
 void twin_measure(bench *run, void *state) {
@@ -50,7 +50,8 @@ int main(int argc, char **argv) {
   bench run;
   char writers[BENCH_NAME];
   bench_start(&run, argc, argv);
-  if (run.options.states > 1 || run.options.halo || run.options.float32 || run.options.shuffled)
+  if (run.options.states > 1 || run.options.blocks > 1 || run.options.halo || run.options.float32 ||
+      run.options.shuffled)
     bench_fail("the Fortran twin takes one state of dense float64 fields");
   snprintf(writers, sizeof writers, "%d", run.writers);
   setenv("CAIRN_WRITERS", writers, true);

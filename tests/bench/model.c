@@ -3,32 +3,45 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static cairn_state *add_state(const bench *run, cairn_io *io, int number) {
-  const bench_tile *tile = &run->tile;
+static void add_dims(const bench *run, cairn_state *piece, const bench_block *block) {
   int64_t n = run->options.n;
+  cairn_add_dim(piece, "lev", run->options.levels, 0, run->options.levels);
+  if (run->options.shuffled) {
+    cairn_add_indexed_dim(piece, "tile", 6 * n * n, run->tile.index, run->tile.points);
+  } else {
+    cairn_add_dim(piece, "lat", 6 * n, block->j0, block->nj);
+    cairn_add_dim(piece, "lon", n, block->i0, block->ni);
+  }
+}
+
+static void add_field(const bench *run, cairn_state *piece, const bench_block *block, int field) {
+  const bench_options *options = &run->options;
+  const bench_tile *tile = &run->tile;
+  int64_t corner = (int64_t)block->top * tile->row + options->halo;
+  char name[BENCH_NAME], *first = bench_array(run, field);
+  first += corner * bench_value_bytes(options);
+  bench_field_name(field, name);
+  cairn_add_field(piece, name, options->float32 ? CAIRN_F32 : CAIRN_F64,
+                  options->shuffled ? "lev tile" : "lev lat lon", first);
+  if (options->halo || options->blocks > 1)
+    cairn_bind(piece, name, first, (int64_t[]){tile->plane, tile->row, 1});
+}
+
+static cairn_state *add_state(const bench *run, cairn_io *io, int number) {
+  const bench_options *options = &run->options;
   char name[BENCH_NAME];
   cairn_state *state;
   snprintf(name, sizeof name, "state%d", number);
   cairn_add_state(io, name, &state);
-  cairn_add_dim(state, "lev", run->options.levels, 0, run->options.levels);
-  if (run->options.shuffled) {
-    cairn_add_indexed_dim(state, "tile", 6 * n * n, tile->index, tile->points);
-  } else {
-    cairn_add_dim(state, "lat", 6 * n, tile->j0, tile->nj);
-    cairn_add_dim(state, "lon", n, tile->i0, tile->ni);
+  for (int b = 0; b < run->tile.count; b++) {
+    cairn_state *piece = state;
+    if (b > 0) cairn_add_block(state, &piece);
+    add_dims(run, piece, &run->tile.blocks[b]);
+    for (int v = bench_first_field(options, number); v < bench_first_field(options, number + 1);
+         v++)
+      add_field(run, piece, &run->tile.blocks[b], v);
   }
   return state;
-}
-
-static void add_field(const bench *run, cairn_state *state, int field) {
-  const bench_options *options = &run->options;
-  char name[BENCH_NAME], *array = bench_array(run, field);
-  bench_field_name(field, name);
-  cairn_add_field(state, name, options->float32 ? CAIRN_F32 : CAIRN_F64,
-                  options->shuffled ? "lev tile" : "lev lat lon", array);
-  if (options->halo)
-    cairn_bind(state, name, array + run->tile.offset[0] * (options->float32 ? 4 : 8),
-               (int64_t[]){run->tile.plane, run->tile.ni + 2 * options->halo, 1});
 }
 
 void model_run(bench *run, void (*measure)(bench *run, model *self)) {
@@ -43,7 +56,6 @@ void model_run(bench *run, void (*measure)(bench *run, model *self)) {
   if (comm != MPI_COMM_NULL) {
     bench_join(run, comm);
     for (int s = 0; s < states; s++) self.states[s] = add_state(run, self.io, s);
-    for (int v = 0; v < run->options.fields; v++) add_field(run, self.states[v % states], v);
     cairn_prepare(self.io);
     measure(run, &self);
   }

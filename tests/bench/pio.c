@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 typedef struct {
-  int system, decomposition, file;
+  int system, decomposition, type;
+  int *files; /* one a state */
   int shape[3];
   int *ids;
   PIO_Offset length; /* of one array */
@@ -40,67 +41,82 @@ static void decompose(const bench *run, peer *self) {
   self->shape[0] = run->options.levels;
   self->shape[1] = 6 * run->options.n;
   self->shape[2] = run->options.n;
-  self->length = run->options.levels * tile->points;
+  self->length = run->options.levels * tile->plane;
   PIO_Offset *map = NEW(PIO_Offset, self->length);
-  for (int64_t at = 0; at < self->length; at++)
-    map[at] = at / tile->points * self->shape[1] * self->shape[2] + tile->index[at % tile->points];
-  check(PIOc_init_decomp(self->system, PIO_DOUBLE, 3, self->shape, (int)self->length, map,
+  for (int64_t at = 0; at < self->length; at++) map[at] = -1; /* a halo is a hole in the map */
+  for (int k = 0; k < run->options.levels; k++)
+    for (int64_t p = 0; p < tile->points; p++)
+      map[k * tile->plane + tile->offset[p]] =
+          k * bench_level_points(&run->options) + tile->index[p];
+  check(PIOc_init_decomp(self->system, self->type, 3, self->shape, (int)self->length, map,
                          &self->decomposition, PIO_REARR_BOX, NULL, NULL));
   free(map);
 }
 
-static void write_file(bench *run, void *argument) {
-  peer *self = argument;
-  char *path = bench_path(run, 0), name[BENCH_NAME];
+static void write_file(const bench *run, peer *self, int state) {
+  const bench_options *options = &run->options;
+  char *path = bench_path(run, state), name[BENCH_NAME];
   const char *dim_names[] = {"lev", "lat", "lon"};
-  int type = PIO_IOTYPE_PNETCDF, dims[3], old_fill;
-  check(PIOc_createfile(self->system, &self->file, &type, path, PIO_CLOBBER | PIO_64BIT_DATA));
-  check(PIOc_set_fill(self->file, NC_NOFILL, &old_fill));
-  for (int d = 0; d < 3; d++)
-    check(PIOc_def_dim(self->file, dim_names[d], self->shape[d], &dims[d]));
-  for (int v = 0; v < run->options.fields; v++) {
+  int first = bench_first_field(options, state), end = bench_first_field(options, state + 1);
+  int format = PIO_IOTYPE_PNETCDF, file, dims[3], old_fill;
+  check(PIOc_createfile(self->system, &file, &format, path, PIO_CLOBBER | PIO_64BIT_DATA));
+  check(PIOc_set_fill(file, NC_NOFILL, &old_fill));
+  for (int d = 0; d < 3; d++) check(PIOc_def_dim(file, dim_names[d], self->shape[d], &dims[d]));
+  for (int v = first; v < end; v++) {
     bench_field_name(v, name);
-    check(PIOc_def_var(self->file, name, PIO_DOUBLE, 3, dims, &self->ids[v]));
+    check(PIOc_def_var(file, name, self->type, 3, dims, &self->ids[v]));
   }
-  check(PIOc_enddef(self->file));
-  check(PIOc_write_darray_multi(self->file, self->ids, self->decomposition, run->options.fields,
-                                self->length, bench_array(run, 0), NULL, NULL, false));
+  check(PIOc_enddef(file));
+  for (int v = first; v < end; v += options->arrays)
+    check(PIOc_write_darray_multi(file, self->ids + v, self->decomposition,
+                                  MIN(options->arrays, end - v), self->length, bench_array(run, v),
+                                  NULL, NULL, v + options->arrays < end));
+  self->files[state] = file;
   free(path);
 }
 
-static void close_file(bench *run, void *self) {
-  (void)run;
-  check(PIOc_closefile(((peer *)self)->file));
+static void write_files(bench *run, void *self) {
+  for (int s = 0; s < run->options.states; s++) write_file(run, self, s);
 }
 
-/* The ids are those of the write, which spares ParallelIO a collective call for each name. */
-static void read_file(bench *run, void *argument) {
+static void close_files(bench *run, void *self) {
+  for (int s = 0; s < run->options.states; s++) check(PIOc_closefile(((peer *)self)->files[s]));
+}
+
+/* Fields are read by their order, which spares ParallelIO a collective call for each name. It
+ * turns to netCDF-C for a file that PnetCDF cannot open. */
+static void read_files(bench *run, void *argument) {
   peer *self = argument;
-  char *path = bench_path(run, 0);
-  int type = PIO_IOTYPE_PNETCDF;
-  check(PIOc_openfile(self->system, &self->file, &type, path, PIO_NOWRITE));
-  for (int v = 0; v < run->options.fields; v++)
-    check(PIOc_read_darray(self->file, self->ids[v], self->decomposition, self->length,
-                           bench_array(run, v)));
-  close_file(run, self);
-  free(path);
+  for (int s = 0; s < run->options.states; s++) {
+    char *path = bench_path(run, s);
+    int format = PIO_IOTYPE_PNETCDF, first = bench_first_field(&run->options, s);
+    check(PIOc_openfile(self->system, &self->files[s], &format, path, PIO_NOWRITE));
+    for (int v = first; v < bench_first_field(&run->options, s + 1); v++)
+      check(PIOc_read_darray(self->files[s], v - first, self->decomposition, self->length,
+                             bench_array(run, v)));
+    free(path);
+  }
+  close_files(run, self);
 }
 
 int main(int argc, char **argv) {
   bench run;
   bench_start(&run, argc, argv);
-  peer self = {.ids = NEW(int, run.options.fields)};
+  peer self = {.type = run.options.float32 ? PIO_FLOAT : PIO_DOUBLE,
+               .files = NEW(int, run.options.states),
+               .ids = NEW(int, run.options.fields)};
   /* Room for the whole state, so that it need not flush while the model waits. */
   PIOc_set_buffer_size_limit(2000 * MIB);
   MPI_Comm comm = start(&run, &self);
   if (comm != MPI_COMM_NULL) {
     bench_join(&run, comm);
     decompose(&run, &self);
-    bench_measure(&run, &(bench_driver){write_file, close_file, read_file, .writes_netcdf = true},
-                  &self);
+    bench_measure(
+        &run, &(bench_driver){write_files, close_files, read_files, .writes_netcdf = true}, &self);
     check(PIOc_freedecomp(self.system, self.decomposition));
     check(PIOc_free_iosystem(self.system));
   }
+  free(self.files);
   free(self.ids);
   bench_finish(&run);
   return 0;

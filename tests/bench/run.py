@@ -1,6 +1,8 @@
 """Measures Cairn against the machine's limits and its peers, in one run."""
 
 import argparse
+import os
+import shlex
 import signal
 import sys
 import time
@@ -9,9 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import report
-from cases import CASES, DEFAULT_CASES, SYSTEMS, WORKLOADS
-from launch import Job, Launcher, Result
-from targets import judge
+from cases import GROUPS, jobs_of
+from jobs import Job, Run
+from launch import Launcher
+from runner import Runner
+from systems import SYSTEMS
 
 
 def some_of(choices: Collection[str]) -> Callable[[str], list[str]]:
@@ -41,64 +45,78 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,
-        epilog="cases:\n" + "\n".join(f"  {name:12}{case.__doc__}" for name, case in CASES.items()),
+        epilog="groups:\n"
+        + "\n".join(f"  {name:12}{jobs.__doc__}" for name, jobs in GROUPS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
     add("--build", type=directory, required=True, help=argparse.SUPPRESS)
-    for name, choices in (("cases", CASES), ("workloads", WORKLOADS), ("systems", SYSTEMS)):
-        add(f"--{name}", type=some_of(choices), metavar="LIST", help=f"of {','.join(choices)}")
-    add("--match", default="", metavar="TEXT", help="only cases whose full name holds this")
-    add("--repeats", type=positive, default=5, metavar="N", help="after one warm-up (5)")
+    add("--cases", type=some_of(GROUPS), metavar="LIST", help="of the groups below")
+    add("--systems", type=some_of(SYSTEMS), metavar="LIST", help=f"of {', '.join(SYSTEMS)}")
+    add("--match", default="", metavar="TEXT", help="only the case so named, or those with TEXT")
+    add("--seed", type=positive, default=1, metavar="N", help="draws the sizes and shapes (1)")
+    add("--list", action="store_true", help="name the jobs, and run none")
+    add("--repeats", type=positive, metavar="N", help="of each job that is repeated (5)")
     add("--no-restore", action="store_true", help="time writes only")
     add("--no-limits", action="store_true", help="do not time memcpy and the disk")
     add("--shrink", type=positive, default=1, metavar="N", help="divide the levels by N")
     add("--directory", type=directory, help="on the disk to measure (the build directory)")
     add("--tmpfs", type=directory, default="/dev/shm", metavar="DIRECTORY", help="(/dev/shm)")
-    add("--json", type=argparse.FileType("w"), metavar="FILE", help="write every sample there")
+    add("--json", type=Path, metavar="FILE", help="keep every sample there, after each job")
+    add("--under", default="", metavar="COMMAND", help="start what is timed under, say, perf")
     return parser.parse_args()
 
 
+def adjusted(job: Job, arguments: argparse.Namespace) -> Job:
+    options = {"repeats": 5} | job.options
+    options["levels"] = max(1, options["levels"] // arguments.shrink)
+    if "interval-ms" in options:
+        options["interval-ms"] = max(1, options["interval-ms"] // arguments.shrink)
+    if arguments.repeats and options["repeats"] > 1:
+        options["repeats"] = arguments.repeats
+    if arguments.no_restore and not options.get("existing"):
+        options["restore"] = 0
+    if arguments.no_limits:
+        options["limits"] = 0
+    return replace(job, options=options)
+
+
 def chosen_jobs(arguments: argparse.Namespace) -> Iterator[Job]:
-    for job in (job for name in arguments.cases or DEFAULT_CASES for job in CASES[name]()):
-        if job.workload in WORKLOADS and job.workload not in (arguments.workloads or WORKLOADS):
-            continue
-        if job.system not in (arguments.systems or SYSTEMS):
-            continue
-        if arguments.match.lower() not in job.case.lower():
-            continue
-        options = {"repeats": arguments.repeats} | job.options
-        options["levels"] = max(1, options["levels"] // arguments.shrink)
-        if arguments.no_restore:
-            options["restore"] = 0
-        if arguments.no_limits:
-            options["limits"] = 0
-        yield replace(job, options=options)
+    jobs = list(jobs_of(arguments.cases, arguments.seed))
+    text = arguments.match.strip().lower()
+    named = [job for job in jobs if job.case.lower() == text]
+    for job in named or [job for job in jobs if text in job.case.lower()]:
+        if job.system in (arguments.systems or SYSTEMS):
+            yield adjusted(job, arguments)
 
 
-def run_aloud(launcher: Launcher, job: Job) -> Result:
-    print(f"{job.case}, {job.workload}, {job.system}: ", end="", file=sys.stderr, flush=True)
+def run_aloud(runner: Runner, jobs: list[Job], run: Run, json: Path | None) -> None:
     begin = time.monotonic()
-    result = launcher.run(job)
-    print(result.failure or result.skipped or f"{time.monotonic() - begin:.0f} s", file=sys.stderr)
-    return result
+    for job in jobs:
+        print(f"{job.case}: {job.system}: ", end="", file=sys.stderr, flush=True)
+        result = runner.run(job)
+        took = f"{result.seconds:.1f} s, {time.monotonic() - begin:.0f} s in all"
+        print(result.failure or result.skipped or took, file=sys.stderr)
+        run.results.append(result)
+        if json:
+            run.save(json)
 
 
 def main() -> int:
     """Fails if a program did, or wrote a wrong value. A missed target is only reported."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     arguments = parse_arguments()
-    launcher = Launcher(arguments.build, arguments.directory or arguments.build, arguments.tmpfs)
-    results = [run_aloud(launcher, job) for job in chosen_jobs(arguments)]
-    if not results:
-        sys.exit("./dev bench: no case has all that these options ask for")
-    # The targets are set for the full sizes.
-    verdicts = judge(results) if arguments.shrink == 1 else []
-    if arguments.json:
-        arguments.json.write(report.as_json(results, verdicts, launcher.version))
-    if arguments.json is not sys.stdout:
-        print("\n" + report.as_text(results, verdicts), end="")
-    return any(result.failure for result in results)
+    if not (jobs := list(chosen_jobs(arguments))):
+        sys.exit("./dev bench: no case has all that these options ask for; --list names them")
+    if arguments.list:
+        print(report.listing(jobs), end="")
+        return 0
+    launcher = Launcher(arguments.build, shlex.split(arguments.under))
+    run = Run(len(os.sched_getaffinity(0)), launcher.version, arguments.seed, arguments.shrink)
+    with Runner(launcher, arguments.directory or arguments.build, arguments.tmpfs) as runner:
+        run_aloud(runner, jobs, run, arguments.json)
+    print("\n" + report.markdown(run), end="")
+    return any(result.failure for result in run.results)
 
 
 if __name__ == "__main__":

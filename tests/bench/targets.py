@@ -1,145 +1,199 @@
-"""Cairn's targets, and whether a run met them. One whose figures were not measured is left out."""
+"""Cairn's targets, and whether a run met them. A check whose figures are missing is left out."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from statistics import median
 
-from cases import UNCOMPRESSED, VARIANTS
-from launch import Result
+from cases import WORKLOADS
+from figures import Comparison, Figures
+from systems import SYSTEMS, UNCOMPRESSED
 
-PEERS = {"ParallelIO": ("pio-dedicated", "pio-inline"), "ADIOS2": ("adios2",)}
-
-# The case, workload and figure, and how many times faster Cairn is to be than each peer.
-SPEEDUPS: list[tuple[str, str, str, dict[str, float]]] = [
-    ("disk", "A", "stall", {"ParallelIO": 4, "ADIOS2": 4}),
-    ("disk", "B", "stall", {"ParallelIO": 10, "ADIOS2": 10}),
-    ("disk", "A", "durable", {"ParallelIO": 4, "ADIOS2": 2}),
-    ("disk", "B", "durable", {"ParallelIO": 5, "ADIOS2": 5}),
-    ("tmpfs", "A", "durable", {"ParallelIO": 2, "ADIOS2": 1}),
-    ("disk", "A", "cold", {"ParallelIO": 2}),
-    ("disk", "A", "warm", {"ParallelIO": 2}),
-    ("disk", "B", "cold", {"ParallelIO": 3, "ADIOS2": 1}),
-    ("disk", "B", "warm", {"ParallelIO": 3, "ADIOS2": 1}),
+# The case and figure, and how many times faster Cairn is to be than each peer.
+SPEEDUPS: list[tuple[str, str, dict[str, float]]] = [
+    ("A", "stall", {"ParallelIO": 4, "ADIOS2": 4}),
+    ("B", "stall", {"ParallelIO": 10, "ADIOS2": 10}),
+    ("A", "durable", {"ParallelIO": 4, "ADIOS2": 2}),
+    ("B", "durable", {"ParallelIO": 5, "ADIOS2": 5}),
+    ("A, tmpfs", "durable", {"ParallelIO": 2, "ADIOS2": 1}),
+    ("A", "cold", {"ParallelIO": 2}),
+    ("A", "warm", {"ParallelIO": 2}),
+    ("B", "cold", {"ParallelIO": 3, "ADIOS2": 1}),
+    ("B", "warm", {"ParallelIO": 3, "ADIOS2": 1}),
 ]
+# The same for the command's tasks, on each workload.
+COMMAND_SPEEDUPS: dict[str, dict[str, float]] = {
+    "compress": {"nccopy": 25},
+    "convert": {"nccopy": 2},
+    "diff": {"h5diff": 10},
+    "diff CDF-5": {"ncmpidiff": 10, "cdfdiff": 1},
+}
 # No system can beat the disk, so this share of its rate meets a target for a figure that it limits.
 DISK_SHARE = 0.9
-DISK_LIMITS = {"durable": "disk_write", "cold": "disk_read"}
-WRITER_MIB = 256
+PEAK_MIB = 256
 FLAT_MEMORY = 1.25
 SAME_STALL = 1.1
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Check:
     what: str
     value: float
-    target: str
+    wanted: str
     met: bool
     note: str = ""
 
 
-def at_most(what: str, value: float, limit: float) -> Verdict:
-    return Verdict(what, value, f"<= {limit:g}", value <= limit)
+Checks = Iterator[Check]
 
 
-def at_least(what: str, value: float, limit: float) -> Verdict:
-    return Verdict(what, value, f">= {limit:g}", value >= limit)
+def at_most(what: str, value: float | None, bound: float) -> Checks:
+    if value is not None:
+        yield Check(what, value, f"<= {bound:g}", value <= bound)
 
 
-class Figures:
-    def __init__(self, results: list[Result]) -> None:
-        self.samples = {(r.job.case, r.job.workload, r.job.system): r.samples for r in results}
-
-    def of(self, case: str, workload: str, figure: str, system: str = "cairn") -> list[float]:
-        return self.samples.get((case, workload, system), {}).get(figure, [])
-
-    def disk_share(self, case: str, workload: str, figure: str) -> float:
-        """Each sample is set against the limit that was measured next to it."""
-        limits = self.of(case, workload, DISK_LIMITS.get(figure, ""))
-        shares = [limit / time for limit, time in zip(limits, self.of(case, workload, figure))]
-        return median(shares) if shares else 0
+def at_least(what: str, value: float | None, bound: float) -> Checks:
+    if value is not None:
+        yield Check(what, value, f">= {bound:g}", value >= bound)
 
 
-def speedups(figures: Figures) -> Iterator[Verdict]:
-    for case, workload, figure, wanted in SPEEDUPS:
-        if not (ours := figures.of(case, workload, figure)):
-            continue
-        name = f"{figure}, {workload}" + (", tmpfs" if case == "tmpfs" else "")
-        share = figures.disk_share(case, workload, figure)
-        compared = False
-        for peer, times in wanted.items():
-            ways = [figures.of(case, workload, figure, system) for system in PEERS[peer]]
-            if any(ways):
-                compared = True
-                ratio = min(median(way) for way in ways if way) / median(ours)
-                met = ratio >= times or share >= DISK_SHARE
-                note = f"at {share:.0%} of the disk's rate" if share else ""
-                yield Verdict(f"{name}: {peer} / Cairn", ratio, f">= {times:g}", met, note)
-        if share and not compared:
-            met = share >= DISK_SHARE
-            yield Verdict(f"{name}: share of the disk's rate", share, f">= {DISK_SHARE}", met)
+def ratio(above: float | None, below: float | None) -> float | None:
+    return above / below if above and below else None
 
 
-def ratios(figures: Figures) -> Iterator[Verdict]:
-    stall, copy = figures.of("disk", "A", "stall"), figures.of("disk", "A", "memcpy")
-    if stall and copy:
-        yield at_most("stall, A: Cairn / memcpy", median(stall) / median(copy), 1.5)
-    for workload in "AB":
+def faster(row: Comparison, wanted: dict[str, float], disk_excuses: bool = False) -> Checks:
+    for peer, times in wanted.items():
+        lead = ratio(row.peers.get(peer), row.seconds)
+        for check in at_least(f"{row.name}, {peer} / Cairn", lead, times):
+            if disk_excuses and row.disk_share:
+                note = f"at {row.disk_share:.0%} of the disk's rate"
+                yield replace(check, met=check.met or row.disk_share >= DISK_SHARE, note=note)
+            else:
+                yield check
+
+
+def against_plain(figures: Figures, case: str, system: str, figure: str, bound: float) -> Checks:
+    times = ratio(figures.of(case, system, figure), figures.of(case, "cairn", figure))
+    return at_most(f"{case}: {figure}, {system} / cairn", times, bound)
+
+
+def with_writers(figures: Figures) -> Iterator[Comparison]:
+    return (row for row in figures.comparisons if row.figure == "stall")
+
+
+def headline(figures: Figures) -> Checks:
+    """On A and B, writes and restores lead the peers by their margins, on disk and tmpfs"""
+    for row in figures.find("A", "stall"):
+        yield from at_most("A: stall, Cairn / memcpy", row.distance, 1.5)
+    for case, figure, wanted in SPEEDUPS:
+        for row in figures.find(case, figure):
+            yield from faster(row, wanted, disk_excuses=True)
+
+
+def compression(figures: Figures) -> Checks:
+    """Compressed, A is durable before either peer's plain file and 25x sooner than by `nccopy`"""
+    for row in figures.find("A", "durable", "fast"):
+        if nccopy := figures.of("compress A", "nccopy", "time"):
+            row = replace(row, peers=row.peers | {"nccopy": nccopy})
+        yield from faster(row, {"ParallelIO": 1, "ADIOS2": 1, "nccopy": 25}, disk_excuses=True)
+    sizes = figures.of("A", "fast", "file_mb"), figures.of("compress A", "nccopy", "file_mb")
+    yield from at_most("A: size, fast / nccopy", ratio(*sizes), 1.02)
+    yield from against_plain(figures, "A", "fast", "stall", SAME_STALL)
+
+
+def memory(figures: Figures) -> Checks:
+    """A writer stays under 256 MiB, and flat at ten times the size"""
+    for (case, system), result in figures.results.items():
+        if SYSTEMS[system].family == "Cairn" and not result.job.command:
+            peak = max(result.samples.get("peak_mib", []), default=None)
+            yield from at_most(f"{case} ({system}): a writer's MiB", peak, PEAK_MIB)
+    for name in WORKLOADS:
+        peaks = (figures.of(case, "cairn", "peak_mib") for case in (f"10 x {name}", name))
+        yield from at_most(f"a writer's memory, 10 x {name} / {name}", ratio(*peaks), FLAT_MEMORY)
+
+
+def parallelio(figures: Figures) -> Checks:
+    """ParallelIO wins no case"""
+    for row in figures.alike():
+        yield from faster(row, {"ParallelIO": 1})
+
+
+def stall(figures: Figures) -> Checks:
+    """With writers, the stall is at most half of both peers' in every case"""
+    for row in with_writers(figures):
+        yield from faster(row, {"ParallelIO": 2, "ADIOS2": 2})
+
+
+def inline(figures: Figures) -> Checks:
+    """Inline, a file is durable 2x sooner than by Gatherv, or at 90% of the disk's rate"""
+    for row in figures.comparisons:
+        if (row.job.system, row.figure) == ("inline", "durable"):
+            yield from faster(row, {"Gatherv": 2}, disk_excuses=True)
+
+
+def first(figures: Figures) -> Checks:
+    """After `cairn_prepare`, the first checkpoint stalls at most 2x as long as later ones"""
+    ratios: dict[str, list[float]] = {}  # a launch has only one first, so a case's are pooled
+    for row in with_writers(figures):
+        if seconds := figures.of(row.job.case, row.job.system, "first_stall"):
+            ratios.setdefault(row.job.case, []).append(seconds / row.seconds)
+    for case, values in ratios.items():
+        yield from at_most(f"{case}: stall, first / later", median(values), 2)
+
+
+def megabyte(figures: Figures) -> Checks:
+    """A 1 MB checkpoint stalls two ranks for under 1 ms"""
+    for row in figures.find("1 MB", "stall"):
+        yield from at_most("1 MB: stall, ms", 1000 * row.seconds, 1)
+
+
+def end_to_end(figures: Figures) -> Checks:
+    """Ten checkpoints add at most half the wall time that the best peer adds"""
+    for row in figures.find("ten checkpoints", "added"):
+        yield from faster(row, {row.best_peer: 2})
+
+
+def linear(figures: Figures) -> Checks:
+    """Ten times A takes at most 11 times as long as A"""
+    times = (figures.of(case, "cairn", "durable") for case in ("10 x A", "A"))
+    yield from at_most("durable, 10 x A / A", ratio(*times), 11)
+
+
+def command(figures: Figures) -> Checks:
+    """`convert`, `diff` and `verify` lead the usual tools; 10 GB converts in under 256 MiB"""
+    for name in WORKLOADS:
+        for task, wanted in COMMAND_SPEEDUPS.items():
+            for row in figures.find(f"{task} {name}", "time"):
+                yield from faster(row, wanted, disk_excuses=task == "convert")
+        for row in figures.find(f"verify {name}", "time"):
+            yield from at_least(f"verify {name}: GB/s", row.job.bytes / 1e9 / row.seconds, 4)
+    peak = figures.of("convert 10 x A", "cairn", "peak_mib")
+    yield from at_most("convert 10 x A: MiB", peak, PEAK_MIB)
+
+
+def variants(figures: Figures) -> Checks:
+    """On A and B, Fortran is within 5% of C, and other formats within 1.5x of netCDF-4"""
+    for case in WORKLOADS:
         for figure in ("stall", "durable"):
-            c, fortran = (figures.of("disk", workload, figure, s) for s in ("cairn", "fortran"))
-            if c and fortran:
-                yield at_most(
-                    f"{figure}, {workload}: Fortran / C", median(fortran) / median(c), 1.05
-                )
-        small, large = (figures.of(f"memory: {n}x", workload, "writer_mib") for n in (1, 10))
-        if small and large:
-            yield at_most(f"writer memory, {workload}: 10x / 1x", large[0] / small[0], FLAT_MEMORY)
+            yield from against_plain(figures, case, "fortran", figure, 1.05)
+        for system in UNCOMPRESSED:
+            if system != "pnetcdf":
+                yield from against_plain(figures, case, system, "durable", 1.5)
 
 
-def absolutes(figures: Figures) -> Iterator[Verdict]:
-    for (case, workload, system), samples in figures.samples.items():
-        if system != "cairn" or not samples:
-            continue
-        if case in ("disk", "memory: 10x", "background: TCP, poll"):
-            yield at_most(f"writer MiB, {workload}, {case}", samples["writer_mib"][0], WRITER_MIB)
-        if "appeared" in samples:
-            appeared = samples["appeared"][0]
-            yield Verdict(f"file appears, {workload}, {case}", appeared, "1", appeared == 1)
-        if case == "idle":
-            yield at_most("idle writer: % of a core", median(samples["percent"]), 2)
-        if case == "step":
-            yield at_most("cairn_step: % of a 1 ms step", median(samples["percent"]), 1)
+def unobtrusive(figures: Figures) -> Checks:
+    """Between checkpoints Cairn costs next to nothing, and files appear while the model computes"""
+    yield from at_most("an idle writer: % of a core", figures.of("idle", "cairn", "percent"), 2)
+    yield from at_most("cairn_step: % of a 1 ms step", figures.of("step", "cairn", "percent"), 1)
+    for case, system in figures.results:
+        yield from at_least(f"{case}: files that appear", figures.of(case, system, "appeared"), 1)
 
 
-# The workloads and the figure; the ratio of the best of some systems to another; and its bound.
-FORMAT_RATIOS = [
-    *(("A", "durable", peer, ways, "fast", at_least, 1) for peer, ways in PEERS.items()),
-    ("A", "durable", "nccopy", ("nccopy",), "fast", at_least, 25),
-    ("A", "file_mb", "fast", ("fast",), "nccopy", at_most, 1.02),
-    ("A", "stall", "fast", ("fast",), "cairn", at_most, SAME_STALL),
-    ("AB", "durable", "ParallelIO", PEERS["ParallelIO"], "pnetcdf", at_least, 1),
-    *(
-        ("AB", "durable", name, (name,), "cairn", at_most, 1.5)
-        for name in UNCOMPRESSED
-        if name != "pnetcdf"
-    ),
+TARGETS: list[Callable[[Figures], Checks]] = [
+    *(headline, compression, memory, parallelio, stall, inline, first, megabyte, end_to_end),
+    *(linear, command, variants, unobtrusive),
 ]
 
 
-def formats(figures: Figures) -> Iterator[Verdict]:
-    for workloads, figure, name, systems, other, bound, limit in FORMAT_RATIOS:
-        for workload in workloads:
-            ways = [figures.of("formats", workload, figure, system) for system in systems]
-            if any(ways) and (below := figures.of("formats", workload, figure, other)):
-                ratio = min(median(way) for way in ways if way) / median(below)
-                what = f"{figure}, {workload}: {name} / {'netcdf4' if other == 'cairn' else other}"
-                yield bound(what, ratio, limit)
-    for (case, workload, system), samples in figures.samples.items():
-        if system in VARIANTS and samples:
-            what = f"writer MiB, {workload}, {case}, {system}"
-            yield at_most(what, samples["writer_mib"][0], WRITER_MIB)
-
-
-def judge(results: list[Result]) -> list[Verdict]:
-    figures = Figures(results)
-    return [*speedups(figures), *ratios(figures), *absolutes(figures), *formats(figures)]
+def judge(figures: Figures) -> dict[str, list[Check]]:
+    """Each target, in words, with its checks."""
+    return {str(target.__doc__): list(target(figures)) for target in TARGETS}

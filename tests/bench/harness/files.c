@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 char *bench_path(const bench *run, int state) {
-  return text_format("%s/state%d.nc", run->output, state);
+  return text_format("%s/state%d.%d.nc", run->output, state, run->checkpoint);
 }
 
 /* Acts on every file and directory, children first. Shared, the ranks take turns at them. */

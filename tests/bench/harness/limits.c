@@ -4,18 +4,22 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 enum { IN_FLIGHT = 8, REQUEST = 4 << 20 };
 
 void bench_limit_copy(const bench *run, const pages *scratch) {
-  int64_t bytes = run->tile.array_bytes * run->options.arrays;
+  const bench_options *options = &run->options;
   double begin = bench_begin(run);
-  memcpy(scratch->bytes, run->tile.memory.bytes, bytes);
+  for (int v = 0; v < options->fields; v += options->arrays)
+    memcpy(scratch->bytes, run->tile.memory.bytes,
+           options->arrays * run->tile.points * options->levels * bench_value_bytes(options));
   bench_record(run, "memcpy", bench_span(run, begin, bench_now()));
 }
 
@@ -50,19 +54,25 @@ static double time_transfer(transfer *job) {
   return bench_now() - begin;
 }
 
+/* Writes that lengthen a file take turns; into space that is already there they overlap. In
+ * memory, though, finding the space is most of the work, and must be timed. */
+static void reserve(int file, int64_t size) {
+  struct statfs filesystem;
+  bool in_memory = fstatfs(file, &filesystem) == 0 && filesystem.f_type == TMPFS_MAGIC;
+  if ((in_memory || fallocate(file, 0, 0, size) != 0) && ftruncate(file, size) != 0)
+    bench_fail("timing the disk: %s", strerror(errno));
+}
+
 static void time_disk(const bench *run, int file) {
   const bench_options *options = &run->options;
-  int64_t values = (int64_t)options->fields * options->levels * 6 * options->n * options->n;
-  int64_t size = round_up(values * (options->float32 ? 4 : 8), 4096);
-  pages buffers = {0};
-  failure why;
-  if (pages_map(&buffers, (int64_t)IN_FLIGHT * REQUEST, &why) != CAIRN_OK)
-    bench_fail("%s", why.message);
+  int64_t values = bench_level_points(options) * options->levels * options->fields;
+  int64_t size = round_up(values * bench_value_bytes(options), 4096);
+  pages buffers = bench_pages((int64_t)IN_FLIGHT * REQUEST);
   /* Noise, since some storage skips zeros. */
-  for (int64_t i = 0; i < buffers.size / 4; i++) ((int32_t *)buffers.bytes)[i] = (int32_t)mrand48();
-  /* Writes that lengthen a file take turns; into space that is already there they overlap. */
-  if (fallocate(file, 0, 0, size) != 0 && ftruncate(file, size) != 0)
-    bench_fail("timing the disk: %s", strerror(errno));
+  uint64_t *words = (uint64_t *)buffers.bytes, noise = (uint64_t)mrand48();
+  for (int64_t i = 0; i < buffers.size / 8; i++)
+    words[i] = noise = noise * UINT64_C(6364136223846793005) + 1;
+  reserve(file, size);
   transfer writes = {.file = file, .writing = true, .size = size, .buffers = buffers.bytes};
   transfer reads = {.file = file, .size = size, .buffers = buffers.bytes};
   bench_record(run, "disk_write", time_transfer(&writes));
@@ -70,17 +80,15 @@ static void time_disk(const bench *run, int file) {
   pages_unmap(&buffers);
 }
 
-/* A filesystem that refuses direct I/O has no such limit to record. */
 void bench_limit_disk(const bench *run) {
-  bench_clear_output(run);
   if (run->rank == 0) {
-    char *path = bench_path(run, 0);
-    int file = open(path, O_CREAT | O_RDWR | O_DIRECT, 0666);
-    if (file < 0 && errno != EINVAL) bench_fail("%s: %s", path, strerror(errno));
-    if (file >= 0) {
-      time_disk(run, file);
-      close(file);
-    }
+    char *path = text_format("%s/limit", run->options.directory);
+    int file = open(path, O_CREAT | O_RDWR, 0666);
+    if (file < 0 || unlink(path) != 0) bench_fail("%s: %s", path, strerror(errno));
+    fcntl(file, F_SETFL, O_DIRECT); /* where that is refused, the cache is the only way */
+    time_disk(run, file);
+    if (ftruncate(file, 0) != 0 || syncfs(file) != 0) bench_fail("%s: %s", path, strerror(errno));
+    close(file);
     free(path);
   }
   bench_barrier(run);

@@ -22,7 +22,9 @@ double bench_now(void) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-void bench_open_gate(bench *run) {
+void bench_open_gate(bench *run, MPI_Comm comm) {
+  run->comm = comm;
+  MPI_Comm_rank(comm, &run->rank);
   char name[BENCH_NAME];
   snprintf(name, sizeof name, "/cairn-bench-%d", (int)getpid());
   MPI_Bcast(name, sizeof name, MPI_CHAR, 0, run->comm);
