@@ -18,13 +18,14 @@ class Failure(Exception):
 
 
 class Launcher:
-    def __init__(self, build: Path, wrapper: list[str]) -> None:
+    def __init__(self, build: Path, command: Path | None, wrapper: list[str]) -> None:
         self.programs = build.resolve() / "tests" / "bench"
+        self.command = (command or build / "bin" / "cairn").resolve()
         self.wrapper = wrapper
         cache = (build / "CMakeCache.txt").read_text()
         self.mpiexec = re.findall(r"^MPIEXEC_EXECUTABLE:\w+=(.*)$", cache, re.MULTILINE)[0]
         library = re.findall(r"^NETCDF_LIBRARY:\w+=(.*)$", cache, re.MULTILINE)[0]
-        self.tools = f"{build.resolve() / 'bin'}:{Path(library).parents[1] / 'bin'}"
+        self.tools = f"{Path(library).parents[1] / 'bin'}:{os.environ['PATH']}"
         version = subprocess.check_output([self.mpiexec, "--version"], text=True)
         self.version = version.splitlines()[0]
 
@@ -44,9 +45,8 @@ class Launcher:
         return options + [word for pair in settings.items() for word in ("--mca", *pair)]
 
     def tool(self, name: str) -> str:
-        """The build's or the stack's own if it has one; "" if there is none."""
-        elsewhere = "" if name == "cairn" else f":{os.environ['PATH']}"
-        return shutil.which(name, path=self.tools + elsewhere) or ""
+        """The stack's own if it has one; "" if there is none."""
+        return shutil.which(str(self.command) if name == "cairn" else name, path=self.tools) or ""
 
     def program(self, job: Job) -> Path:
         return self.programs / (job.program or SYSTEMS[job.system].program)

@@ -63,6 +63,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--directory", type=directory, help="on the disk to measure (the build directory)")
     add("--tmpfs", type=directory, default="/dev/shm", metavar="DIRECTORY", help="(/dev/shm)")
     add("--json", type=Path, metavar="FILE", help="keep every sample there, after each job")
+    add("--command", type=Path, metavar="FILE", help="a cairn command from another build")
     add("--under", default="", metavar="COMMAND", help="start what is timed under, say, perf")
     return parser.parse_args()
 
@@ -111,7 +112,7 @@ def main() -> int:
     if arguments.list:
         print(report.listing(jobs), end="")
         return 0
-    launcher = Launcher(arguments.build, shlex.split(arguments.under))
+    launcher = Launcher(arguments.build, arguments.command, shlex.split(arguments.under))
     run = Run(len(os.sched_getaffinity(0)), launcher.version, arguments.seed, arguments.shrink)
     with Runner(launcher, arguments.directory or arguments.build, arguments.tmpfs) as runner:
         run_aloud(runner, jobs, run, arguments.json)
