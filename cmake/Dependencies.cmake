@@ -5,6 +5,11 @@ include(cmake/Find.cmake)
 
 cairn_find(NETCDF netcdf netcdf.h netcdf)
 cairn_find_hdf5()
+cairn_foreign_mpi(${NETCDF_LIBRARY} foreign)
+if(foreign)
+  message(FATAL_ERROR "${NETCDF_LIBRARY} loads ${foreign}, which is not the MPI of "
+    "${MPI_C_COMPILER}. Use a serial netCDF-C, or one built with this MPI; NETCDF_ROOT names it.")
+endif()
 cairn_find(JANSSON jansson jansson.h jansson)
 cairn_find(YAML yaml-0.1 yaml.h yaml)
 cairn_find(DEFLATE libdeflate libdeflate.h deflate)

@@ -50,3 +50,10 @@ foreach(library cairn cairn_static)
   target_link_libraries(${library}
     PUBLIC MPI::MPI_C PRIVATE Threads::Threads ${CAIRN_DEPENDENCY_LIBRARIES})
 endforeach()
+
+if(CAIRN_COVERAGE)
+  target_sources(cairn_objects PRIVATE tests/coverage.c)
+  target_compile_options(cairn_objects PRIVATE --coverage -fprofile-update=atomic)
+  target_link_options(cairn PRIVATE --coverage -Wl,--wrap=MPI_Abort)
+  target_link_options(cairn_objects INTERFACE --coverage -Wl,--wrap=MPI_Abort)
+endif()

@@ -9,38 +9,50 @@ declare -A purpose=(
   [stack]="a C compiler, MPI, netCDF-C and HDF5"
   [libraries]="jansson, libyaml, libdeflate, ISA-L, libgd and cmocka"
   [fortran]="a Fortran compiler and netCDF-Fortran"
-  [readers]="ncdump, h5diff, ncks, strace, and Python with pytest, numpy, netCDF4 and h5py"
+  [readers]="ncdump, h5diff, ncks, strace, git, and Python with pytest, numpy, netCDF4 and h5py"
   [simulator]="SimGrid"
   [network]="iproute2"
   [linters]="clang-format, clang-tidy, shellcheck, black and flake8"
   [python]="Python 3"
+  [coverage]="gcovr"
+  [packaging]="dpkg-dev and file"
+  [openmpi]="Open MPI with a serial netCDF-C"
+  [mpich]="MPICH with a parallel netCDF-C and clang"
   [peers]="ParallelIO and ADIOS2"
 )
 declare -A from_apt=(
   [cmake]="cmake make pkg-config"
-  [stack]="gcc gfortran libc6-dev libopenmpi-dev openmpi-bin libnetcdf-dev libhdf5-dev netcdf-bin
-           libpnetcdf-dev"
+  [stack]="gcc g++ gfortran libc6-dev libopenmpi-dev openmpi-bin libnetcdf-dev libhdf5-dev
+           netcdf-bin libpnetcdf-dev"
   [libraries]="libjansson-dev libyaml-dev libdeflate-dev libisal-dev libgd-dev libcmocka-dev"
   [fortran]="gfortran libnetcdff-dev"
-  [readers]="netcdf-bin pnetcdf-bin hdf5-tools nco strace
+  [readers]="netcdf-bin pnetcdf-bin hdf5-tools nco strace git
              python3-pytest python3-numpy python3-netcdf4 python3-h5py"
-  [simulator]="libsimgrid-dev g++"
+  [simulator]="libsimgrid-dev"
   [network]="iproute2"
   [linters]="clang-format clang-tidy shellcheck black flake8"
   [python]="python3"
+  [coverage]="gcovr"
+  [packaging]="dpkg-dev file"
 )
 # Fortran modules suit only the compiler that made them, so Fortran comes with the stack or not at
 # all. The formatters are Debian 12's versions, since others lay code out differently.
+# conda's compilers cannot use the system's headers, so a stack brings the small libraries too.
+conda_libraries="jansson yaml libdeflate isa-l libgd cmocka"
+conda_base="c-compiler cxx-compiler fortran-compiler binutils netcdf-fortran $conda_libraries"
+conda_openmpi="$conda_base openmpi libnetcdf=*=nompi* libpnetcdf=*=mpi_openmpi*"
 declare -A from_conda=(
   [cmake]="cmake make pkg-config"
-  [stack]="c-compiler fortran-compiler binutils openmpi libnetcdf=*=nompi* hdf5=1.14 netcdf-fortran
-           libpnetcdf=*=mpi_openmpi*"
-  [libraries]="jansson yaml libdeflate isa-l libgd cmocka"
-  [readers]="nco strace python pytest numpy netcdf4 h5py"
+  [stack]=$conda_openmpi
+  [openmpi]=$conda_openmpi
+  [mpich]="$conda_base clang llvm-openmp mpich libnetcdf=*=mpi_mpich* libpnetcdf=*=mpi_mpich*"
+  [libraries]=$conda_libraries
+  [readers]="nco strace git python pytest numpy netcdf4 h5py"
   [linters]="clang-format=14 clang-tools=14 shellcheck black=23 flake8"
   [python]="python"
+  [coverage]="gcovr"
   [peers]="parallelio=2.6.9=mpi_openmpi* libadios2=2.12.1=mpi_openmpi* openmpi=5.0.10
-           c-compiler fortran-compiler binutils jansson yaml libdeflate isa-l libgd"
+           c-compiler fortran-compiler binutils jansson yaml libdeflate isa-l"
 )
 
 say() { echo "dev: $*" >&2; }
@@ -66,11 +78,14 @@ has() {
       on_path cmake make pkg-config &&
         printf 'cmake version 3.21\n%s\n' "$(cmake --version | sed 1q)" | sort -CV
       ;;
-    readers) on_path ncdump h5diff ncks strace && probe readers ;;
+    readers) on_path ncdump h5diff ncks strace git && probe readers ;;
     linters) on_path clang-format clang-tidy shellcheck black flake8 ;;
     simulator) on_path smpicc smpirun ;;
     network) on_path ip tc ;;
     python) on_path python3 ;;
+    coverage) on_path gcovr ;;
+    packaging) on_path dpkg-shlibdeps file ;;
+    openmpi | mpich | peers) [[ -e $deps/$1/.complete ]] ;;
     *) probe "$1" ;;
   esac
 }
@@ -79,16 +94,18 @@ has() {
 use_stack() {
   export PATH=$1/bin:$PATH CMAKE_PREFIX_PATH=$1${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
   [[ ! -x $1/bin/gcc ]] || export CC=$1/bin/gcc
+  [[ ! -x $1/bin/clang ]] || export CC=$1/bin/clang
+  [[ ! -x $1/bin/g++ ]] || export CXX=$1/bin/g++
   [[ ! -x $1/bin/gfortran ]] || export FC=$1/bin/gfortran
-  export OMPI_CC=${CC:-cc} OMPI_FC=${FC:-gfortran}
+  export {OMPI,MPICH}_CC="${CC:-cc}" {OMPI,MPICH}_FC="${FC:-gfortran}"
 }
 
 use_environment() {
   case $1 in
-    stack | peers) use_stack "$deps/$1" ;;
+    stack | openmpi | mpich | peers) use_stack "$deps/$1" ;;
     libraries) export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$deps/$1 ;;
-    # Last, because it has a netCDF of its own, which the build must not take.
-    readers) export PATH=$PATH:$deps/$1/bin ;;
+    # Last, because the build and the tests must not take their netCDF or their Python.
+    readers | coverage) export PATH=$PATH:$deps/$1/bin ;;
     *) export PATH=$deps/$1/bin:$PATH ;;
   esac
 }
@@ -121,25 +138,30 @@ install_with_conda() {
   use_environment "$1"
 }
 
-# Makes a group available, or fails. An environment that was made earlier goes on being used.
+# CMake would otherwise keep the paths that it found before.
+forget_paths() { rm -f build/CMakeCache.txt build-*/CMakeCache.txt; }
+
+# Makes a group available, or fails. An environment that was made earlier goes on being used, and
+# is made again if the group has grown since.
 provide() {
   if [[ -e $deps/$1/.complete ]]; then
     use_environment "$1"
-  elif [[ $1 == peers ]]; then
-    install_with_conda peers
+    has "$1" || { forget_paths && install_with_conda "$1"; }
   elif ! has "$1"; then
     say "looked for ${purpose[$1]}, and did not find all of that"
-    # CMake would otherwise keep the paths that it found before.
-    rm -f build/CMakeCache.txt build-*/CMakeCache.txt
+    forget_paths
     { install_with_apt "$1" && has "$1"; } || install_with_conda "$1"
   fi
 }
 
 require() {
-  local group
+  local group ways
   for group; do
-    provide "$group" || die "could not install ${purpose[$group]}. Load them as modules, put" \
-      "micromamba, mamba or conda on the PATH, or have an administrator run:" \
-      "apt-get install ${from_apt[$group]}"
+    provide "$group" && continue
+    ways=()
+    [[ ! -v from_conda[$group] ]] || ways+=("  - put micromamba, mamba or conda on the PATH")
+    [[ ! -v from_apt[$group] ]] || ways+=("  - load them as modules"
+      "  - have an administrator run: apt-get install $(xargs <<<"${from_apt[$group]}")")
+    die "could not install ${purpose[$group]}. Do one of these:$(printf '\n%s' "${ways[@]}")"
   done
 }

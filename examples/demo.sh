@@ -3,16 +3,11 @@
 # that nothing interrupted. It works in a directory of the build, unless given another.
 set -euo pipefail
 build=$(realpath "${1:?usage: demo.sh BUILD_DIRECTORY [WORK_DIRECTORY]}")
-settings=$(dirname "$(realpath "${BASH_SOURCE[0]}")")/tracer.yaml
+here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+settings=$here/tracer.yaml
 work=${2:-$build/demo}
-mpiexec=(timeout -k 5 120 "$(sed -n 's/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' "$build/CMakeCache.txt")")
-
-# Open MPI 4 and 5: allow root and more ranks than cores, and use shared memory alone.
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
-export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
-
-heading() { printf '\n== %s\n' "$*"; }
+# shellcheck source=examples/one_machine.sh
+source "$here/one_machine.sh"
 
 newest_step() {
   if [[ $(readlink checkpoints/latest) =~ step([0-9]+) ]]; then

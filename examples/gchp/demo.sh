@@ -5,11 +5,8 @@ set -euo pipefail
 build=$(realpath "${1:?usage: demo.sh BUILD_DIRECTORY [WORK_DIRECTORY]}")
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 work=$(realpath -m "${2:-$build/demo}")
-launcher=$(sed -n 's/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' "$build/CMakeCache.txt")
-mpiexec=(timeout -k 5 120 "$launcher" --oversubscribe --allow-run-as-root)
-export OMPI_MCA_mpi_yield_when_idle=1
-
-heading() { printf '\n== %s\n' "$*"; }
+# shellcheck source=examples/one_machine.sh
+source "$here/../one_machine.sh"
 
 if [[ ! -x $build/bin/gchp ]]; then
   heading "The GCHP example was not built: it needs a Fortran compiler, and MPI's mpi_f08"

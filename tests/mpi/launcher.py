@@ -1,4 +1,4 @@
-"""Starts the build's programs under Open MPI 4 or 5, on this machine alone."""
+"""Starts the build's programs under Open MPI 4 or 5, or MPICH, on this machine alone."""
 
 import os
 import shlex
@@ -10,6 +10,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("CAIRN_BUILD", HERE.parents[1] / "build")).resolve()
 MPIEXEC = shlex.split(os.environ.get("CAIRN_MPIEXEC", "mpiexec"))
+MPICH = "HYDRA" in subprocess.run([*MPIEXEC, "--version"], capture_output=True, text=True).stdout
 
 # Open MPI 5 calls the shared-memory transport "sm" and still answers to "vader".
 SHARED_MEMORY = {"btl": "self,vader"}
@@ -34,6 +35,29 @@ def sanitized():
     return b"__asan_init" in image or b"__tsan_init" in image
 
 
+def open_mpi_options(mca):
+    options = {"pml": "ob1", "mpi_yield_when_idle": 1, **SHARED_MEMORY, **mca}
+    line = ["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+    return line + [word for key, value in options.items() for word in ("--mca", key, value)]
+
+
+def mpich_options(mca):
+    """What comes nearest. Unless it is throttled, a rank that waits holds on to its core."""
+    options = {"MPIR_CVAR_CH4_PROGRESS_THROTTLE": 1, "UCX_TLS": "self,sm"}
+    options["MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT"] = 64
+    if mca.get("btl") == TCP["btl"]:
+        options |= {"MPIR_CVAR_NOLOCAL": 1, "UCX_TLS": "self,tcp", "UCX_NET_DEVICES": "lo"}
+    if "smsc" in mca:
+        options["MPIR_CVAR_CH4_CMA_ENABLE"] = 0
+    return [word for key, value in options.items() for word in ("-genv", key, value)]
+
+
+def mpiexec(ranks, mca=None, timeout=120):
+    """The words before a program's name. `mca` holds Open MPI's options."""
+    options = (mpich_options if MPICH else open_mpi_options)(mca or {})
+    return list(map(str, ["timeout", "-k", 5, timeout, *MPIEXEC, *options, "-n", ranks]))
+
+
 @dataclass
 class Exit:
     status: int
@@ -53,22 +77,17 @@ class Launch:
     """
 
     def __init__(self, ranks, command, env=None, mca=None, preload=(), wrapper=(), timeout=120):
-        options = {"pml": "ob1", "mpi_yield_when_idle": 1, **SHARED_MEMORY, **(mca or {})}
         for_ranks = {**SANITIZER_OPTIONS, **(env or {})}
         if preload:
             for_ranks["LD_PRELOAD"] = ":".join(str(program(f"lib{name}.so")) for name in preload)
-        line = ["timeout", "-k", 5, timeout, *MPIEXEC, "--oversubscribe", "--bind-to", "none"]
-        for key, value in options.items():
-            line += ["--mca", key, value]
-        line += ["-n", ranks, *wrapper, "env", *(f"{k}={v}" for k, v in for_ranks.items())]
+        line = mpiexec(ranks, mca, timeout)
+        line += [*wrapper, "env", *(f"{k}={v}" for k, v in for_ranks.items())]
 
         # A session directory of its own, since launchers that share one race to remove it.
         self.session = tempfile.TemporaryDirectory(prefix="cairn-", ignore_cleanup_errors=True)
         self.streams = [Path(self.session.name, name) for name in ("stdout", "stderr")]
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("CAIRN_", "SLURM_"))}
-        inherited.update(
-            OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1", TMPDIR=self.session.name
-        )
+        inherited["TMPDIR"] = self.session.name
         with open(self.streams[0], "w") as stdout, open(self.streams[1], "w") as stderr:
             self.process = subprocess.Popen(
                 [str(word) for word in (*line, *command)],

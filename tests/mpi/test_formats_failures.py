@@ -12,6 +12,7 @@ from faults import ABRUPT, SHIM, Fault
 from files import listing
 from formats import COMMON, DRIVERS, PLAIN, Storage, each
 from harness import Code, Job, run
+from launcher import MPICH
 from runs import Model
 from small_model import LENGTHS, atmos, weather
 from states import State, spoil, the_failure
@@ -19,7 +20,10 @@ from test_watchdog import SHORT, assert_timed_out
 
 PNETCDF = Storage("pnetcdf")
 # Open MPI 4 calls ROMIO romio321, and Open MPI 5 romio341.
-MPI_IO = pytest.mark.parametrize("io", ["ompio", "^ompio"], ids=["ompio", "romio"])
+OPEN_MPI_ONLY = pytest.mark.skipif(MPICH, reason="MPICH's MPI-IO is always ROMIO")
+MPI_IO = pytest.mark.parametrize(
+    "io", [pytest.param("ompio", marks=OPEN_MPI_ONLY), "^ompio"], ids=["ompio", "romio"]
+)
 
 
 def round_trip(state, fields, path):
@@ -74,6 +78,7 @@ def test_hints_reach_mpi_io():
     assert re.search(r"romio_cb_write +value = enable", ended.stdout)
 
 
+@OPEN_MPI_ONLY
 def test_no_other_format_needs_mpi_io():
     """With no MPI-IO component, any call of it fails."""
     storages = [storage for storage in COMMON if storage != PNETCDF]
@@ -139,6 +144,7 @@ def test_the_watchdog_names_a_disk_that_hangs_in_every_format(storage, writers, 
 
 
 @pytest.mark.slow
+@OPEN_MPI_ONLY
 def test_an_open_that_fails_on_one_rank_inside_ompio_is_an_error_or_a_timeout():
     """The last open of the file is OMPIO's, which does not tell the other ranks that it failed."""
 

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pytest
 
+from faults import ABRUPT
 from files import listing, open_raw
-from launcher import BUILD, HERE, MPIEXEC, Launch, program
+from launcher import BUILD, HERE, Launch, mpiexec, program
 from mapl_files import contents, summary
 
 EXAMPLE, MODEL = HERE.parents[1] / "examples" / "gchp", BUILD / "bin" / "gchp"
@@ -36,9 +37,7 @@ def set_up(directory, **keys):
 def submit(directory, ranks, hours, environment=()):
     """Each rank notes its process id in `pids`."""
     (directory / "pids").write_text("")
-    launcher = ["timeout", "-k", "5", "120", *MPIEXEC, "--oversubscribe", "--allow-run-as-root"]
-    launcher += ["--mca", "mpi_yield_when_idle", "1", "--mca", "pml", "ob1", "-n", str(ranks)]
-    launcher += ["--mca", "btl", "self,vader", "--mca", "odls_base_sigkill_timeout", "0"]
+    launcher = mpiexec(ranks, ABRUPT)
     rank = ["sh", "-c", 'echo $$ >>pids; exec "$@"', "sh", "env", *environment, MODEL, str(hours)]
     with open(directory / "log", "w") as log:
         streams = dict(stdin=subprocess.DEVNULL, stdout=log, stderr=log)

@@ -95,7 +95,7 @@ static bool begin_on(call *now, const char *kind, int file) {
   return begin(now, kind, has_path ? path : "/", NULL);
 }
 
-static ssize_t end(const call *now, ssize_t result) {
+static ssize_t end(call *now, ssize_t result) {
   int error = now->error ? now->error : errno;
   if (now->watched) record(now, result < 0 ? "failed" : "done");
   errno = error;
