@@ -31,7 +31,7 @@ void watchdog_expect(watchdog *dog, int rank, const char *role, const char *doin
     failure why;
     failure_set(&why, CAIRN_ERR_IO,
                 "timeout: %s rank %d has not responded for %g s, while rank %d waits in %s; check "
-                "that rank and its node, or if it was only busy, raise timeout",
+                "that rank, its node and the network, or if it was only busy, raise timeout",
                 role, rank, dog->timeout, self, doing);
     abort_job(dog->mail->comm, &why);
   }
