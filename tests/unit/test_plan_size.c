@@ -1,0 +1,117 @@
+/* Each rank's share of a plan for C720, with 400 fields on 126 x 798 = 100,548 ranks. A share runs
+ * in a process of its own, whose peak memory is checked and whose processor time is printed. */
+#include "client/state.h"
+#include "common/band.h"
+#include "server/server.h"
+#include "server/store/draft.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+enum { N = 720, ROWS = 6 * N, LEVELS = 72, FIELDS = 400, NX = 126, NY = 798 };
+
+static void make_plan(schema *state, plan *cuts, int writers, format_id kind) {
+  *state = (schema){.name = text_copy("size"), .storage.format = kind};
+  for (int f = 0; f < FIELDS; f++) {
+    char *name = text_format("v%d", f);
+    schema_add_shaped(state, name, CAIRN_F64, 3, (const char *[]){"lev", "lat", "lon"},
+                      (int64_t[]){LEVELS, ROWS, N}, &(failure){0});
+    free(name);
+  }
+  network net = {.compute.count = NX * NY, .writers.count = writers};
+  plan_make(cuts, state, (spread[]){WHOLE_EVERYWHERE, DECOMPOSED, DECOMPOSED},
+            server_plan_options(state, &net, 256 * MIB));
+}
+
+static selection piece_of(int64_t length, int parts, int n) {
+  int64_t start = length * n / parts;
+  return selection_of_range(start, length * (n + 1) / parts - start);
+}
+
+/* Gives a rank's parts, and its letters to the writers of the first crews. */
+static void claim_tile(const plan *cuts, int rank, int crews, parts *cut, blob *letters) {
+  selection block[] = {piece_of(LEVELS, 1, 0), piece_of(ROWS, NY, rank / NX),
+                       piece_of(N, NX, rank % NX)};
+  tile_cut(cuts, 0, block, 0, cut);
+  parts_sort(cut);
+  for (const part *one = cut->items; one < cut->items + cut->count; one++)
+    for (int crew = 0; crew < crews; crew++)
+      claim_put(&letters[slab_writer(cuts->slabs, one->cell, crew)], cuts, one, block);
+}
+
+static bool as_root(int writers, format_id kind) {
+  component state = {.credits = NEW(int, writers)};
+  make_plan(&state.schema, &state.plan, writers, kind);
+  blob *letters = NEW(blob, writers);
+  claim_tile(&state.plan, 0, state.plan.slabs->crew_count, &state.parts, letters);
+  for (int w = 0; w < writers; w++) state.credits[w] = letters[w].size > 0;
+  flow_make(&state.writes, &state, NULL, NO_CAP);
+  return state.writes.buffer_bytes >= 8L * FIELDS * LEVELS * (ROWS / NY) * (N / NX);
+}
+
+/* The first writer. Its time includes that of its peers, to make their letters. */
+static bool as_leader(int writers, format_id kind) {
+  schema state;
+  plan cuts;
+  make_plan(&state, &cuts, writers, kind);
+  int64_t rows = slab_end_cell(cuts.slabs, 0) * cuts.slabs->cell[0];
+  int ranks = (int)MIN(rows * NY / ROWS + 2, NY) * NX;
+  blob *received = NEW(blob, ranks), *letters = NEW(blob, writers);
+  for (int rank = 0; rank < ranks; rank++) {
+    parts cut = {0};
+    claim_tile(&cuts, rank, 1, &cut, letters);
+    received[rank] = blob_move(&letters[0]);
+    free(cut.items);
+  }
+  band mine;
+  band_start(&mine, &cuts, 0);
+  for (int rank = 0; rank < ranks; rank++) {
+    if (received[rank].size) band_add_peer(&mine, rank, &received[rank]);
+    blob_free(&received[rank]);
+  }
+  draft file = {.plan = &cuts, .regions = NEW(int64_t, writers)};
+  return !band_settle(&mine, 0, &(failure){0}) &&
+         (format_of(&state)->contiguous || draft_lay_out(&file, 0) >= schema_bytes(&state));
+}
+
+static void check_share(const char *role, bool (*share)(int, format_id)) {
+  static const int counts[] = {1, 6, 96, 798, 2500, NX * NY};
+  for (int n = 0; n < 2 * LENGTH(counts); n++) {
+    int writers = counts[n / 2], outcome;
+    pid_t child = fork();
+    if (!child) _exit(!share(writers, n % 2 ? FORMAT_CDF5 : FORMAT_NETCDF4));
+    struct rusage used;
+    assert_int_equal(wait4(child, &outcome, 0, &used), child);
+    timeradd(&used.ru_utime, &used.ru_stime, &used.ru_utime);
+    print_message("%s, %s, %6d writers: %.3f s, %ld MiB\n", role, n % 2 ? "cdf5   " : "netcdf4",
+                  writers, (double)used.ru_utime.tv_sec + 1e-6 * (double)used.ru_utime.tv_usec,
+                  used.ru_maxrss / 1024);
+    assert_int_equal(outcome, 0);
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+    assert_true(used.ru_maxrss < 100L * 1024);
+#endif
+  }
+}
+
+static void a_compute_rank_plans_in_100_mib(void **unused) {
+  (void)unused;
+  check_share("root", as_root);
+}
+
+static void a_writer_plans_in_100_mib(void **unused) {
+  (void)unused;
+  check_share("leader", as_leader);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(a_compute_rank_plans_in_100_mib),
+                                     cmocka_unit_test(a_writer_plans_in_100_mib)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
