@@ -8,7 +8,8 @@
 /* X(name) stands for `const subcommand name_command`, in the order of the help. */
 #define SUBCOMMANDS(X)                                                                             \
   X(verify)                                                                                        \
-  X(seal)
+  X(seal)                                                                                          \
+  X(plan)
 
 /* Exit statuses, in rising order of gravity. */
 typedef enum { SOUND, DAMAGED, DIFFERENT = DAMAGED, TROUBLE } status;
