@@ -4,34 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool names_a_file(const rc_entry *entry) {
-  static const char *const endings[] = {
-      "INTERNAL_RESTART_FILE:",  "INTERNAL_CHECKPOINT_FILE:", "IMPORT_RESTART_FILE:",
-      "IMPORT_CHECKPOINT_FILE:", "EXPORT_RESTART_FILE:",      "EXPORT_CHECKPOINT_FILE:"};
-  for (int e = 0; e < LENGTH(endings); e++)
-    if (memmem(entry->key, strcspn(entry->key, " \n"), endings[e], strlen(endings[e]))) return true;
-  return false;
-}
-
-/* Whether checkpoints go to MAPL's files, and not into sets. */
-static int choose_files(const settings *chosen, bool *in_use, failure *why) {
-  const rc_file *rc = &chosen->mapl.rc;
-  rc_entry entry = {0};
-  while (rc_next(rc, &entry) && !names_a_file(&entry)) continue;
-  *in_use = entry.line || chosen->mapl.keys == MAPL_YAML_KEYS;
-  const char *of_sets = chosen->keep                            ? "KEEP"
-                        : chosen->keep_every.count              ? "KEEP_EVERY"
-                        : *chosen->start_from                   ? "START_FROM"
-                        : entry.line && chosen->directory_given ? "DIRECTORY"
-                                                                : NULL;
-  if (!*in_use || !of_sets) return CAIRN_OK;
-  failure_set(why, CAIRN_ERR_SETTING,
-              "checkpoints go to the files that MAPL's keys name, but CAIRN_%s is for Cairn's own "
-              "sets; remove one or the other",
-              of_sets);
-  return entry.line ? rc_blame(why->code, why, rc, &entry) : why->code;
-}
-
 static void say_notes(const char *notes) {
   for (const char *end; (end = strchr(notes, '\n')); notes = end + 1)
     say("%.*s", (int)(end - notes), notes);
@@ -66,7 +38,7 @@ int mapl_cast(cairn_io *io, int ranks, const int *node, int serving, mapl_role *
   say_notes(io->settings.mapl.notes);
   TRY(code);
   TRY(check_serving(roles, ranks, serving, &io->last));
-  return choose_files(&io->settings, &io->mapl.names_files, &io->last);
+  return mapl_choose_files(&io->settings, &io->mapl.names_files, &io->last);
 }
 
 /* The model's ranks are the first, so only the roles of the rest need telling. */

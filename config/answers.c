@@ -79,17 +79,21 @@ static int set_each(const setting_key *key, char *text, settings *out, failure *
   return CAIRN_OK;
 }
 
-static int apply_key(const setting_key *key, answer *sources, settings *out, failure *why) {
-  const answer *winner = NULL;
-  for (int source = 0; source < SOURCE_COUNT; source++)
-    if (sources[source].where) winner = &sources[source];
+const answer *answers_winner(const answers *all, int key) {
+  for (int source = SOURCE_COUNT - 1; source >= 0; source--)
+    if (all->to[key][source].where) return &all->to[key][source];
+  return NULL;
+}
+
+static int apply_key(const setting_key *key, const answer *winner, settings *out, failure *why) {
   if (!winner) return key->set(out, key->initial, why);
   if (!key->separators && winner->count != 1)
     return REFUSE(why, "%s: %s: give one value, such as \"%s\"; this has %s", winner->where,
                   key->name, key->initial, winner->count ? "several" : "none");
   for (int i = 0; i < winner->count; i++) {
-    char *text = trim(winner->items[i].text);
+    char *copy = text_copy(winner->items[i].text), *text = trim(copy);
     int code = key->separators ? set_each(key, text, out, why) : key->set(out, text, why);
+    free(copy);
     TRY(blame(code, why, "%s: %s", winner->items[i].where, key->name));
   }
   return CAIRN_OK;
@@ -97,7 +101,8 @@ static int apply_key(const setting_key *key, answer *sources, settings *out, fai
 
 int answers_apply(answers *all, settings *out, failure *why) {
   for (int key = 0; key < KEY_COUNT; key++)
-    if (apply_key(&SETTING_KEYS[key], all->to[key], out, why)) failure_keep_first(&all->first, why);
+    if (apply_key(&SETTING_KEYS[key], answers_winner(all, key), out, why))
+      failure_keep_first(&all->first, why);
   *why = all->first;
   return why->code;
 }

@@ -51,8 +51,14 @@ void answers_give(answers *all, answer_source source, const char *name, const ch
 /* Whether the user set this key of Cairn's. */
 bool answers_have(const answers *all, const char *name);
 
+/* NULL if the key has its default. */
+const answer *answers_winner(const answers *all, int key);
+
 /* Sets every key from its winning answer or its default. Yields the first error of all. */
 int answers_apply(answers *all, settings *out, failure *why);
 void answers_free(answers *all);
+
+/* settings_load, which also leaves what each source said in `all`. Free that even if this fails. */
+int settings_trace(settings *out, const char *path, answers *all, failure *why);
 
 #endif

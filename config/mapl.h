@@ -43,6 +43,9 @@ typedef struct {
 int mapl_resolve(settings *s, int ranks, const int *node, mapl_role *roles, mapl_census *census,
                  failure *why);
 
+/* Whether checkpoints go to MAPL's files, and not into sets. Refuses keys for both. */
+int mapl_choose_files(const settings *chosen, bool *in_use, failure *why);
+
 /* Adds MAPL 3's offsets, which count from `start`, to s->schedule. *due says whether MAPL writes at
  * the start itself, which it does only when a reference time equals it; after that, ask
  * schedule_due(&s->schedule, before, now). Call it once. */

@@ -6,6 +6,7 @@
 #include "config/mapl_keys.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
   int ranks;
@@ -125,6 +126,33 @@ int mapl_resolve(settings *s, int ranks, const int *node, mapl_role *roles, mapl
   TRY(choose_inline_writers(s, &all, why));
   if (!fixed) recast(&all, MAPL_MODEL, MAPL_EITHER, ranks);
   return CAIRN_OK;
+}
+
+static bool names_a_file(const rc_entry *entry) {
+  static const char *const endings[] = {
+      "INTERNAL_RESTART_FILE:",  "INTERNAL_CHECKPOINT_FILE:", "IMPORT_RESTART_FILE:",
+      "IMPORT_CHECKPOINT_FILE:", "EXPORT_RESTART_FILE:",      "EXPORT_CHECKPOINT_FILE:"};
+  for (int e = 0; e < LENGTH(endings); e++)
+    if (memmem(entry->key, strcspn(entry->key, " \n"), endings[e], strlen(endings[e]))) return true;
+  return false;
+}
+
+int mapl_choose_files(const settings *chosen, bool *in_use, failure *why) {
+  const rc_file *rc = &chosen->mapl.rc;
+  rc_entry entry = {0};
+  while (rc_next(rc, &entry) && !names_a_file(&entry)) continue;
+  *in_use = entry.line || chosen->mapl.keys == MAPL_YAML_KEYS;
+  const char *of_sets = chosen->keep                            ? "KEEP"
+                        : chosen->keep_every.count              ? "KEEP_EVERY"
+                        : *chosen->start_from                   ? "START_FROM"
+                        : entry.line && chosen->directory_given ? "DIRECTORY"
+                                                                : NULL;
+  if (!*in_use || !of_sets) return CAIRN_OK;
+  failure_set(why, CAIRN_ERR_SETTING,
+              "checkpoints go to the files that MAPL's keys name, but CAIRN_%s is for Cairn's own "
+              "sets; remove one or the other",
+              of_sets);
+  return entry.line ? rc_blame(why->code, why, rc, &entry) : why->code;
 }
 
 int mapl_start_segment(settings *s, const cairn_clock *start, bool *due, failure *why) {

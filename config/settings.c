@@ -91,28 +91,41 @@ static bool is_rc(const char *path) {
   return strcasestr(name, ".rc") && !is_one_of(strrchr(name, '.'), ".yaml .yml");
 }
 
-int settings_parse(settings *out, const char *path, const char *bytes, size_t size,
-                   char *const *environment, failure *why) {
-  answers all = {0};
+static int parse(settings *out, const char *path, const char *bytes, size_t size,
+                 char *const *environment, answers *all, failure *why) {
   char *text = NULL;
   memset(out, 0, sizeof *out);
-  if (path) blame(clean_text(bytes, size, &text, &all.first), &all.first, "%s", path);
-  answer_from_environment(environment, &all);
-  int code = !text         ? apply(&all, out, why)
-             : is_rc(path) ? apply_rc(&all, out, path, text, why)
-                           : apply_yaml(&all, out, path, text, why);
-  answers_free(&all);
+  if (path) blame(clean_text(bytes, size, &text, &all->first), &all->first, "%s", path);
+  answer_from_environment(environment, all);
+  int code = !text         ? apply(all, out, why)
+             : is_rc(path) ? apply_rc(all, out, path, text, why)
+                           : apply_yaml(all, out, path, text, why);
   free(text);
   return code ? code : read_job_end(environment, &out->job_end, why);
 }
 
-int settings_load(settings *out, const char *path, failure *why) {
+int settings_parse(settings *out, const char *path, const char *bytes, size_t size,
+                   char *const *environment, failure *why) {
+  answers all = {0};
+  int code = parse(out, path, bytes, size, environment, &all, why);
+  answers_free(&all);
+  return code;
+}
+
+int settings_trace(settings *out, const char *path, answers *all, failure *why) {
   char *bytes = NEW(char, SETTINGS_FILE_LIMIT + 1);
   size_t size = 0;
   failure unread = {0};
   if (path && (!*path || read_file(path, bytes, &size, &unread))) path = NULL;
-  int code = settings_parse(out, path, bytes, size, environ, why);
+  int code = parse(out, path, bytes, size, environ, all, why);
   free(bytes);
   if (unread.code) *why = unread;
   return unread.code ? unread.code : code;
+}
+
+int settings_load(settings *out, const char *path, failure *why) {
+  answers all = {0};
+  int code = settings_trace(out, path, &all, why);
+  answers_free(&all);
+  return code;
 }
