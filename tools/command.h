@@ -7,9 +7,15 @@
 
 /* X(name) stands for `const subcommand name_command`, in the order of the help. */
 #define SUBCOMMANDS(X)                                                                             \
+  X(inspect)                                                                                       \
   X(verify)                                                                                        \
+  X(diff)                                                                                          \
   X(seal)                                                                                          \
-  X(plan)
+  X(ls)                                                                                            \
+  X(plot)                                                                                          \
+  X(config)                                                                                        \
+  X(plan)                                                                                          \
+  X(serve)
 
 /* Exit statuses, in rising order of gravity. */
 typedef enum { SOUND, DAMAGED, DIFFERENT = DAMAGED, TROUBLE } status;

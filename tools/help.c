@@ -21,7 +21,7 @@ static void print_wrapped(const char *text, int column, int indent) {
 
 void print_overview(void) {
   puts("cairn: " COMMAND_SUMMARY "\n\nusage: cairn SUBCOMMAND [OPTIONS] ...\n"
-       "       cairn SUBCOMMAND --help\n       cairn --version\n");
+       "       cairn SUBCOMMAND --help\n       cairn --version | --man | --completion\n");
   for (const subcommand *const *each = subcommands; *each; each++)
     print_wrapped((*each)->summary, printf("  %s", (*each)->name), 12);
   puts("\nExamples:");

@@ -11,5 +11,7 @@
 
 void print_overview(void);
 void print_help(const subcommand *command);
+void print_man_page(void);
+void print_completion(void);
 
 #endif

@@ -67,6 +67,8 @@ static status dispatch(int argc, char **argv) {
   bool wants_help = !strcmp(*argv, "--help") || !strcmp(*argv, "-h") || !strcmp(*argv, "help");
   if (wants_help && argc == 1) return print_overview(), SOUND;
   if (!strcmp(*argv, "--version")) return puts("cairn " CAIRN_VERSION), SOUND;
+  if (!strcmp(*argv, "--man")) return print_man_page(), SOUND;
+  if (!strcmp(*argv, "--completion")) return print_completion(), SOUND;
   const char *name = argv[wants_help];
   for (const subcommand *const *each = subcommands; *each; each++)
     if (!strcmp(name, (*each)->name))

@@ -17,6 +17,15 @@ void report_finish(const invocation *call, json_t *document);
 json_t *report_text(const char *text);
 json_t *report_real(double value);
 
+/* Its step and date; null for NULL. */
+json_t *report_clock(const cairn_clock *clock);
+
+/* "2019-07-01T06:00:00", or "" if the clock has no date. */
+typedef struct {
+  char text[80];
+} date_label;
+date_label date_format(const cairn_clock *clock);
+
 /* As in "1.5 GB". */
 typedef struct {
   char text[24];

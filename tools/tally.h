@@ -1,39 +1,27 @@
-/* What verify and seal share. */
+/* The checksums that a file's fields have, beside those that they should have. */
 #ifndef TOOLS_TALLY_H
 #define TOOLS_TALLY_H
 
-#include "server/store/set.h"
-#include "tools/command.h"
+#include "tools/report.h"
+#include "tools/target.h"
 
-#include <string.h>
-
-/* The checksums that a file's fields have, beside those that they should have. */
 typedef struct {
-  schema schema;
-  source source; /* with those in the file's attributes */
-  uint32_t *crcs;
+  uint32_t crc;
+  char *unreadable; /* the error, if its values are too damaged to read */
+} field_sum;
+
+typedef struct {
+  dataset file;
+  const listed_file *listed; /* NULL for a lone file */
+  field_sum *sums;           /* by variable */
 } tally;
 
-/* listed is NULL for a lone file. Free the tally even if this fails. */
-int tally_file(tally *out, const char *path, const listed_file *listed, failure *why);
+/* Reads every value. Free the tally even if this fails. */
+int tally_file(tally *out, const member *file, const char *layout, failure *why);
 void tally_free(tally *sums);
 
-/* Prints the verdict for each field that differs from a set's listing or, with that NULL, from its
- * own attribute. Returns how many there are. */
-int tally_compare(const tally *sums, const listed_file *listed, const char *verdict);
-
-/* A file of a set answers to the manifest, even when it is named alone. */
-typedef struct {
-  char *set;        /* NULL for a lone file */
-  const char *only; /* the one file of it that was named, or NULL */
-  manifest manifest;
-} target;
-
-int target_find(target *out, const char *path, failure *why);
-void target_free(target *found);
-static inline bool target_has(const target *found, const listed_file *file) {
-  size_t length = strcspn(file->name, "/"); /* a split file is named by its directory */
-  return !found->only || (!strncmp(found->only, file->name, length) && !found->only[length]);
-}
+/* Tells of each field that differs from the set's listing or, in a lone file, from its own
+ * attribute, and returns their names. */
+json_t *tally_compare(const invocation *call, const tally *sums, const char *verdict);
 
 #endif

@@ -1,87 +1,106 @@
 /* cairn verify: names each damaged file and field. */
-#include "server/store/split.h"
 #include "tools/tally.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
-/* listed is NULL for a lone file. */
-static status verify_values(const char *path, const listed_file *listed) {
-  tally sums;
+typedef struct {
+  const invocation *call;
+  json_t *files;
+  status worst;
+} findings;
+
+static json_t *add_file(findings *all, const char *path, status outcome, const char *problem) {
+  static const char *const words[] = {[SOUND] = "ok", [DAMAGED] = "damaged", [TROUBLE] = "error"};
+  json_t *entry = json_pack("{s:o, s:s, s:o, s:[]}", "path", report_text(path), "status",
+                            words[outcome], "problem", report_text(problem), "damaged_fields");
+  json_array_append_new(all->files, entry);
+  all->worst = worse(all->worst, outcome);
+  return entry;
+}
+
+static void add_failure(findings *all, const char *path, const failure *why) {
+  add_file(all, path, complain(why), why->message);
+}
+
+/* Whatever keeps a set from matching its manifest is damage, and so part of the report. */
+static void add_damage(findings *all, const char *path, const char *problem) {
+  tell(all->call, "%s\n", problem);
+  add_file(all, path, DAMAGED, problem);
+}
+
+static void judge(findings *all, const tally *sums) {
+  const dataset *file = &sums->file;
+  int checked = sums->listed ? sums->listed->field_count : 0;
+  for (int v = 0; !sums->listed && v < file->variable_count; v++)
+    checked += file->variables[v].has_crc;
+  json_t *damaged = tally_compare(all->call, sums, "fails its checksum");
+  bool sound = !json_array_size(damaged);
+  if (sound && (checked || !file->variable_count))
+    tell(all->call, "%s: ok, %d of %d fields have checksums\n", file->path, checked,
+         file->variable_count);
+  else if (sound)
+    tell(all->call, "%s: readable, but it has no checksums%s\n", file->path,
+         file->format == FORMAT_BINARY ? "" : "; `cairn seal` adds them");
+  json_object_update_new(add_file(all, file->path, sound ? SOUND : DAMAGED, NULL),
+                         json_pack("{s:o, s:i, s:i}", "damaged_fields", damaged, "fields",
+                                   file->variable_count, "checksums", checked));
+}
+
+static void verify_member(findings *all, const target *found, const member *file) {
+  tally sums = {0};
   failure why;
-  status outcome = SOUND;
-  if (tally_file(&sums, path, listed, &why)) {
-    outcome = complain(&why);
-  } else if (tally_compare(&sums, listed, "fails its checksum")) {
-    outcome = DAMAGED;
-  } else {
-    int checked = listed ? listed->field_count : 0;
-    for (int f = 0; !listed && f < sums.schema.field_count; f++)
-      checked += sums.source.fields[f].has_crc;
-    if (checked || !sums.schema.field_count)
-      printf("%s: ok, %d of %d fields have checksums\n", path, checked, sums.schema.field_count);
-    else
-      printf("%s: readable, but it has no checksums; `cairn seal` adds them\n", path);
+  bool matches = true;
+  for (int n = 0; n < file->piece_count; n++) {
+    if (!set_check_file(found->set, &file->listed[n], &why)) continue;
+    add_damage(all, file->path, why.message);
+    matches = false;
   }
+  if (!matches) return;
+  if (tally_file(&sums, file, option_text(all->call, "layout"), &why))
+    add_failure(all, file->path, &why);
+  else
+    judge(all, &sums);
   tally_free(&sums);
-  return outcome;
 }
 
-static status verify_member(const char *set, const listed_file *file) {
-  failure why;
-  if (set_check_file(set, file, &why)) {
-    printf("%s\n", why.message);
-    return DAMAGED;
-  }
-  if (!file->field_count) return SOUND; /* a later piece, whose values go with the first */
-  char *path = listed_file_path(file, set);
-  status outcome = verify_values(path, file);
-  free(path);
-  return outcome;
-}
-
-static status verify_target(const char *path) {
+static void verify_target(findings *all, const char *path) {
   target found;
   failure why;
-  int code = target_find(&found, path, &why);
-  status worst = code ? complain(&why) : found.set ? SOUND : verify_values(path, NULL);
-  for (int n = 0; !code && found.set && n < found.manifest.file_count; n++) {
-    const listed_file *file = &found.manifest.files[n];
-    status outcome = target_has(&found, file) ? verify_member(found.set, file) : SOUND;
-    worst = MAX(worst, outcome);
-  }
+  if (target_find(&found, path, &why))
+    add_failure(all, path, &why);
+  else
+    for (int n = 0; n < found.count; n++) verify_member(all, &found, &found.members[n]);
   target_free(&found);
-  return worst;
 }
 
-static status verify_directory(const char *path) {
+static void verify_directory(findings *all, const char *path) {
   set_list sets;
   failure why;
-  if (sets_list(&sets, path, &why)) return complain(&why);
-  if (!sets.count) say("%s holds no " MANIFEST_NAME " and no set; check the path", path);
-  status worst = sets.count ? SOUND : TROUBLE;
+  if (!sets_list(&sets, path, &why))
+    failure_set(&why, CAIRN_ERR_USAGE, "%s holds no " MANIFEST_NAME " and no set; check the path",
+                path);
+  if (!sets.count) add_failure(all, path, &why);
   for (int n = sets.count - 1; n >= 0; n--) {
-    bool listed = path_is_set(sets.entries[n].path);
-    if (!listed) printf("%s: " MANIFEST_NAME " is missing\n", sets.entries[n].path);
-    status outcome = listed ? verify_target(sets.entries[n].path) : DAMAGED;
-    worst = MAX(worst, outcome);
+    const char *set = sets.entries[n].path;
+    char *problem = text_format("%s: " MANIFEST_NAME " is missing", set);
+    if (path_is_set(set))
+      verify_target(all, set);
+    else
+      add_damage(all, set, problem);
+    free(problem);
   }
   sets_free(&sets);
-  return worst;
-}
-
-static status verify(const char *path) {
-  struct stat kind;
-  bool is_directory = !stat(path, &kind) && S_ISDIR(kind.st_mode);
-  return is_directory && !path_is_set(path) && !path_is_split(path) ? verify_directory(path)
-                                                                    : verify_target(path);
 }
 
 static status run(const invocation *call) {
-  status worst = SOUND;
-  for (int n = 0; n < call->operand_count; n++) worst = worse(worst, verify(call->operands[n]));
-  return worst;
+  findings all = {call, json_array(), SOUND};
+  for (int n = 0; n < call->operand_count; n++) {
+    char *path = path_trimmed(call->operands[n]);
+    (path_is_plain_directory(path) ? verify_directory : verify_target)(&all, path);
+    free(path);
+  }
+  report_finish(call, json_pack("{s:b, s:o}", "ok", all.worst == SOUND, "files", all.files));
+  return all.worst;
 }
 
 const subcommand verify_command = {
@@ -90,7 +109,11 @@ const subcommand verify_command = {
     .least = 1,
     .most = MANY,
     .summary = "check a file, a set or a directory of sets",
-    .options = (const option[]){{0}},
-    .examples = (const example[]){{"checkpoints", "Check every set."}, {0}},
+    .details = "It reads every value, and names each field that fails its checksum. A file with no "
+               "checksums is only shown to be readable.",
+    .options = (const option[]){LAYOUT_OPTION, JSON_OPTION, {0}},
+    .examples = (const example[]){{"checkpoints", "Check every set."},
+                                  {"Restarts/*.nc4", "Check some files."},
+                                  {0}},
     .run = run,
 };

@@ -211,6 +211,10 @@ const listed_file *manifest_find(const manifest *listing, const char *state) {
   return NULL;
 }
 
+bool manifest_starts_state(const manifest *listing, int file) {
+  return !file || strcmp(listing->files[file].state, listing->files[file - 1].state) != 0;
+}
+
 int metadata_checksum(const disk_file *disk, const listed_file *file, uint32_t *crc, failure *why) {
   const int64_t ranges[][2] = {{0, file->data_start}, {file->data_end, file->size}};
   char *buffer = reallocate(NULL, MIB);

@@ -45,6 +45,8 @@ char *listed_file_path(const listed_file *file, const char *set);
 void listed_file_free(listed_file *file);
 
 const listed_file *manifest_find(const manifest *listing, const char *state);
+/* False for the later pieces of a split file. */
+bool manifest_starts_state(const manifest *listing, int file);
 
 /* The CRC of the bytes of a file that lie outside the listed data. */
 int metadata_checksum(const disk_file *disk, const listed_file *file, uint32_t *crc, failure *why);

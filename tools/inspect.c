@@ -1,0 +1,193 @@
+/* cairn inspect: what a file or a set holds. */
+#include "server/store/format.h"
+#include "tools/describe.h"
+#include "tools/numbers.h"
+#include "tools/report.h"
+#include "tools/shortlist.h"
+#include "tools/summary.h"
+#include "tools/table.h"
+#include "tools/target.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static json_t *text_or_null(const char *text) { return report_text(*text ? text : NULL); }
+
+static void add_summary(const dataset_variable *values, const summary *found, table *rows,
+                        json_t *entry) {
+  const char *const keys[] = {"min", "max", "mean"};
+  double figures[] = {found->least, found->most, (double)(found->sum / MAX(found->count, 1))};
+  for (int n = 0; n < LENGTH(keys); n++) {
+    table_add(rows, found->count ? "%.6g" : "-", figures[n]);
+    json_object_set_new(entry, keys[n], found->count ? report_real(figures[n]) : json_null());
+  }
+  table_add(rows, is_numeric(&values->type) ? "%" PRId64 : "-", found->nans);
+  table_add(rows, is_numeric(&values->type) ? "%" PRId64 : "-", found->missing);
+  json_object_set_new(entry, "nans", json_integer(found->nans));
+  json_object_set_new(entry, "missing", json_integer(found->missing));
+}
+
+static void add_storage(const dataset_variable *values, table *rows) {
+  int64_t bytes = shape_volume(values->rank, values->shape) * values->type.size;
+  bool shrunk = values->type.plain && values->stored_bytes > 0 && strcmp(values->filters, "none");
+  table_add(rows, "%s", size_format(bytes).text);
+  table_add(rows, shrunk ? "%s, %.2fx" : "%s", values->filters,
+            (double)bytes / (double)MAX(values->stored_bytes, 1));
+}
+
+/* With a summary, its figures take the place of the storage in the table. */
+static json_t *add_field(const dataset *file, int v, bool listed, const summary *found,
+                         table *rows) {
+  const dataset_variable *values = &file->variables[v];
+  const char *units = attribute_text(&values->attributes, "units");
+  phrase dims = {""};
+  json_t *names = json_array();
+  for (int d = 0; d < values->dim_count; d++) {
+    phrase_add(&dims, "%s%s", d ? " " : "", file->dims[values->dims[d]].name);
+    json_array_append_new(names, report_text(file->dims[values->dims[d]].name));
+  }
+  json_t *entry = json_pack(
+      "{s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:o, s:s, s:b}", "name", report_text(values->name),
+      "type", report_text(values->type.name), "dims", names, "shape", shape_json(file, values),
+      "units", report_text(units), "long_name",
+      report_text(attribute_text(&values->attributes, "long_name")), "bytes",
+      (json_int_t)shape_volume(values->rank, values->shape) * values->type.size, "stored_bytes",
+      values->stored_bytes < 0 ? json_null() : json_integer(values->stored_bytes), "compression",
+      values->filters, "checksum", listed || values->has_crc);
+  table_add(rows, "  %s", values->name);
+  table_add(rows, "%s", values->type.name);
+  table_add(rows, "%s", values->dim_count ? dims.text : "scalar");
+  if (found)
+    add_summary(values, found, rows, entry);
+  else
+    add_storage(values, rows);
+  table_add(rows, "%s", units ? units : "");
+  return entry;
+}
+
+static json_t *tell_fields(const invocation *call, const dataset *file, bool listed,
+                           const bool *chosen, const summary *found) {
+  static const char *const plain[] = {"  FIELD",     "TYPE",  "DIMENSIONS", "SIZE",
+                                      "COMPRESSION", "UNITS", NULL};
+  static const char *const full[] = {"  FIELD", "TYPE", "DIMENSIONS", "MIN",   "MAX",
+                                     "MEAN",    "NANS", "MISSING",    "UNITS", NULL};
+  table rows = {.alignment = found ? "lllrrrrrl" : "lllrll"};
+  for (const char *const *heading = found ? full : plain; *heading; heading++)
+    table_add(&rows, "%s", *heading);
+  json_t *fields = json_array();
+  for (int v = 0; v < file->variable_count; v++)
+    if (chosen[v])
+      json_array_append_new(fields, add_field(file, v, listed, found ? &found[v] : NULL, &rows));
+  if (json_array_size(fields)) table_finish(call, &rows);
+  table_free(&rows);
+  return fields;
+}
+
+static json_t *tell_dims(const invocation *call, const dataset *file) {
+  json_t *dims = json_array();
+  for (const dataset_dim *each = file->dims; each < file->dims + file->dim_count; each++) {
+    const char *group = file->groups[each->group].path;
+    char *name = text_format("%s%s%s", group, *group ? "/" : "", each->name);
+    tell(call, "%s %s=%" PRId64 "%s", each == file->dims ? "  dims " : "", name, each->length,
+         each->unlimited ? " (unlimited)" : "");
+    json_array_append_new(dims, json_pack("{s:o, s:I, s:b}", "name", report_text(name), "length",
+                                          (json_int_t)each->length, "unlimited", each->unlimited));
+    free(name);
+  }
+  if (file->dim_count) tell(call, "\n");
+  return dims;
+}
+
+static json_t *tell_file(const invocation *call, const dataset *file, bool listed) {
+  const char *kind = format_of(&(schema){.storage.format = file->format})->name;
+  int checksums = 0;
+  for (int v = 0; v < file->variable_count; v++) checksums += listed || file->variables[v].has_crc;
+  phrase grid = describe_grid(file), time = describe_time(file);
+  tell(call, "%s: %s", file->path, kind);
+  if (file->piece_count) tell(call, " in %d pieces", file->piece_count);
+  tell(call, ", %s, %d fields, %d with checksums\n", size_format(file->size).text,
+       file->variable_count, checksums);
+  if (file->unread) tell(call, "  not shown: %s\n", file->unread);
+  if (*grid.text) tell(call, "  grid  %s\n", grid.text);
+  if (*time.text) tell(call, "  time  %s\n", time.text);
+  return json_pack("{s:o, s:s, s:I, s:i, s:o, s:o, s:o}", "path", report_text(file->path), "format",
+                   kind, "bytes", (json_int_t)file->size, "pieces", MAX(file->piece_count, 1),
+                   "grid", text_or_null(grid.text), "time", text_or_null(time.text), "dims",
+                   tell_dims(call, file));
+}
+
+typedef struct {
+  const invocation *call;
+  shortlist chosen;
+  json_t *files;
+} inspection;
+
+static int inspect_file(inspection *all, const target *found, const member *one,
+                        const dataset *file, failure *why) {
+  bool *chosen = NEW(bool, file->variable_count);
+  for (int v = 0; v < file->variable_count; v++)
+    chosen[v] = shortlist_has(&all->chosen, file->variables[v].name);
+  summary *figures = NULL;
+  bool is_last = one == &found->members[found->count - 1];
+  int code = is_last ? shortlist_check(&all->chosen, all->call->operands[0], why) : CAIRN_OK;
+  if (!code && option_given(all->call, "stats")) code = summarize(file, chosen, &figures, why);
+  if (!code) {
+    const cairn_clock *clock = &found->manifest.clock;
+    if (found->set && one == found->members)
+      tell(all->call, "%s: a set at step %" PRId64 "%s%s\n", found->set, clock->step,
+           clock->month ? ", " : "", date_format(clock).text);
+    if (found->set) tell(all->call, "\n");
+    json_t *entry = tell_file(all->call, file, one->listed);
+    json_object_set_new(entry, "state", report_text(one->listed ? one->listed->state : NULL));
+    json_object_set_new(entry, "fields",
+                        tell_fields(all->call, file, one->listed, chosen, figures));
+    json_array_append_new(all->files, entry);
+  }
+  free(figures);
+  free(chosen);
+  return code;
+}
+
+static status run(const invocation *call) {
+  inspection all = {call, shortlist_make(call), json_array()};
+  target found;
+  failure why;
+  int code = target_find(&found, call->operands[0], &why);
+  for (const member *one = found.members; !code && one < found.members + found.count; one++) {
+    dataset file;
+    code = member_open_checked(&file, &found, one, option_text(call, "layout"), &why);
+    if (!code) code = inspect_file(&all, &found, one, &file, &why);
+    dataset_close(&file);
+  }
+  if (!code)
+    report_finish(call, json_pack("{s:o, s:O}", "clock",
+                                  report_clock(found.set ? &found.manifest.clock : NULL), "files",
+                                  all.files));
+  json_decref(all.files);
+  shortlist_free(&all.chosen);
+  target_free(&found);
+  return code ? complain(&why) : SOUND;
+}
+
+const subcommand inspect_command = {
+    .name = "inspect",
+    .operands = "PATH",
+    .least = 1,
+    .most = 1,
+    .summary = "show what a file or a set holds",
+    .details = "It gives the grid, the time, and each field's type, size and compression, from the "
+               "header alone. With --stats it reads the values. A range and a mean leave out NaNs, "
+               "and values equal to _FillValue or missing_value, which are counted.",
+    .options = (const option[]){{"stats", NULL, "give each field's range, mean and NaNs", NULL},
+                                SELECT_OPTION,
+                                DROP_OPTION,
+                                LAYOUT_OPTION,
+                                JSON_OPTION,
+                                {0}},
+    .examples =
+        (const example[]){{"checkpoints/latest", "Describe each file of the newest set."},
+                          {"restart.nc4 --stats --select 'SPC_*'", "Look for NaNs in the species."},
+                          {0}},
+    .run = run,
+};
