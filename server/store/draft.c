@@ -1,5 +1,6 @@
 #include "server/store/draft.h"
 
+#include "server/store/chunk_list.h"
 #include "server/store/split.h"
 #include "server/store/stripes.h"
 
@@ -131,47 +132,35 @@ static void list_piece(const draft *file, int piece, const metadata *around, int
   }
 }
 
-static int seal_piece(const draft *file, int piece, contents *written, manifest *listing,
-                      failure *why) {
-  const format *kind = format_of(file->plan->schema);
-  written->data_end = kind->contiguous ? file->outline.data_end : data_start(file);
-  for (const placed_chunk *chunk = written->chunks; chunk < written->chunks + written->chunk_count;
-       chunk++)
-    written->data_end = MAX(written->data_end, round_up(chunk->where.address + chunk->where.size,
-                                                        file->plan->alignment));
+static int seal_piece(draft *file, int piece, manifest *listing, failure *why) {
+  const plan *cuts = file->plan;
+  const storage *how = &cuts->schema->storage;
+  const format *kind = format_of(cuts->schema);
+  chunk_list chunks = kind->contiguous || how->compression
+                          ? chunk_list_reported(&file->chunks, piece)
+                          : chunk_list_planned(cuts, file->regions, piece,
+                                               how->split ? piece + 1 : cuts->writer_count);
+  contents written = {.plan = cuts,
+                      .attributes = &file->attributes,
+                      .crcs = file->crcs,
+                      .chunks = &chunks,
+                      .data_end = draft_lay_out(file, piece)};
+  written.data_end = MAX(written.data_end, round_up(chunk_list_end(&chunks), cuts->alignment));
   metadata around = {0};
-  int code = kind->complete ? kind->complete(&file->outline, written, &around, why) : CAIRN_OK;
-  if (!code) code = write_metadata(file, piece, &around, written->data_end, why);
+  int code = kind->complete ? kind->complete(&file->outline, &written, &around, why) : CAIRN_OK;
+  if (!code) code = write_metadata(file, piece, &around, written.data_end, why);
   if (!code)
-    list_piece(file, piece, &around, written->data_end,
-               APPEND(listing->files, listing->file_count));
+    list_piece(file, piece, &around, written.data_end, APPEND(listing->files, listing->file_count));
   blob_free(&around.head);
   blob_free(&around.tail);
+  chunk_list_free(&chunks);
   return code;
 }
 
-static int by_piece_and_field(const void *a, const void *b) {
-  const placed_chunk *x = a, *y = b;
-  if (x->where.piece != y->where.piece) return x->where.piece - y->where.piece;
-  if (x->field != y->field) return x->field - y->field;
-  for (int d = 0; d < MAX_DIMS; d++)
-    if (x->start[d] != y->start[d]) return x->start[d] < y->start[d] ? -1 : 1;
-  return 0;
-}
-
 int draft_seal(draft *file, manifest *listing, failure *why) {
-  placed_chunk *chunks = (placed_chunk *)(void *)blob_extend(&file->chunks, 0);
-  size_t count = file->chunks.size / sizeof(placed_chunk), next = 0;
-  chunks -= count;
-  qsort(chunks, count, sizeof(placed_chunk), by_piece_and_field);
-  for (int piece = 0; piece < piece_count(file); piece++) {
-    contents written = {.plan = file->plan,
-                        .attributes = &file->attributes,
-                        .crcs = file->crcs,
-                        .chunks = chunks + next};
-    for (; next < count && chunks[next].where.piece == piece; next++) written.chunk_count++;
-    TRY(seal_piece(file, piece, &written, listing, why));
-  }
+  chunks_sort(&file->chunks);
+  for (int piece = 0; piece < piece_count(file); piece++)
+    TRY(seal_piece(file, piece, listing, why));
   return file->plan->schema->storage.split ? directory_sync(file->path, why) : CAIRN_OK;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
   int64_t stripe;   /* on which they do, or 0 */
   /* What the writers report. */
   uint32_t *crcs;
-  blob chunks;
+  blob chunks; /* if they are compressed */
 } draft;
 
 /* The name of a state's file within a set. The caller frees it. */

@@ -72,13 +72,14 @@ typedef struct {
   location where;
 } placed_chunk;
 
+typedef struct chunk_list chunk_list;
+
 /* What is known of a file once its data is written. */
 typedef struct {
   const plan *plan;
   const attributes *attributes;
   const uint32_t *crcs;
-  const placed_chunk *chunks; /* by field */
-  int64_t chunk_count;
+  chunk_list *chunks;
   int64_t data_end;
 } contents;
 

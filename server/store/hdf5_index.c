@@ -1,6 +1,7 @@
 #include "server/store/hdf5_index.h"
 
 #include "common/values.h"
+#include "server/store/chunk_list.h"
 #include "server/store/netcdf_header.h"
 #include "server/store/paths.h"
 
@@ -38,8 +39,7 @@ static bool place(hdf5_file *file, hid_t dataset, const schema *state, const pla
                     chunk->where.size, chunk->where.address);
 }
 
-/* *next is the first chunk of this field or a later one. */
-static bool complete_field(hdf5_file *file, const contents *written, int f, int64_t *next) {
+static bool complete_field(hdf5_file *file, const contents *written, int f) {
   const schema *state = written->plan->schema;
   const field *values = &state->fields[f];
   hid_t dataset = hdf5_open_variable(file, values->name, H5P_DEFAULT);
@@ -50,8 +50,9 @@ static bool complete_field(hdf5_file *file, const contents *written, int f, int6
     unlimited |= state->dims[values->dims[d]].marks & CAIRN_UNLIMITED;
   }
   bool good = !unlimited || H5Dset_extent(dataset, shape) >= 0;
-  for (; good && *next < written->chunk_count && written->chunks[*next].field == f; ++*next)
-    good = place(file, dataset, state, &written->chunks[*next]);
+  int64_t count;
+  const placed_chunk *chunks = chunk_list_take(written->chunks, f, &count);
+  for (int64_t n = 0; good && n < count; n++) good = place(file, dataset, state, &chunks[n]);
   checksum_label label = field_label(values, written->crcs[f]);
   good = good && hdf5_fill_attribute(H5Aopen(dataset, CHECKSUM_ATTRIBUTE, H5P_DEFAULT), label.text,
                                      strlen(label.text));
@@ -73,9 +74,7 @@ int hdf5_complete(const outline *from, const contents *written, metadata *out, f
   hdf5_file file = {.data_start = from->data_start, .data_end = written->data_end};
   blob_put_rest(&file.head, &from->header);
   bool good = hdf5_open(&file);
-  int64_t next = 0;
-  for (int f = 0; good && f < state->field_count; f++)
-    good = complete_field(&file, written, f, &next);
+  for (int f = 0; good && f < state->field_count; f++) good = complete_field(&file, written, f);
   for (int n = 0; good && n < wanted->count; n++)
     if (!attribute_values_equal(&wanted->items[n], &from->attributes.items[n]))
       good = update_attribute(&file, state, &wanted->items[n]);

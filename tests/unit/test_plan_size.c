@@ -3,8 +3,10 @@
 #include "client/state.h"
 #include "common/band.h"
 #include "server/server.h"
+#include "server/store/chunk_list.h"
 #include "server/store/draft.h"
 
+#include <dlfcn.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -81,37 +83,68 @@ static bool as_leader(int writers, format_id kind) {
          (format_of(&state)->contiguous || draft_lay_out(&file, 0) >= schema_bytes(&state));
 }
 
-static void check_share(const char *role, bool (*share)(int, format_id)) {
-  static const int counts[] = {1, 6, 96, 798, 2500, NX * NY};
-  for (int n = 0; n < 2 * LENGTH(counts); n++) {
-    int writers = counts[n / 2], outcome;
-    pid_t child = fork();
-    if (!child) _exit(!share(writers, n % 2 ? FORMAT_CDF5 : FORMAT_NETCDF4));
-    struct rusage used;
-    assert_int_equal(wait4(child, &outcome, 0, &used), child);
-    timeradd(&used.ru_utime, &used.ru_stime, &used.ru_utime);
-    print_message("%s, %s, %6d writers: %.3f s, %ld MiB\n", role, n % 2 ? "cdf5   " : "netcdf4",
-                  writers, (double)used.ru_utime.tv_sec + 1e-6 * (double)used.ru_utime.tv_usec,
-                  used.ru_maxrss / 1024);
-    assert_int_equal(outcome, 0);
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-    assert_true(used.ru_maxrss < 100L * 1024);
-#endif
+/* What the leader does for each file, besides its share of the data. */
+static bool as_indexer(int writers, format_id kind) {
+  schema state;
+  plan cuts;
+  make_plan(&state, &cuts, writers, kind);
+  draft file = {.plan = &cuts, .regions = NEW(int64_t, writers)};
+  failure why;
+  if (format_of(&state)->outline(&file.outline, &cuts, &file.attributes, &why)) return false;
+  chunk_list chunks = chunk_list_planned(&cuts, file.regions, 0, writers);
+  contents written = {.plan = &cuts,
+                      .attributes = &file.attributes,
+                      .crcs = NEW(uint32_t, FIELDS),
+                      .chunks = &chunks,
+                      .data_end = draft_lay_out(&file, 0)};
+  return !format_of(&state)->complete(&file.outline, &written, &(metadata){0}, &why);
+}
+
+typedef bool share_of_work(int writers, format_id kind);
+
+static void check_share(const char *role, share_of_work *share, int writers, format_id kind) {
+  pid_t child = fork();
+  if (!child) _exit(!share(writers, kind));
+  struct rusage used;
+  int outcome;
+  assert_int_equal(wait4(child, &outcome, 0, &used), child);
+  timeradd(&used.ru_utime, &used.ru_stime, &used.ru_utime);
+  print_message("%s, %s, %6d writers: %.3f s, %ld MiB\n", role,
+                kind == FORMAT_CDF5 ? "cdf5   " : "netcdf4", writers,
+                (double)used.ru_utime.tv_sec + 1e-6 * (double)used.ru_utime.tv_usec,
+                used.ru_maxrss / 1024);
+  assert_int_equal(outcome, 0);
+  /* A sanitizer's own memory would count. */
+  bool sanitized = dlsym(RTLD_DEFAULT, "__asan_init") || dlsym(RTLD_DEFAULT, "__tsan_init");
+  if (!sanitized) assert_true(used.ru_maxrss < 100L * 1024);
+}
+
+static void check_shares(const char *role, share_of_work *share) {
+  static const int counts[] = {1, 6, 96, NY, 2500, NX * NY};
+  for (int n = 0; n < LENGTH(counts); n++) {
+    check_share(role, share, counts[n], FORMAT_NETCDF4);
+    check_share(role, share, counts[n], FORMAT_CDF5);
   }
 }
 
 static void a_compute_rank_plans_in_100_mib(void **unused) {
   (void)unused;
-  check_share("root", as_root);
+  check_shares("root", as_root);
 }
 
 static void a_writer_plans_in_100_mib(void **unused) {
   (void)unused;
-  check_share("leader", as_leader);
+  check_shares("leader", as_leader);
+}
+
+static void the_leader_indexes_a_file_in_100_mib(void **unused) {
+  (void)unused;
+  check_share("header and index", as_indexer, NY, FORMAT_NETCDF4);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(a_compute_rank_plans_in_100_mib),
-                                     cmocka_unit_test(a_writer_plans_in_100_mib)};
+                                     cmocka_unit_test(a_writer_plans_in_100_mib),
+                                     cmocka_unit_test(the_leader_indexes_a_file_in_100_mib)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
