@@ -5,9 +5,8 @@
 #include <stdlib.h>
 
 /* The default of one aggregator makes every rank wait its turn at one file. */
-#define PARAMETERS                                                                                 \
-  "AsyncWrite=Naive,NumAggregators=%d,AggregationType=EveryoneWritesSerial,StatsLevel=0,Profile="  \
-  "off"
+static const char PARAMETERS[] = "AsyncWrite=Naive,NumAggregators=12,AggregationType="
+                                 "EveryoneWritesSerial,StatsLevel=0,Profile=off";
 
 /* One state's. */
 typedef struct {
@@ -101,12 +100,11 @@ static stream describe(const bench *run, adios2_adios *adios, int state) {
                  .reading = declare(adios, "reading", state),
                  .first = bench_first_field(options, state),
                  .end = bench_first_field(options, state + 1)};
-  char *parameters = text_format(PARAMETERS, MIN(options->subfiles, run->size)), name[BENCH_NAME];
-  check(adios2_set_parameters(self.writing, parameters));
-  free(parameters);
+  check(adios2_set_parameters(self.writing, PARAMETERS));
   size_t shape[] = {options->levels, (size_t)6 * options->n, options->n}, origin[3] = {0};
   adios2_type type = options->float32 ? adios2_type_float : adios2_type_double;
   for (int v = self.first; v < self.end; v++) {
+    char name[BENCH_NAME];
     bench_field_name(v, name);
     present(adios2_define_variable(self.writing, name, type, 3, shape, origin, shape,
                                    adios2_constant_dims_false));

@@ -32,7 +32,7 @@ def case(name: str, systems: Iterable[str], options: Options, **details: Any) ->
 
 
 def draw(seed: int, name: str, **fixed: int) -> Options:
-    """A state of 100 to 200 MB. Its ranks need not divide its grid."""
+    """A state of 100 to 160 MB. Its ranks need not divide its grid."""
     random = Random(f"{seed} {name}")
     shape = {
         "n": random.randint(30, 96),
@@ -41,7 +41,7 @@ def draw(seed: int, name: str, **fixed: int) -> Options:
         "ny": random.randint(3, 6),
     } | fixed
     field = Job("", name, "", shape | {"fields": 1}).bytes
-    return {"fields": max(2, round(random.uniform(100e6, 200e6) / field))} | shape
+    return {"fields": max(2, round(random.uniform(100e6, 160e6) / field))} | shape
 
 
 def headline(seed: int) -> Iterator[Job]:
@@ -60,7 +60,7 @@ def small(seed: int) -> Iterator[Job]:
     """1 MB on two ranks, with one writer"""
     options = MEGABYTE | {"repeats": 9}
     yield from case("1 MB", ["cairn"], options, writers=1, launches=5)
-    yield from case("1 MB", EVERY[1:], options, writers=1)
+    yield from case("1 MB", (*EVERY[1:], "pio-subset"), options, writers=1)
 
 
 def model(seed: int) -> Iterator[Job]:
@@ -87,7 +87,8 @@ def shapes(seed: int) -> Iterator[Job]:
     for name, fixed in kinds.items():
         options = draw(seed, name, **fixed)
         transport = "TCP" if name == "TCP" else "shared memory"
-        for job in case(name, EVERY, options, transport=transport):
+        systems = (*EVERY, "pio-subset") if "states" in fixed else EVERY
+        for job in case(name, systems, options, transport=transport):
             yield replace(job, options=job.options | THRICE) if job.system == "gatherv" else job
 
 
@@ -147,9 +148,13 @@ def tenfold(options: Options) -> Options:
 def large(seed: int) -> Iterator[Job]:
     """ten times the fields, once: time and memory, of the library and of convert"""
     yield from case("10 x A", ["cairn"], tenfold(A))
-    yield next(commands("10 x A", tenfold(A), ["convert"]))
-    yield from case("10 x A", ("pio-inline", "adios2"), tenfold(A))
-    yield from case("10 x B", ["cairn"], tenfold(B))
+    yield next(commands("10 x A", tenfold(A) | {"limits": 0}, ["convert"]))
+    yield from case("10 x B", ["cairn"], tenfold(B) | {"limits": 0})
+
+
+def giants(seed: int) -> Iterator[Job]:
+    """the peers at ten times A, once"""
+    yield from case("10 x A", ("adios2", "pio-inline"), tenfold(A))
 
 
 def fortran(seed: int) -> Iterator[Job]:
@@ -188,7 +193,8 @@ def variants(seed: int) -> Iterator[Job]:
         yield from commands(f"A, {kind}", A | ONCE | {kind: 1}, ["compress"])
 
 
-USUAL = (headline, tmpfs, small, model, shapes, formats, restores, command, large, fortran, costs)
+USUAL = [headline, tmpfs, small, model, shapes, command, large]
+USUAL += [restores, formats, costs, fortran, giants]
 GROUPS: dict[str, Callable[[int], Iterator[Job]]] = {
     group.__name__: group for group in (*USUAL, background, variants)
 }

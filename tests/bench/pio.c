@@ -1,4 +1,4 @@
-/* ParallelIO through PnetCDF, with the box rearranger and all fields in one call. Ranks beyond the
+/* ParallelIO through PnetCDF, with all of a state's fields in one call. Ranks beyond the
  * tiles are its dedicated I/O ranks; without any, two compute ranks do that work. */
 #include "tests/bench/harness/harness.h"
 
@@ -48,8 +48,9 @@ static void decompose(const bench *run, peer *self) {
     for (int64_t p = 0; p < tile->points; p++)
       map[k * tile->plane + tile->offset[p]] =
           k * bench_level_points(&run->options) + tile->index[p];
+  int rearranger = run->options.subset ? PIO_REARR_SUBSET : PIO_REARR_BOX;
   check(PIOc_init_decomp(self->system, self->type, 3, self->shape, (int)self->length, map,
-                         &self->decomposition, PIO_REARR_BOX, NULL, NULL));
+                         &self->decomposition, rearranger, NULL, NULL));
   free(map);
 }
 

@@ -27,7 +27,7 @@ typedef struct {
   int checkpoints;     /* and whether it writes them */
   int threads;         /* whether to ask for MPI_THREAD_MULTIPLE */
   int poll;            /* whether a busy model calls cairn_poll */
-  int subfiles;        /* of ADIOS2 */
+  int subset;          /* whether ParallelIO takes that rearranger, which suits small files */
   const char *directory;
 } bench_options;
 

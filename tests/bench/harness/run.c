@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 void bench_fail(const char *format, ...) {
@@ -25,7 +26,7 @@ pages bench_pages(int64_t size) {
 }
 
 static void parse_options(bench_options *out, int argc, char **argv) {
-  *out = (bench_options){.blocks = 1, .states = 1, .subfiles = 12, .warm_ups = 1, .repeats = 5};
+  *out = (bench_options){.blocks = 1, .states = 1, .warm_ups = 1, .repeats = 5};
   const struct {
     const char *name;
     int *value;
@@ -49,7 +50,7 @@ static void parse_options(bench_options *out, int argc, char **argv) {
                  {"existing", &out->existing},
                  {"interval-ms", &out->interval_ms},
                  {"checkpoints", &out->checkpoints},
-                 {"subfiles", &out->subfiles},
+                 {"subset", &out->subset},
                  {"threads", &out->threads},
                  {"poll", &out->poll}};
   struct option table[LENGTH(numbers) + 1] = {0};
@@ -66,11 +67,16 @@ static void parse_options(bench_options *out, int argc, char **argv) {
   if (out->arrays == 0) out->arrays = out->fields;
 }
 
+/* Ranks that wait for MPI to start or end wake so often that a hundred starve those at work. */
+static void lengthen_naps(bool longer) { prctl(PR_SET_TIMERSLACK, longer ? 20000000UL : 0UL); }
+
 void bench_start(bench *run, int argc, char **argv) {
   *run = (bench){.comm = MPI_COMM_NULL, .recording = true};
   parse_options(&run->options, argc, argv);
   int wanted = run->options.threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, given, ranks;
+  lengthen_naps(true);
   MPI_Init_thread(NULL, NULL, wanted, &given);
+  lengthen_naps(false);
   if (given < wanted) bench_fail("this MPI lacks the thread level that the case needs");
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   run->size = run->options.nx * run->options.ny / run->options.blocks;
@@ -109,5 +115,6 @@ void bench_finish(bench *run) {
   if (run->writers > 0) bench_record(run, "peak_mib", peak);
   bench_free_tile(&run->tile);
   free(run->output);
+  lengthen_naps(true);
   MPI_Finalize();
 }
