@@ -79,7 +79,11 @@ void flow_copy(flow *messages, int n) {
   for (int p = one->first_piece; p < one->first_piece + one->piece_count; p++) {
     const piece *next = &messages->pieces[p];
     view values = piece_view(state, next->field, next->stack, &state->parts.items[next->part]);
-    view_copy(&values, messages->reading ? INTO_VIEW : OUT_OF_VIEW, at, NULL);
+    direction way = messages->reading ? INTO_VIEW : OUT_OF_VIEW;
+    if (messages->buffer_bytes >= STREAM_BYTES || messages->reading)
+      view_stream(&values, way, at);
+    else
+      view_copy(&values, way, at, NULL);
     at += view_bytes(&values);
   }
 }

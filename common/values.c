@@ -1,5 +1,7 @@
 #include "common/values.h"
 
+#include "common/vector.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -84,9 +86,17 @@ bool values_convert(char *values, int64_t count, cairn_type from, cairn_type to)
   return convert(values, count, from, to);
 }
 
-static inline __attribute__((always_inline)) void swap(char *to, const char *from, int64_t count,
-                                                       int size) {
-  for (int64_t at = 0; at < count * size; at += size) {
+INLINE void swap(char *to, const char *from, int64_t count, int size) {
+  int64_t at = 0;
+  for (; at + VECTOR_BYTES <= count * size; at += VECTOR_BYTES) {
+    shorts8 halves;
+    memcpy(&halves, from + at, VECTOR_BYTES);
+    halves = halves << 8 | halves >> 8;
+    if (size == 4) halves = PICK(halves, halves, 1, 0, 3, 2, 5, 4, 7, 6);
+    if (size == 8) halves = PICK(halves, halves, 3, 2, 1, 0, 7, 6, 5, 4);
+    memcpy(to + at, &halves, VECTOR_BYTES);
+  }
+  for (; at < count * size; at += size) {
     uint64_t bits = 0;
     memcpy(&bits, from + at, size);
     bits = __builtin_bswap64(bits) >> (64 - 8 * size);

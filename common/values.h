@@ -18,7 +18,7 @@ bool type_widens(cairn_type from, cairn_type to);
  * round a real; it returns false if a value is out of range, or is a fraction that must be whole.
  */
 bool values_convert(char *values, int64_t count, cairn_type from, cairn_type to);
-/* `to` may be `from`. */
+/* `to` may be `from`, or overlap it from below. */
 void values_swap_bytes(char *to, const char *from, int64_t count, int size);
 
 #endif

@@ -1,8 +1,6 @@
 #include "common/view.h"
 
-#include <string.h>
-
-#define INLINE static inline __attribute__((always_inline))
+#include "common/vector.h"
 
 typedef struct {
   view_axis axis;
@@ -13,6 +11,7 @@ typedef struct {
 typedef struct {
   int64_t run;
   int count;
+  bool streams;
   loop loops[MAX_DIMS + 2];
 } nest;
 
@@ -31,6 +30,7 @@ static char *simplify(const view *whole, const int64_t *strides, nest *out) {
   int64_t dense = whole->size;
   out->run = whole->size;
   out->count = 0;
+  out->streams = false;
   for (int a = whole->rank - 1; a >= 0; a--) {
     loop next = {whole->axes[a], strides ? strides[a] : dense};
     dense *= next.axis.count;
@@ -48,14 +48,17 @@ static char *simplify(const view *whole, const int64_t *strides, nest *out) {
 }
 
 /* Copies a run of `width` to 2 * `width` bytes as two moves that may overlap, because a call to
- * memcpy costs more than the few values in a row of a small tile. A width of 0 stands for any. */
+ * memcpy costs more than the few values in a row of a small tile. */
+enum { ANY_WIDTH = 0, STREAMED = -1 };
 INLINE void move(char *to, const char *from, int64_t run, int width) {
-  if (!width) {
+  if (width == STREAMED) {
+    stream_bytes(to, from, run);
+  } else if (width == ANY_WIDTH) {
     memcpy(to, from, run);
-    return;
+  } else {
+    memcpy(to, from, width);
+    if (run != width) memcpy(to + run - width, from + run - width, width);
   }
-  memcpy(to, from, width);
-  if (run != width) memcpy(to + run - width, from + run - width, width);
 }
 
 INLINE void copy_plane(const nest *loops, char *first, char *array, direction way, int64_t run,
@@ -72,12 +75,14 @@ INLINE void copy_plane(const nest *loops, char *first, char *array, direction wa
 
 INLINE void copy_by_width(const nest *loops, char *first, char *array, direction way) {
   int64_t run = loops->run;
-  if (run == 4)
+  if (loops->streams)
+    copy_plane(loops, first, array, way, run, STREAMED);
+  else if (run == 4)
     copy_plane(loops, first, array, way, 4, 4);
   else if (run == 8)
     copy_plane(loops, first, array, way, 8, 8);
   else if (run < 8 || run > 128)
-    copy_plane(loops, first, array, way, run, 0);
+    copy_plane(loops, first, array, way, run, ANY_WIDTH);
   else if (run <= 16)
     copy_plane(loops, first, array, way, run, 8);
   else if (run <= 32)
@@ -104,4 +109,14 @@ void view_copy(const view *from_or_to, direction way, char *array, const int64_t
   nest loops;
   char *first = simplify(from_or_to, strides, &loops);
   copy_loops(&loops, loops.count - 1, first, array, way);
+}
+
+/* Only whole cache lines gain, so the stores must follow on from each other. */
+void view_stream(const view *from_or_to, direction way, char *array) {
+  const int64_t shortest_packed = 32, shortest_scattered = 2048;
+  nest loops;
+  char *first = simplify(from_or_to, NULL, &loops);
+  loops.streams = loops.run >= (way == OUT_OF_VIEW ? shortest_packed : shortest_scattered);
+  copy_loops(&loops, loops.count - 1, first, array, way);
+  stream_end();
 }

@@ -25,7 +25,10 @@ static void exchange(batch *work, const walk *chunk, char *values, char **places
     for (int c = 0; c < cell->claim_count; c++) {
       if (!places[c] || cell->claims[c].edges != edges) continue;
       view area = claim_view(&cell->claims[c], chunk, values);
-      view_copy(&area, work->job->kind == WRITING ? INTO_VIEW : OUT_OF_VIEW, places[c], NULL);
+      if (work->job->kind == WRITING)
+        view_copy(&area, INTO_VIEW, places[c], NULL);
+      else
+        view_stream(&area, OUT_OF_VIEW, places[c]);
     }
 }
 
@@ -83,6 +86,7 @@ int batch_read(task *work, workspace *space) {
         source_read(&self->job->source, &chunk, space, &values, &self->shares[n].crc, &work->why);
     if (!code) exchange(self, &chunk, values, places);
   }
+  pages_unmap(&space->borrowed); /* or it would keep a deleted file's space */
   free(places);
   return code;
 }

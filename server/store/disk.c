@@ -13,6 +13,9 @@
 
 /* Below this, the cache's read-ahead beats a trip to the disk for each read. */
 enum { SMALLEST_DIRECT_READ = 64 * 1024 };
+/* Below this, copying costs less than mapping and unmapping. */
+enum { SMALLEST_MAPPING = 512 * 1024 };
+enum { POPULATE_READ = 22 }; /* Linux's MADV_POPULATE_READ, which glibc names only from 2.35 */
 
 int in_file(const char *path, int code, failure *why) {
   if (code) failure_set(why, code, "%s: %s", path, why->message);
@@ -118,6 +121,23 @@ int disk_read_into(const disk_file *file, const pages *buffer, int64_t size, int
   *bytes = buffer->bytes + before;
   return transfer(file, false, buffer->bytes, round_up(before + size, unit), before + size,
                   offset - before, why);
+}
+
+int disk_borrow(const disk_file *file, pages *borrowed, const pages *buffer, int64_t size,
+                int64_t offset, char **bytes, failure *why) {
+  pages_unmap(borrowed);
+  int64_t before = offset % file_alignment();
+  if (file->direct < 0 && size >= SMALLEST_MAPPING && offset + size <= file->size) {
+    char *map = mmap(NULL, before + size, PROT_READ, MAP_SHARED, file->buffered, offset - before);
+    if (map != MAP_FAILED) *borrowed = (pages){map, before + size};
+  }
+  /* Touching a page that cannot be read would kill the process. This fails instead, and the read
+   * then says why. */
+  if (!borrowed->bytes || madvise(borrowed->bytes, borrowed->size, POPULATE_READ))
+    return disk_read_into(file, buffer, size, offset, bytes, why);
+  pool_pulse();
+  *bytes = borrowed->bytes + before;
+  return CAIRN_OK;
 }
 
 int disk_sync_and_close(disk_file *file, failure *why) {

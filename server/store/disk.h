@@ -31,6 +31,10 @@ int disk_read(const disk_file *file, char *bytes, int64_t size, int64_t offset, 
 enum { READ_SLACK = 2 * 65536 };
 int disk_read_into(const disk_file *file, const pages *buffer, int64_t size, int64_t offset,
                    char **bytes, failure *why);
+/* The same, but what is in the cache is not copied: *bytes is then read-only, and lies in a mapping
+ * that replaces `borrowed`. */
+int disk_borrow(const disk_file *file, pages *borrowed, const pages *buffer, int64_t size,
+                int64_t offset, char **bytes, failure *why);
 
 /* Closes the file, even if it fails. */
 int disk_sync_and_close(disk_file *file, failure *why);

@@ -1,42 +1,44 @@
 #include "server/store/filters.h"
 
+#include "common/values.h"
+#include "common/vector.h"
+
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
-
 /* ---- Shuffling: byte b of every value goes into plane b ---- */
 
-/* Transposes eight words of eight bytes, by swapping ever smaller blocks. */
-INLINE void transpose(uint64_t *words) {
-  const uint64_t masks[] = {0x00000000ffffffffU, 0x0000ffff0000ffffU, 0x00ff00ff00ff00ffU};
-#pragma GCC unroll 3
-  for (int round = 0; round < 3; round++)
+/* Riffles the bytes of the first half of some vectors with those of the second. That rotates the
+ * bits of each byte's position by one, so a few riffles swap its value's number with its plane's.
+ */
+INLINE void riffle(bytes16 *vectors, int count) {
+  bytes16 before[WIDEST_TYPE];
 #pragma GCC unroll 8
-    for (int w = 0; w < 8; w++) {
-      int step = 4 >> round;
-      if (w & step) continue;
-      uint64_t swapped = (words[w] >> 8 * step ^ words[w + step]) & masks[round];
-      words[w] ^= swapped << 8 * step;
-      words[w + step] ^= swapped;
-    }
+  for (int v = 0; v < count; v++) before[v] = vectors[v];
+#pragma GCC unroll 4
+  for (int v = 0; v < count / 2; v++) {
+    bytes16 a = before[v], b = before[v + count / 2];
+    vectors[2L * v] = PICK(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    vectors[2L * v + 1] = PICK(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+  }
 }
 
-INLINE void shuffle_as(char *values, char *planes, int64_t count, int64_t size, bool back) {
+INLINE void shuffle_as(char *values, char *planes, int64_t count, int size, bool back) {
+  const int riffles = __builtin_ctz(back ? size : VECTOR_BYTES);
   int64_t i = 0;
-  for (; i + 8 <= count; i += 8) {
-    uint64_t words[8] = {0};
+  for (; i + VECTOR_BYTES <= count; i += VECTOR_BYTES) {
+    bytes16 vectors[WIDEST_TYPE];
+    char *mixed = values + i * size;
 #pragma GCC unroll 8
-    for (int w = 0; w < 8; w++)
-      if (!back || w < size)
-        memcpy(&words[w], back ? planes + w * count + i : values + (i + w) * size, back ? 8 : size);
-    transpose(words);
+    for (int64_t v = 0; v < size; v++)
+      memcpy(&vectors[v], back ? planes + v * count + i : mixed + v * VECTOR_BYTES, VECTOR_BYTES);
+#pragma GCC unroll 4
+    for (int n = 0; n < riffles; n++) riffle(vectors, size);
 #pragma GCC unroll 8
-    for (int w = 0; w < 8; w++)
-      if (back || w < size)
-        memcpy(back ? values + (i + w) * size : planes + w * count + i, &words[w], back ? size : 8);
+    for (int64_t v = 0; v < size; v++)
+      memcpy(back ? mixed + v * VECTOR_BYTES : planes + v * count + i, &vectors[v], VECTOR_BYTES);
   }
   for (; i < count; i++)
     for (int b = 0; b < size; b++) {

@@ -64,6 +64,7 @@ static void *work_until_stopped(void *argument) {
   pthread_mutex_unlock(&threads->lock);
   pages_unmap(&space.chunk);
   pages_unmap(&space.scratch);
+  pages_unmap(&space.borrowed);
   return NULL;
 }
 

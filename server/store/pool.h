@@ -12,6 +12,7 @@ typedef enum { DISK_LANE, CLERK_LANE } lane;
 /* Each thread's own buffers, mapped on first use. */
 typedef struct {
   pages chunk, scratch;
+  pages borrowed; /* the part of a cached file that it last read */
 } workspace;
 
 /* The first member of whatever a task needs. */

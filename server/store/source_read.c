@@ -106,8 +106,8 @@ static int check_markers(const request *wanted, const box *part, const extent *a
 static int read_plain(const request *wanted, const box *part, const extent *at, failure *why) {
   int64_t margin = wanted->stored->records.bytes ? MARKER_BYTES : 0;
   char *bytes;
-  TRY(disk_read_into(at->disk, &wanted->space->scratch, at->reach + 2 * margin,
-                     at->where->address + at->within - margin, &bytes, why));
+  TRY(disk_borrow(at->disk, &wanted->space->borrowed, &wanted->space->scratch,
+                  at->reach + 2 * margin, at->where->address + at->within - margin, &bytes, why));
   view target = view_of(wanted, part);
   view_copy(&target, INTO_VIEW, bytes + margin, wanted->stored->strides);
   return margin ? check_markers(wanted, part, at, bytes + margin, why) : CAIRN_OK;
@@ -203,8 +203,8 @@ static int fetch(const request *wanted, char **values, failure *why) {
   extent at = {0};
   if (!converts && lies_as_wanted(wanted)) TRY(locate(wanted, wanted->box, &at, why));
   if (at.where && !at.where->filters)
-    return disk_read_into(at.disk, &space->chunk, at.reach, at.where->address + at.within, values,
-                          why);
+    return disk_borrow(at.disk, &space->borrowed, &space->chunk, at.reach,
+                       at.where->address + at.within, values, why);
   TRY(pages_map(&space->scratch, BATCH_BYTES + READ_SLACK, why));
   if (at.where && !at.within && wanted->stored->chunk_bytes <= BATCH_BYTES)
     return decompress_chunk(at.disk, at.where, wanted->stored->chunk_bytes, wanted->size,
@@ -230,8 +230,13 @@ int source_read_box(source *file, int f, const box *part, const int64_t *room, w
   int code = fetch(&wanted, values, why);
   if (code) return FAIL(why, code, "%s: field \"%s\": %s", file->path, model->name, why->message);
 
-  int64_t count = shape_volume(model->rank, wanted.room);
-  if (stored->big_endian) values_swap_bytes(*values, *values, count, wanted.size);
+  int64_t count = 1; /* from its first value to its last */
+  for (int d = 0; d < part->rank; d++)
+    count += (part->count[d] - 1) * wanted.strides[d] / wanted.size;
+  if (stored->big_endian) {
+    values_swap_bytes(space->chunk.bytes, *values, count, wanted.size);
+    *values = space->chunk.bytes;
+  }
   if (crc && (stored->has_crc || file->sums_all))
     *crc ^= checksum_share(model->shape, part, wanted.room, wanted.size, *values);
   if (values_convert(*values, count, stored->type, model->type)) return CAIRN_OK;
