@@ -7,7 +7,8 @@
 
 static void add_piece(flow *out, const walk *chunk, int p) {
   message *last = out->message_count ? &out->messages[out->message_count - 1] : NULL;
-  if (!last || last->writer != chunk->writer || last->window != chunk->window) {
+  if (!last || last->writer != chunk->writer || last->window != chunk->window ||
+      (out->reading && last->bytes >= READ_MESSAGE_BYTES)) {
     last = APPEND(out->messages, out->message_count);
     *last = (message){
         .writer = chunk->writer, .window = chunk->window, .first_piece = out->piece_count};
@@ -31,7 +32,7 @@ static void add_messages_for(flow *out, int writer, const bool *wanted) {
 static int by_window(const void *a, const void *b) {
   const message *x = a, *y = b;
   if (x->window != y->window) return x->window < y->window ? -1 : 1;
-  return x->writer - y->writer;
+  return x->first_piece - y->first_piece; /* and so by writer */
 }
 
 static int64_t room_for(const message *one) { return round_up(one->bytes, 64); }
@@ -43,7 +44,7 @@ static void place_messages(flow *out, int64_t cap) {
     total += room_for(&out->messages[n]);
     largest = MAX(largest, room_for(&out->messages[n]));
   }
-  if (cap == SMALL_RING) cap = MAX(3 * largest, MIB);
+  if (cap == SMALL_RING) cap = MAX((out->reading ? 2 : 3) * largest, MIB);
   int64_t ring = out->buffer_bytes = cap == NO_CAP ? total : MIN(total, MAX(cap, largest));
   int64_t *unrolled = NEW(int64_t, out->message_count), at = 0;
   for (int n = 0, after = 0; n < out->message_count; n++) {

@@ -6,6 +6,9 @@
 
 #include "common/memory.h"
 
+/* A write takes one message for each rank, writer and window. A read starts another once one has
+ * this much, so that a rank can take them all through a buffer that stays in its cache. */
+enum { READ_MESSAGE_BYTES = 384 * 1024 };
 enum { TAG_WRITE, TAG_READ, TAG_ARRIVALS /* at start-up, before any field data */ };
 
 /* How many messages of field data a rank has under way. Open MPI's shared memory stalls at a few

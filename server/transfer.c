@@ -51,6 +51,7 @@ void window_close(window *slot) {
   free(slot->batches);
   free(slot->sizes);
   free(slot->starts);
+  free(slot->parcels);
   slot->job->open_windows--;
   *slot = (window){.buffer = slot->buffer, .staging = slot->staging};
 }
@@ -93,12 +94,30 @@ static batch *add_batch(window *slot, const walk *chunk) {
   return added;
 }
 
+/* `newest` has the number of each peer's last parcel. */
+static void add_claim(window *slot, int peer, int64_t bytes, int *newest) {
+  if (!bytes) return;
+  if (!slot->sizes[peer] ||
+      (slot->job->kind == READING && slot->parcels[newest[peer]].bytes >= READ_MESSAGE_BYTES)) {
+    newest[peer] = slot->parcel_count;
+    *APPEND(slot->parcels, slot->parcel_count) = (parcel){peer, slot->sizes[peer], 0};
+  }
+  slot->parcels[newest[peer]].bytes += bytes;
+  slot->sizes[peer] += bytes;
+}
+
+static int by_peer(const void *a, const void *b) {
+  const parcel *x = a, *y = b;
+  return x->peer != y->peer ? x->peer - y->peer : (x->offset > y->offset) - (x->offset < y->offset);
+}
+
 /* Finds the batches of the job's next window and the size of each message; returns the walk at the
  * window after. */
 static walk measure(window *slot) {
   job *work = slot->job;
   walk chunk = work->walk;
   batch *last = NULL;
+  int *newest = NEW(int, work->state->band.peer_count);
   for (; !walk_ended(&chunk) && chunk.window == work->walk.window; walk_next(&chunk)) {
     if (!last || last->load.first.batch != chunk.batch) last = add_batch(slot, &chunk);
     APPEND(last->shares, last->load.chunk_count)->field = chunk.field;
@@ -106,8 +125,10 @@ static walk measure(window *slot) {
       last->lane = MAX(last->lane, source_lane(&work->source, chunk.field));
     const cell_owners *cell = band_cell(&work->state->band, &chunk);
     for (const claim *owner = cell->claims; owner < cell->claims + cell->claim_count; owner++)
-      slot->sizes[owner->peer] += claim_bytes(work, owner, &chunk);
+      add_claim(slot, owner->peer, claim_bytes(work, owner, &chunk), newest);
   }
+  free(newest);
+  if (slot->parcels) qsort(slot->parcels, slot->parcel_count, sizeof(parcel), by_peer);
   return chunk;
 }
 
@@ -116,14 +137,14 @@ static walk measure(window *slot) {
 static int64_t choose_peers(window *slot) {
   job *work = slot->job;
   int64_t bytes = 0, limit = work->state->plan.window_bytes * 5 / 4;
-  int p = slot->next_peer = work->next_peer, peer_count = work->state->band.peer_count;
+  int p = work->next_peer, peer_count = work->state->band.peer_count;
   for (int other = 0; other < peer_count; other++) slot->starts[other] = -1;
   for (; p < peer_count && (work->kind == WRITING || !bytes || bytes + slot->sizes[p] <= limit);
        p++) {
     slot->starts[p] = bytes;
     bytes += round_up(slot->sizes[p], 64);
   }
-  slot->end_peer = work->next_peer = p;
+  work->next_peer = p;
   return bytes;
 }
 
@@ -155,10 +176,10 @@ static void open_window(window *slot, job *work) {
   if (work->kind == READING) submit_batches(slot);
 }
 
-static void post_message(transfer *self, window *slot, int p) {
+static void post_message(transfer *self, window *slot, const parcel *next) {
   const job *work = slot->job;
-  char *bytes = slot->buffer.bytes + slot->starts[p];
-  int size = (int)slot->sizes[p], rank = work->state->band.peers[p].rank;
+  char *bytes = slot->buffer.bytes + slot->starts[next->peer] + next->offset;
+  int size = (int)next->bytes, rank = work->state->band.peers[next->peer].rank;
   MPI_Comm comm = work->server->net->data;
   MPI_Request *request = &self->requests[self->in_flight];
   if (work->kind == WRITING)
@@ -203,12 +224,14 @@ static bool test_messages(transfer *self) {
 static bool post_messages(transfer *self) {
   window *slot = &self->windows[self->posted % WINDOW_COUNT];
   if (self->posted == self->opened || slot->batches_left) return false;
-  int first = slot->next_peer;
-  for (; slot->next_peer < slot->end_peer && self->in_flight < IN_FLIGHT_LIMIT; slot->next_peer++)
-    if (slot->sizes[slot->next_peer]) post_message(self, slot, slot->next_peer);
-  slot->all_posted = slot->next_peer == slot->end_peer;
+  int first = slot->next_parcel;
+  while (slot->next_parcel < slot->parcel_count && self->in_flight < IN_FLIGHT_LIMIT) {
+    const parcel *next = &slot->parcels[slot->next_parcel++];
+    if (slot->starts[next->peer] >= 0) post_message(self, slot, next);
+  }
+  slot->all_posted = slot->next_parcel == slot->parcel_count;
   self->posted += slot->all_posted;
-  return slot->all_posted || slot->next_peer != first;
+  return slot->all_posted || slot->next_parcel != first;
 }
 
 static void note_starvation(transfer *self) {

@@ -6,15 +6,23 @@
 
 enum { WINDOW_COUNT = 3 };
 
+/* Some of what a window holds for one peer, or all of it. */
+typedef struct {
+  int peer;
+  int64_t offset, bytes;
+} parcel;
+
 typedef struct window {
   task task; /* that writes what is staged */
   job *job;  /* NULL while it is free */
   int number;
   pages buffer;
-  int64_t *sizes, *starts; /* of each peer's message */
+  int64_t *sizes, *starts; /* of what it holds for each peer */
+  parcel *parcels;         /* a message each, by peer */
+  int parcel_count, next_parcel;
   batch **batches;
   int batch_count, batches_left;
-  int next_peer, end_peer, messages_left;
+  int messages_left;
   bool all_posted, submitted;
 
   pages staging;
