@@ -17,6 +17,14 @@ SHARED_MEMORY = {"btl": "self,vader"}
 TCP = {"btl": "self,tcp", "btl_tcp_if_include": "lo"}
 NO_SINGLE_COPY = {"btl_vader_single_copy_mechanism": "none", "smsc": "^cma,xpmem,knem"}
 
+# Looking for devices that one machine does not use would be a third of a short launch's work.
+QUICK_START = {
+    "HWLOC_COMPONENTS": "-pci,-linux:io,-linux:pci",
+    "HWLOC_PLUGINS_PATH": "/nonexistent",
+    "OMPI_MCA_osc": "sm",
+    "PMIX_MCA_gds": "hash",
+}
+
 SANITIZER_OPTIONS = {
     # A shim is preloaded ahead of the sanitizer's runtime.
     "ASAN_OPTIONS": "detect_leaks=1:verify_asan_link_order=0:allocator_may_return_null=1",
@@ -87,7 +95,7 @@ class Launch:
         self.session = tempfile.TemporaryDirectory(prefix="cairn-", ignore_cleanup_errors=True)
         self.streams = [Path(self.session.name, name) for name in ("stdout", "stderr")]
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("CAIRN_", "SLURM_"))}
-        inherited["TMPDIR"] = self.session.name
+        inherited.update(QUICK_START, TMPDIR=self.session.name)
         with open(self.streams[0], "w") as stdout, open(self.streams[1], "w") as stderr:
             self.process = subprocess.Popen(
                 [str(word) for word in (*line, *command)],
