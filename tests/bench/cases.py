@@ -147,7 +147,7 @@ def tenfold(options: Options) -> Options:
 
 def large(seed: int) -> Iterator[Job]:
     """ten times the fields, once: time and memory, of the library and of convert"""
-    yield from case("10 x A", ["cairn"], tenfold(A))
+    yield from case("10 x A", ["cairn"], tenfold(A), keeps=True)
     yield next(commands("10 x A", tenfold(A) | {"limits": 0}, ["convert"]))
     yield from case("10 x B", ["cairn"], tenfold(B) | {"limits": 0})
 

@@ -1,17 +1,18 @@
 """An SVG chart of a run: for each case, how many times faster Cairn is than its best peer."""
 
 import math
+from collections.abc import Sequence
 from html import escape
 
 from figures import NAMES, Comparison, Figures
 from jobs import Run
 
-WRITES_AND_RESTORES = ("stall", "durable", "cold", "warm")
+BLOCKS = (("stall", "durable", "cold", "warm", "ends"), ("added",), ("time",))  # of panels
 # Told apart by the bar's direction too, and by readers who confuse red and green.
 WON, LOST, INK, FAINT = "#2a6fb0", "#d9730d", "#1f2328", "#656d76"
-LABELS, PANEL, ROW, MARGIN = 190, 200, 20, 16  # pixels
+LABELS, PANEL, ROW, MARGIN = 180, 196, 20, 16  # pixels
 # A panel spans these powers of two; a longer bar is cut off, and its label still holds.
-LEAST, MOST = -3, 5
+LEAST, MOST = -5, 5
 
 
 def text(x: float, y: float, words: str, style: str = "") -> str:
@@ -32,9 +33,7 @@ def bar(left: float, top: float, row: Comparison) -> list[str]:
     """The label stands on the side of the axis that the bar leaves free."""
     lead = row.lead or 1
     axis, end = position(left, 1), position(left, lead)
-    words = f"{lead:.{0 if lead >= 10 else 1 if lead >= 1.1 else 2}f}× {row.best_peer}"
-    if lead >= 1:
-        words = words.replace("ParallelIO", "PIO").replace("ADIOS2", "ADIOS")
+    words = f"{float(f'{lead:.2g}'):g}× {row.best_peer}"
     x, anchor = (axis - 4, "end") if lead >= 1 else (axis + 4, "start")
     return [
         box(min(axis, end), top + 4, max(abs(end - axis), 1), ROW - 8, WON if lead >= 1 else LOST),
@@ -44,7 +43,7 @@ def bar(left: float, top: float, row: Comparison) -> list[str]:
 
 def axes(left: float, top: float, rows: int, title: str) -> list[str]:
     parts = [text(position(left, 1), top - 20, title, 'font-weight="bold" text-anchor="middle"')]
-    for lead, name in ((1 / 4, "¼"), (1, "1"), (4, "4"), (16, "16")):
+    for lead, name in ((1 / 16, "1/16"), (1 / 4, "1/4"), (1, "1"), (4, "4"), (16, "16")):
         x = position(left, lead)
         parts.append(text(x, top - 5, name, f'font-size="10" fill="{FAINT}" text-anchor="middle"'))
         parts.append(
@@ -53,22 +52,22 @@ def axes(left: float, top: float, rows: int, title: str) -> list[str]:
     return parts
 
 
-def block(top: float, rows: list[Comparison], titles: dict[str, str]) -> tuple[list[str], float]:
+def block(top: float, rows: list[Comparison], figures: Sequence[str]) -> tuple[list[str], float]:
     """A row for each case and a panel for each figure. Also gives where the block ends."""
-    rows = [row for row in rows if row.figure in titles]
+    rows = [row for row in rows if row.figure in figures]
     cases = list(dict.fromkeys(row.job.case for row in rows))
     if not cases:
         return [], top
     top += 2 * ROW + 8
-    lefts = {figure: LABELS + panel * PANEL for panel, figure in enumerate(titles)}
+    lefts = {figure: LABELS + panel * PANEL for panel, figure in enumerate(figures)}
     parts = []
     for line, case in enumerate(cases):
         if line % 2 == 0:
-            width = LABELS + len(titles) * PANEL - MARGIN
+            width = LABELS + len(figures) * PANEL - MARGIN
             parts.append(box(MARGIN / 2, top + line * ROW, width, ROW, "#f3f5f7"))
         parts.append(text(MARGIN, top + line * ROW + 14, case))
-    for figure, title in titles.items():
-        parts += axes(lefts[figure], top, len(cases), title)
+    for figure, left in lefts.items():
+        parts += axes(left, top, len(cases), NAMES[figure].capitalize())
     for row in rows:
         parts += bar(lefts[row.figure], top + cases.index(row.job.case) * ROW, row)
     return parts, top + len(cases) * ROW
@@ -84,10 +83,11 @@ def svg(run: Run) -> str:
         text(MARGIN, 28, title, 'font-size="16" font-weight="bold"'),
         text(MARGIN, 46, f"{key} {run.cores} cores, seed {run.seed}.", f'fill="{FAINT}"'),
     ]
-    titles = {figure: NAMES[figure].capitalize() for figure in NAMES}
-    library, bottom = block(52, rows, {figure: titles[figure] for figure in WRITES_AND_RESTORES})
-    others, bottom = block(bottom, rows, {figure: titles[figure] for figure in ("time", "added")})
-    width, height = LABELS + len(WRITES_AND_RESTORES) * PANEL, bottom + MARGIN
+    bottom = 52.0
+    for figures in BLOCKS:
+        more, bottom = block(bottom, rows, figures)
+        parts += more
+    width, height = LABELS + len(BLOCKS[0]) * PANEL, bottom + MARGIN
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
@@ -96,8 +96,6 @@ def svg(run: Run) -> str:
             f"<title>{title}</title>",
             box(0, 0, width, height, "white"),
             *parts,
-            *library,
-            *others,
             "</svg>\n",
         ]
     )

@@ -32,6 +32,7 @@ class Job:
     tmpfs: bool = False
     launches: int = 1
     source: Source | None = None
+    keeps: bool = False  # its output, as the next job's source
     command: str = ""  # run in place of a program, on the source: IN, its COPY, and OUT
     impossible: str = ""  # why the system cannot express the case
 

@@ -123,12 +123,12 @@ def omissions(run: Run) -> Rows:
 
 
 def preamble(run: Run) -> str:
-    done = {(result.job.case, result.job.system) for result in run.results}
+    done = {(result.job.case, result.job.system) for result in run.results if not result.failure}
     absent = sum((job.case, job.system) not in done for job in jobs_of(None, run.seed))
     took = sum(result.seconds for result in run.results)
     text = f"Seed {run.seed}, {run.cores} cores, {run.mpi}: {len(done)} jobs in {took:.0f} s."
     if absent:
-        text += f" {absent} of the usual jobs did not run, so the verdicts are partial."
+        text += f" {absent} of the usual jobs failed or did not run, so the verdicts are partial."
     if run.shrink > 1:
         text += f" The sizes are shrunk {run.shrink} times, so the verdicts mean nothing."
     return text + "\n"
@@ -146,7 +146,7 @@ def markdown(run: Run, met_too: bool = False) -> str:
         listing([result.job for result in run.results]),
         *all_medians(figures),
         table(
-            "Cairn / the limit / the best of ParallelIO, ADIOS2 and Gatherv, ms",
+            "Cairn / the limit / the best of ParallelIO (P), ADIOS2 (A) and Gatherv (G), ms",
             ["Case", *(NAMES[figure].capitalize() for figure in TIMES)],
             overview(figures),
         ),

@@ -48,6 +48,11 @@ def plain_job(like: Job, system: str, layout: tuple[int, int], **options: int) -
     return Job("", "", system, shape | {"nx": layout[0], "ny": layout[1]} | options)
 
 
+def maker(job: Job, source: Source) -> Job:
+    """One write, unchecked, since whatever reads it checks it."""
+    return plain_job(job, source.system, source.layout, repeats=0)
+
+
 class Runner:
     def __init__(self, launcher: Launcher, disk: Path, tmpfs: Path) -> None:
         self.launcher, self.disk, self.tmpfs = launcher, disk.resolve(), tmpfs.resolve()
@@ -67,7 +72,7 @@ class Runner:
         if missing := [tool for tool in tools if not self.launcher.tool(tool)]:
             return f"{missing[0]} is not installed"
         launches = [] if job.command else [job]
-        launches += [plain_job(job, job.source.system, job.source.layout)] if job.source else []
+        launches += [maker(job, job.source)] if job.source else []
         if not all(self.launcher.program(launch).exists() for launch in launches):
             return "not built on this stack"
         if job.transport != "shared memory" and not self.launcher.mpi_options(job.transport):
@@ -76,7 +81,7 @@ class Runner:
         needed = job.bytes * (1.1 + 2 * job.options.get("arrays", 0) / job.options["fields"])
         if needed > available_bytes():
             return f"needs {needed / 1e9:.0f} GB of memory"
-        needed = job.bytes * (3 if job.command else 1)
+        needed = job.bytes * (2 if job.command else 1)
         if needed > shutil.disk_usage(place).free:
             return f"needs {needed / 1e9:.1f} GB in {place}"
         return ""
@@ -97,27 +102,30 @@ class Runner:
         return result
 
     def provide_input(self, job: Job) -> None:
-        """Consecutive jobs share one. Whatever reads it checks it, so its maker need not."""
-        wanted = None
-        if source := job.source:
-            wanted = plain_job(job, source.system, source.layout, repeats=0), source
-        if wanted == self.held:
+        """Consecutive jobs share one."""
+        source = job.source
+        if source and self.held == (maker(job, source), source):
             return
         self.held = None
         shutil.rmtree(self.inputs)
         self.inputs.mkdir()
-        if wanted:
-            self.launcher.launch(wanted[0], self.inputs)
-        if source and source.deflated:
+        if not source:
+            return
+        self.launcher.launch(maker(job, source), self.inputs)
+        if source.deflated:
             plain = (self.inputs / FILE).rename(self.inputs / "plain.nc")
             finish([self.launcher.tool("nccopy"), "-d1", "-s", str(plain), str(self.inputs / FILE)])
             sync(self.inputs / FILE)
-        self.held = wanted
+        self.held = maker(job, source), source
 
     def time_program(self, result: Result, empty: Path) -> None:
-        directory = self.inputs if result.job.source else empty
-        for _ in range(result.job.launches):
-            result.add(self.launcher.launch(result.job, directory, wrapped=True))
+        job = result.job
+        directory = self.inputs if job.source or job.keeps else empty
+        for _ in range(job.launches):
+            result.add(self.launcher.launch(job, directory, wrapped=True))
+        if job.keeps:
+            source = Source(job.system, (job.options["nx"], job.options["ny"]))
+            self.held = maker(job, source), source
         files = [path for path in directory.glob("output/**/*") if path.is_file()]
         result.add({"file_mb": [sum(path.stat().st_size for path in files) / 1e6]})
 
