@@ -10,7 +10,7 @@
 
 typedef int value_parser(const char *text, int *value, failure *why);
 
-static int parse_format(const char *text, int *value, failure *why) {
+int parse_format(const char *text, int *value, failure *why) {
   static const choice formats[] = {{"netcdf4", FORMAT_NETCDF4}, {"netcdf-4", FORMAT_NETCDF4},
                                    {"nc4", FORMAT_NETCDF4},     {"hdf5", FORMAT_HDF5},
                                    {"h5", FORMAT_HDF5},         {"cdf5", FORMAT_CDF5},
@@ -26,7 +26,7 @@ static int parse_format(const char *text, int *value, failure *why) {
   return CAIRN_OK;
 }
 
-static int parse_compression(const char *text, int *value, failure *why) {
+int parse_compression(const char *text, int *value, failure *why) {
   *value = is_one_of(text, "fast") ? COMPRESSION_FAST : COMPRESSION_NONE;
   if (*value || is_none(text) || (!parse_count(text, 0, value, why) && *value <= 9))
     return CAIRN_OK;

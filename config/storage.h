@@ -4,6 +4,10 @@
 
 #include "config/settings.h"
 
+/* These give a format_id, and a level of compression. */
+int parse_format(const char *text, int *value, failure *why);
+int parse_compression(const char *text, int *value, failure *why);
+
 /* Each takes one item of a list: a value for every state, or state=value. */
 int add_format(settings *out, const char *text, failure *why);
 int add_compression(settings *out, const char *text, failure *why);

@@ -7,6 +7,9 @@
 
 /* X(name) stands for `const subcommand name_command`, in the order of the help. */
 #define SUBCOMMANDS(X)                                                                             \
+  X(convert)                                                                                       \
+  X(split)                                                                                         \
+  X(join)                                                                                          \
   X(inspect)                                                                                       \
   X(verify)                                                                                        \
   X(diff)                                                                                          \

@@ -35,7 +35,9 @@ dataset_variable *dataset_add_variable(dataset *file, const dataset_variable *ad
   for (int d = 0; d < MAX_DIMS; d++) out->shape[d] = 1;
   for (int d = 0; d < out->dim_count; d++)
     out->shape[MAX(d - (out->dim_count - out->rank), 0)] *= file->dims[out->dims[d]].length;
-  choose_piece(out->rank, out->shape, NULL, out->type.size, out->piece);
+  /* A string or a list takes more memory than its pointer. */
+  int size = out->type.plain ? out->type.size : MAX(out->type.size, 512);
+  choose_piece(out->rank, out->shape, NULL, size, out->piece);
   return out;
 }
 
@@ -45,7 +47,7 @@ int dataset_find(const dataset *file, const char *variable) {
 
 int dataset_find_dim(const dataset *file, const char *name) {
   for (int d = 0; d < file->dim_count; d++)
-    if (!file->dims[d].group && !strcmp(file->dims[d].name, name)) return d;
+    if (!file->dims[d].group && file->dims[d].name && !strcmp(file->dims[d].name, name)) return d;
   return -1;
 }
 

@@ -40,7 +40,8 @@ static bool is_cube(const dataset *file) {
 }
 
 /* Coordinates count from 1, apart from time, and the degrees of a grid that is not a cube. */
-static variable_route coordinate_route(const dataset *file, const dataset_dim *axis) {
+variable_route implied_coordinate(const dataset *file, int dim) {
+  const dataset_dim *axis = &file->dims[dim];
   variable_route route = {.field = -1, .implied = true, .first = 1, .step = 1};
   if (!strcmp(axis->name, "time")) route.first = 0;
   if (is_cube(file)) return route;
@@ -70,8 +71,7 @@ static void add_coordinates(dataset *file, const schema *state, const binary_sty
     int d = dataset_find_dim(file, name);
     if (d < 0 || names_find(&state->field_names, name) >= 0) continue;
     attribute_list *list =
-        &add_variable(file, name, CAIRN_F64, 1, &d, coordinate_route(file, &file->dims[d]))
-             ->attributes;
+        &add_variable(file, name, CAIRN_F64, 1, &d, implied_coordinate(file, d))->attributes;
     attribute_put_text(file, list, "units", texts[n][1] ? texts[n][1] : since);
     if (texts[n][2]) attribute_put_text(file, list, "long_name", texts[n][2]);
     if (strcmp(name, "lev") != 0 && strcmp(name, "edge") != 0) continue;

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LABELS "DIMENSION_LABELS"
-
 typedef struct {
   dataset *file;
   int group;
@@ -45,7 +43,7 @@ static void visit_attributes(hid_t object, visit at) {
 /* Labels say nothing if they repeat the dimensions' names. A scale has a longer name than its label
  * where a variable had taken that. */
 static void drop_labels(dataset *file, dataset_variable *values) {
-  const dataset_attribute *item = attribute_find(&values->attributes, LABELS);
+  const dataset_attribute *item = attribute_find(&values->attributes, LABELS_ATTRIBUTE);
   if (!item || item->type.id != NC_STRING || item->count != values->dim_count) return;
   char **labels = item->stored;
   for (int d = 0; d < values->dim_count; d++) {
@@ -54,7 +52,7 @@ static void drop_labels(dataset *file, dataset_variable *values) {
     if (!strcmp(*name + strlen(labels[d]), "_dimension")) *name = labels[d];
     if (strcmp(*name, labels[d]) != 0) return;
   }
-  attribute_remove(file, &values->attributes, LABELS);
+  attribute_remove(file, &values->attributes, LABELS_ATTRIBUTE);
 }
 
 static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *info, void *data) {
@@ -76,10 +74,18 @@ static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *info, 
 static bool is_netcdf(const dataset *file, hid_t root) {
   if (H5Aexists(root, "_NCProperties") > 0) return true;
   for (int v = 0; v < file->variable_count; v++)
-    if (attribute_find(&file->variables[v].attributes, LABELS)) return false;
+    if (attribute_find(&file->variables[v].attributes, LABELS_ATTRIBUTE)) return false;
   int seems = 0;
   nc_get_att_int(file->access->group_ids[0], NC_GLOBAL, "_IsNetcdf4", &seems);
   return seems || file->dim_count == 0 || strncmp(file->dims[0].name, "phony_dim_", 10) != 0;
+}
+
+static int64_t text_width(hid_t dataset) {
+  hid_t type = H5Dget_type(dataset);
+  bool fixed = H5Tget_class(type) == H5T_STRING && !H5Tis_variable_str(type);
+  int64_t width = fixed ? (int64_t)H5Tget_size(type) : 0;
+  H5Tclose(type);
+  return width;
 }
 
 static void visit_file(dataset *file, const hdf5_file *opened) {
@@ -93,10 +99,14 @@ static void visit_file(dataset *file, const hdf5_file *opened) {
   }
   /* Opening each dataset again would double the time that a netCDF file takes. */
   bool foreign = H5Aexists(opened->id, "_NCProperties") <= 0;
-  for (int v = 0; foreign && v < file->variable_count; v++) {
+  for (int v = 0; v < file->variable_count; v++) {
     dataset_variable *values = &file->variables[v];
-    visit_attributes(hdf5_open_variable(opened, values->name, H5P_DEFAULT),
-                     (visit){file, values->group, values->name, &values->attributes});
+    if (!foreign && values->type.id != NC_STRING) continue;
+    hid_t object = hdf5_open_variable(opened, values->name, H5P_DEFAULT);
+    if (values->type.id == NC_STRING) file->access->routes[v].text_width = text_width(object);
+    if (file->access->routes[v].text_width && values->dim_count > MAX_DIMS)
+      note_unread(file, text_format("the dataset \"%s\"", values->name));
+    visit_attributes(object, (visit){file, values->group, values->name, &values->attributes});
     drop_labels(file, values);
   }
 }
@@ -105,4 +115,33 @@ void hdf5_describe_rest(dataset *file, const disk_file *disk) {
   hdf5_file opened = {.disk = disk};
   if (hdf5_open(&opened)) visit_file(file, &opened);
   hdf5_close(&opened);
+}
+
+static herr_t seek_matrix(hid_t object, const char *name, const H5A_info_t *info, void *why) {
+  (void)info;
+  hid_t item = H5Aopen(object, name, H5P_DEFAULT), space = H5Aget_space(item);
+  bool found = H5Sget_simple_extent_ndims(space) > 1;
+  char owner[FAILURE_TEXT / 4] = "";
+  if (found && H5Iget_name(object, owner, sizeof owner) > 0)
+    failure_set(why, CAIRN_ERR_MISMATCH,
+                "the attribute \"%s:%s\" has several dimensions, which netCDF cannot read; remove "
+                "it from a copy",
+                owner + 1, name);
+  H5Sclose(space);
+  H5Aclose(item);
+  return found;
+}
+
+static herr_t seek_in(hid_t group, const char *name, const H5L_info_t *info, void *why) {
+  (void)info;
+  return H5Aiterate_by_name(group, name, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, seek_matrix, why,
+                            H5P_DEFAULT) > 0;
+}
+
+int hdf5_explain(const disk_file *disk, failure *why) {
+  hdf5_file opened = {.disk = disk};
+  if (hdf5_open(&opened) && !seek_in(opened.id, ".", NULL, why))
+    H5Lvisit(opened.id, H5_INDEX_NAME, H5_ITER_NATIVE, seek_in, why);
+  hdf5_close(&opened);
+  return why->code;
 }

@@ -51,12 +51,9 @@ static int read_attribute(dataset *file, int group_id, int id, const char *name,
   return CAIRN_OK;
 }
 
-static int read_attributes(dataset *file, int group_id, int id, const char *owner,
-                           attribute_list *out, failure *why) {
-  int count = 0;
-  /* Such as an attribute with two dimensions, which only plain HDF5 can have. */
-  if (nc_inq_varnatts(group_id, id, &count) && !file->unread)
-    file->unread = dataset_keep(file, text_format("an attribute of \"%s\"", *owner ? owner : "/"));
+static int read_attributes(dataset *file, int group_id, int id, attribute_list *out, failure *why) {
+  int count;
+  ASK(nc_inq_varnatts(group_id, id, &count));
   out->items = dataset_keep(file, NEW(dataset_attribute, count));
   for (; out->count < count; out->count++) {
     char name[NC_MAX_NAME + 1];
@@ -140,7 +137,7 @@ static int describe_variable(survey *at, int group, int group_id, int id, failur
   }
   ASK(elements > 0x1p56 ? NC_EVARSIZE : NC_NOERR);
   TRY(describe_type(file, group_id, type, &found.type, why));
-  TRY(read_attributes(file, group_id, id, found.name, &found.attributes, why));
+  TRY(read_attributes(file, group_id, id, &found.attributes, why));
   strcpy(found.filters, "none");
   if (file->format == FORMAT_NETCDF4) describe_storage(group_id, id, &found);
   take_checksum(file, dataset_add_variable(file, &found));
@@ -156,8 +153,7 @@ static int describe_group(survey *at, int group, failure *why) {
   ASK(nc_inq_typeids(id, &count, NULL));
   access->has_user_types |= count > 0;
   TRY(describe_dims(at, group, id, why));
-  TRY(read_attributes(file, id, NC_GLOBAL, file->groups[group].path,
-                      &file->groups[group].attributes, why));
+  TRY(read_attributes(file, id, NC_GLOBAL, &file->groups[group].attributes, why));
   ASK(nc_inq_nvars(id, &count));
   for (int v = 0; v < count; v++) TRY(describe_variable(at, group, id, v, why));
   ASK(nc_inq_grps(id, &count, NULL));
@@ -177,6 +173,8 @@ int netcdf_describe(dataset *file, const disk_file *disk, failure *why) {
   dataset_access *access = file->access;
   /* Some mounts refuse locks. And by its own name, netCDF-C might take the file for a URL. */
   setenv("HDF5_USE_FILE_LOCKING", "FALSE", false);
+  /* After a failed write, HDF5 would try to close the file again at exit, and crash. */
+  H5dont_atexit();
   char *path = dataset_keep(file, text_format("/proc/self/fd/%d", disk->buffered));
   int id, kind;
   ASK(nc_open(path, NC_NOWRITE, &id));

@@ -84,7 +84,7 @@ static void take_listed_checksums(dataset *file, const listed_file *listed) {
   }
 }
 
-static void prepare_reads(dataset *file) {
+static void prepare_reads(dataset *file, int64_t memory) {
   dataset_access *access = file->access;
   bool needs_library = access->has_user_types;
   for (int v = 0; v < file->variable_count; v++) {
@@ -97,8 +97,9 @@ static void prepare_reads(dataset *file) {
     nc_close(access->group_ids[0]);
     access->netcdf_open = false;
   }
+  if (!needs_library) disk_close(&access->disk);
   access->source.sums_all = true;
-  source_open(&access->source, CHUNK_MEMORY);
+  source_open(&access->source, memory);
 }
 
 static int describe(dataset *file, disk_file *disk, dataset_options options, failure *why) {
@@ -110,7 +111,8 @@ static int describe(dataset *file, disk_file *disk, dataset_options options, fai
   if (!disk->size) return FAIL(why, CAIRN_ERR_DAMAGED, "the file is empty; use a whole copy");
   TRY(format_identify(disk, &kind, why));
   if (kind->needs_layout) return binary_describe(file, disk, options, why);
-  TRY(netcdf_describe(file, disk, why));
+  if (netcdf_describe(file, disk, why))
+    return kind == &hdf5_reader ? hdf5_explain(disk, why) : why->code;
   if (kind == &hdf5_reader) hdf5_describe_rest(file, disk);
   return CAIRN_OK;
 }
@@ -128,14 +130,12 @@ int dataset_open(dataset *out, const char *path, dataset_options options, failur
   out->path = dataset_keep(out, text_copy(path));
   out->access->cached = -1;
   measure_pieces(out);
-  disk_file disk = {0};
-  int code = in_file(path, describe(out, &disk, options, why), why);
-  if (!code) code = map_values(out, &disk, why);
-  if (!out->piece_count) out->size = disk.size;
-  disk_close(&disk);
-  TRY(code);
+  disk_file *disk = &out->access->disk;
+  TRY(in_file(path, describe(out, disk, options, why), why));
+  TRY(map_values(out, disk, why));
+  if (!out->piece_count) out->size = disk->size;
   if (options.listed) take_listed_checksums(out, options.listed);
-  prepare_reads(out);
+  prepare_reads(out, CHUNK_MEMORY / (1 + options.others));
   return CAIRN_OK;
 }
 
@@ -143,6 +143,7 @@ void dataset_close(dataset *file) {
   dataset_access *access = file->access;
   if (access) {
     netcdf_release(file);
+    disk_close(&access->disk);
     source_free(&access->source);
     schema_free(&access->schema);
     free(access->routes);

@@ -9,18 +9,22 @@
 #define HEADER_ATTRIBUTE "cairn_binary_header"
 #define BYTE_ORDER_ATTRIBUTE "cairn_binary_byte_order"
 
+#define LABELS_ATTRIBUTE "DIMENSION_LABELS"
+
 /* A variable is read by Cairn's map, or made up, or else left to netCDF-C. */
 typedef struct {
   int field;          /* in the map, or -1 */
   double first, step; /* of a coordinate that a binary file implies */
   bool implied;
   int group_id, id;
+  int64_t text_width; /* of HDF5's fixed-length strings, which netCDF-C 4.9.0 garbles */
 } variable_route;
 
 typedef struct dataset_access {
   schema schema;
   source source;
   variable_route *routes;
+  disk_file disk; /* open while netCDF-C has the file */
   bool netcdf_open, has_user_types;
   int *group_ids, group_id_count;
   int cached; /* the variable whose chunks netCDF-C holds, or -1 */
@@ -48,7 +52,11 @@ void attribute_remove(dataset *file, attribute_list *list, const char *name);
 int netcdf_describe(dataset *file, const disk_file *disk, failure *why);
 void netcdf_release(dataset *file);
 void hdf5_describe_rest(dataset *file, const disk_file *disk);
+/* Replaces netCDF-C's error, if the file is sound but has what netCDF cannot. */
+int hdf5_explain(const disk_file *disk, failure *why);
 int binary_describe(dataset *file, const disk_file *disk, dataset_options options, failure *why);
+
+variable_route implied_coordinate(const dataset *file, int dim);
 
 /* ---- Values as netCDF-C gives them ---- */
 

@@ -50,10 +50,35 @@ static void move_cache(dataset_access *access, int variable) {
   access->cached = variable;
 }
 
+static int read_fixed_text(const dataset *file, int variable, const box *part, char **strings,
+                           failure *why) {
+  const dataset_variable *values = &file->variables[variable];
+  int64_t width = file->access->routes[variable].text_width, start[MAX_DIMS], count[MAX_DIMS];
+  int64_t total = shape_volume(part->rank, part->count);
+  for (int d = 0, n = 0; d < part->rank; d++)
+    if (values->shape[d] != 1) {
+      start[n] = part->start[d];
+      count[n++] = part->count[d];
+    }
+  char *text = allocate(total, width);
+  void *reader;
+  library_lock();
+  int code = hdf5_reader.open(&file->access->disk, NULL, &reader, why);
+  if (!code) code = hdf5_reader.read(reader, values->name, start, count, text, why);
+  hdf5_reader.close(reader);
+  library_unlock();
+  for (int64_t n = 0; !code && n < total; n++)
+    strings[n] = text_format("%.*s", (int)width, text + n * width);
+  free(text);
+  return code ? FAIL(why, code, "%s: field \"%s\": %s", file->path, values->name, why->message) : 0;
+}
+
 static int read_by_netcdf(const dataset *file, int variable, const box *part, char *buffer,
                           failure *why) {
   const dataset_variable *values = &file->variables[variable];
   const variable_route *route = &file->access->routes[variable];
+  if (route->text_width && values->dim_count <= MAX_DIMS)
+    return read_fixed_text(file, variable, part, (char **)(void *)buffer, why);
   /* HDF5 leaves alone what was never written and has no fill value. */
   memset(buffer, 0, shape_volume(part->rank, part->count) * values->type.size);
   library_lock();

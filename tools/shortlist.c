@@ -8,7 +8,7 @@ shortlist shortlist_make(const invocation *call) {
   shortlist chosen = {option_words(call, "select"), option_words(call, "drop"), NULL};
   if (option_given(call, "select") && !chosen.wanted.count)
     *APPEND_POINTER(chosen.wanted.items, chosen.wanted.count) = text_copy("");
-  chosen.matched = NEW(bool, chosen.wanted.count);
+  chosen.matched = NEW(bool, chosen.wanted.count + chosen.dropped.count);
   return chosen;
 }
 
@@ -21,13 +21,24 @@ bool shortlist_has(shortlist *chosen, const char *field) {
   bool has = !chosen->wanted.count;
   for (int n = 0; n < chosen->wanted.count; n++)
     if (matches(chosen->wanted.items[n], field)) has = chosen->matched[n] = true;
-  for (int n = 0; n < chosen->dropped.count; n++) has &= !matches(chosen->dropped.items[n], field);
-  return has;
+  bool *dropped = chosen->matched + chosen->wanted.count;
+  for (int n = 0; n < chosen->dropped.count; n++)
+    dropped[n] |= matches(chosen->dropped.items[n], field);
+  return has && !shortlist_drops(chosen, field);
+}
+
+bool shortlist_drops(const shortlist *chosen, const char *field) {
+  for (int n = 0; n < chosen->dropped.count; n++)
+    if (matches(chosen->dropped.items[n], field)) return true;
+  return false;
 }
 
 int shortlist_check(const shortlist *chosen, const char *path, failure *why) {
   for (int n = 0; n < chosen->wanted.count; n++)
     if (!chosen->matched[n]) return refuse_field(path, chosen->wanted.items[n], why);
+  for (int n = 0; n < chosen->dropped.count; n++)
+    if (!chosen->matched[chosen->wanted.count + n])
+      return refuse_field(path, chosen->dropped.items[n], why);
   return CAIRN_OK;
 }
 

@@ -11,11 +11,12 @@
 
 typedef struct {
   word_list wanted, dropped;
-  bool *matched; /* for each that is wanted */
+  bool *matched; /* for each that is wanted, then each that is dropped */
 } shortlist;
 
 shortlist shortlist_make(const invocation *call);
 bool shortlist_has(shortlist *chosen, const char *field);
+bool shortlist_drops(const shortlist *chosen, const char *field);
 
 /* Once every field has been offered: refuses a name that matched none, since a slip of the keys
  * would otherwise look like a clean result. */

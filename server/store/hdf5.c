@@ -17,7 +17,7 @@ static hid_t stored_type(cairn_type type, size_t text_size) {
   return copy;
 }
 
-static bool put_attribute(hid_t object, const attribute *item) {
+bool hdf5_put_attribute(hid_t object, const attribute *item) {
   bool is_text = item->type == CAIRN_TEXT;
   hid_t type = stored_type(item->type, strcmp(item->name, "_FillValue") ? H5T_VARIABLE : 1);
   hid_t space = is_text || item->count == 1 ? H5Screate(H5S_SCALAR)
@@ -98,7 +98,7 @@ static hid_t create_scale(hid_t file, const schema *state, int d) {
 static bool describe_field(const schema *state, int f, hid_t dataset, const hid_t *scales) {
   const field *values = &state->fields[f];
   checksum_label label = field_label(values, 0);
-  bool good = put_attribute(dataset, &(attribute){f, CHECKSUM_ATTRIBUTE, CAIRN_TEXT,
+  bool good = hdf5_put_attribute(dataset, &(attribute){f, CHECKSUM_ATTRIBUTE, CAIRN_TEXT,
                                                   (int64_t)strlen(label.text), label.text});
   for (int d = 0; good && d < values->rank; d++)
     good =
@@ -117,7 +117,7 @@ static bool define(hid_t file, const plan *cuts, const attributes *wanted) {
   for (int d = 0; d < state->dim_count; d++)
     if (state->dims[d].rank == 1) good &= (scales[d] = create_scale(file, state, d)) >= 0;
   for (const attribute *item = wanted->items; good && item < wanted->items + wanted->count; item++)
-    good = put_attribute(item->field == OF_FILE ? file : datasets[item->field], item);
+    good = hdf5_put_attribute(item->field == OF_FILE ? file : datasets[item->field], item);
   for (int f = 0; good && f < state->field_count; f++)
     good = describe_field(state, f, datasets[f], scales);
   for (int f = 0; f < state->field_count; f++) H5Dclose(datasets[f]);

@@ -10,6 +10,21 @@
 
 char *hdf5_memory_name(void) { return path_hidden_in("/dev/null", "header"); }
 
+/* netCDF-C hands out the image only of a file that it could not later reopen for writing. So find
+ * the file among those that HDF5 has open. */
+hid_t hdf5_find_open(const char *name) {
+  ssize_t count = MAX(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE), 1);
+  hid_t *files = NEW(hid_t, count), found = H5I_INVALID_HID;
+  count = H5Fget_obj_ids(H5F_OBJ_ALL, H5F_OBJ_FILE, count, files);
+  for (ssize_t n = 0; n < count; n++) {
+    char other[64] = "";
+    H5Fget_name(files[n], other, sizeof other);
+    if (!strcmp(other, name)) found = files[n];
+  }
+  free(files);
+  return found;
+}
+
 /* H5Fget_file_image's own copy has a superblock that fails its checksum in HDF5 1.10. */
 int hdf5_take_outline(hid_t file, outline *out, failure *why) {
   void *memory = NULL;

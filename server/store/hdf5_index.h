@@ -13,6 +13,10 @@ int hdf5_complete(const outline *from, const contents *written, metadata *out, f
 
 /* A name for a file in memory, which no file on disk can have. The caller frees it. */
 char *hdf5_memory_name(void);
+/* The file that netCDF-C has open under such a name. */
+hid_t hdf5_find_open(const char *name);
+/* Adds an attribute as format hdf5 has them. */
+bool hdf5_put_attribute(hid_t object, const attribute *item);
 /* Writes an open attribute, of `size` bytes, and closes it. */
 bool hdf5_fill_attribute(hid_t item, const void *values, size_t size);
 

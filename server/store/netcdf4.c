@@ -17,21 +17,6 @@ static int define_storage(int file, const plan *cuts, int f, failure *why) {
   return netcdf_defined(status, "field", values->name, why);
 }
 
-/* netCDF-C hands out the image only of a file that it could not later reopen for writing. So find
- * the file among those that HDF5 has open. */
-static hid_t find_open_file(const char *name) {
-  ssize_t count = MAX(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE), 1);
-  hid_t *files = NEW(hid_t, count), found = H5I_INVALID_HID;
-  count = H5Fget_obj_ids(H5F_OBJ_ALL, H5F_OBJ_FILE, count, files);
-  for (ssize_t n = 0; n < count; n++) {
-    char other[64] = "";
-    H5Fget_name(files[n], other, sizeof other);
-    if (!strcmp(other, name)) found = files[n];
-  }
-  free(files);
-  return found;
-}
-
 static int define(int file, const plan *cuts, const attributes *wanted, failure *why) {
   /* In a split file, what other writers hold must read as missing, not as zeros. */
   if (!cuts->schema->storage.split) nc_set_fill(file, NC_NOFILL, NULL);
@@ -46,7 +31,7 @@ static int make_outline(outline *out, const plan *cuts, const attributes *wanted
                                   cuts->schema->name, why);
   if (!code) {
     code = define(file, cuts, wanted, why);
-    if (!code) code = hdf5_take_outline(find_open_file(name), out, why);
+    if (!code) code = hdf5_take_outline(hdf5_find_open(name), out, why);
     nc_close(file);
   }
   free(name);

@@ -78,6 +78,7 @@ static int emit_box(stream *out, const placement *place, const box *part, const 
   shape_strides(part->rank, room, size, held);
   int outer = box_runs(part, size, place->strides, held, &run);
   int32_t marker = (int32_t)place->records.bytes;
+  uint32_t stored = swapped ? __builtin_bswap32(marker) : (uint32_t)marker;
   do {
     int64_t at = place->begin, from = 0, within = 0;
     for (int d = 0; d < part->rank; d++) {
@@ -86,9 +87,9 @@ static int emit_box(stream *out, const placement *place, const box *part, const 
       from += index[d] * held[d];
       if (d >= part->rank - place->records.rank) within += step;
     }
-    if (marker && !within) TRY(emit(out, at - MARKER_BYTES, &marker, MARKER_BYTES, 0, why));
+    if (marker && !within) TRY(emit(out, at - MARKER_BYTES, &stored, MARKER_BYTES, 0, why));
     TRY(emit(out, at, values + from, run, swap, why));
-    if (marker && within + run == marker) TRY(emit(out, at + run, &marker, MARKER_BYTES, 0, why));
+    if (marker && within + run == marker) TRY(emit(out, at + run, &stored, MARKER_BYTES, 0, why));
   } while (shape_advance(outer, part->count, index));
   return CAIRN_OK;
 }

@@ -25,6 +25,9 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 # How each subcommand is given one input.
 READERS = {
+    "convert": "{} out.nc",
+    "split": "{} out --bands 2",
+    "join": "{} out.nc",
     "inspect": "{}",
     "verify": "{}",
     "diff": "good.nc {}",

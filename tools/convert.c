@@ -1,0 +1,203 @@
+/* cairn convert: a file or a set, in another format and with the edits that are asked for. */
+#include "config/scan.h"
+#include "server/store/draft.h"
+#include "tools/progress.h"
+#include "tools/rewrite.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { AS_IT_IS = -1, TO_FACES, TO_ROWS };
+
+/* An edit must find something to change, though in a set not in every file. */
+typedef struct {
+  const invocation *call;
+  target from;
+  shortlist chosen;
+  word_list flips, renames;
+  int64_t precision, cube;
+  bool *flipped, *renamed, levels_flipped, reshaped;
+} conversion;
+
+static int choose_option(const invocation *call, const char *name, const choice *choices,
+                         const char *remedy, int64_t *value, failure *why) {
+  const char *text = option_text(call, name);
+  *value = AS_IT_IS;
+  if (!text || !choose(text, choices, name, value, why)) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_USAGE, "--%s " QUOTED ": give %s", name, text, remedy);
+}
+
+static int read_options(conversion *job, failure *why) {
+  static const choice precisions[] = {{"float32", CAIRN_F32}, {"single", CAIRN_F32},
+                                      {"float", CAIRN_F32},   {"float64", CAIRN_F64},
+                                      {"double", CAIRN_F64},  {0}};
+  static const choice cubes[] = {{"faces", TO_FACES}, {"stacked", TO_ROWS}, {0}};
+  const invocation *call = job->call;
+  job->chosen = shortlist_make(call);
+  job->flips = option_words(call, "flip");
+  job->renames = option_words(call, "rename");
+  job->flipped = NEW(bool, job->flips.count);
+  job->renamed = NEW(bool, job->renames.count);
+  if (option_given(call, "flip-levels") && job->flips.count)
+    return FAIL(why, CAIRN_ERR_USAGE, "give --flip-levels or --flip, not both");
+  if (option_given(call, "header") && option_given(call, "no-header"))
+    return FAIL(why, CAIRN_ERR_USAGE, "give --header or --no-header, not both");
+  TRY(choose_option(call, "precision", precisions, "float32 or float64", &job->precision, why));
+  return choose_option(call, "cube", cubes, "faces or stacked", &job->cube, why);
+}
+
+static int edit(conversion *job, recipe *made, failure *why) {
+  TRY(choose_fields(&job->chosen, made, why));
+  if (job->cube == TO_FACES) TRY(recipe_part_faces(made, &job->reshaped, why));
+  if (job->cube == TO_ROWS) TRY(recipe_stack_faces(made, &job->reshaped, why));
+  if (option_given(job->call, "flip-levels"))
+    TRY(recipe_flip_levels(made, &job->levels_flipped, why));
+  for (int n = 0; n < job->flips.count; n++)
+    TRY(recipe_flip(made, job->flips.items[n], &job->flipped[n], why));
+  if (job->precision != AS_IT_IS) TRY(recipe_set_precision(made, job->precision, why));
+  return recipe_rename(made, &job->renames, job->renamed, why);
+}
+
+static int check_edits(const conversion *job, failure *why) {
+  const char *path = job->call->operands[0];
+  TRY(shortlist_check(&job->chosen, path, why));
+  for (int n = 0; n < job->renames.count; n++)
+    if (!job->renamed[n]) return refuse_field(path, strtok(job->renames.items[n], "="), why);
+  for (int n = 0; n < job->flips.count; n++)
+    if (!job->flipped[n])
+      return FAIL(why, CAIRN_ERR_USAGE, "%s has no dimension \"%s\"; `cairn inspect` lists them",
+                  path, job->flips.items[n]);
+  if (option_given(job->call, "flip-levels") && !job->levels_flipped)
+    return FAIL(why, CAIRN_ERR_USAGE, "%s has no dimension marked as levels; name it with --flip",
+                path);
+  if (job->cube == AS_IT_IS || job->reshaped) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_USAGE, "%s has no cube with %s; leave --cube out", path,
+              job->cube == TO_FACES ? "\"lat\" six times as long as \"lon\""
+                                    : "the dimensions \"nf\" (6), \"Ydim\" and \"Xdim\"");
+}
+
+static int fit_format(const conversion *job, const char *state, recipe *made, failure *why) {
+  const invocation *call = job->call;
+  binary_options options = {state ? NULL : option_text(call, "layout"),
+                            option_given(call, "header"), option_given(call, "no-header"),
+                            option_given(call, "drop-attributes")};
+  TRY(choose_storage(call, call->operands[1], state, made, why));
+  bool binary = made->storage.format == FORMAT_BINARY;
+  if ((options.header || options.no_header) && (!binary || state))
+    return FAIL(why, CAIRN_ERR_USAGE, "only a lone binary file has a header to choose");
+  if (options.drop_attributes && !binary)
+    return FAIL(why, CAIRN_ERR_USAGE, "--drop-attributes is for format binary; leave it out");
+  if (!binary) return CAIRN_OK;
+  TRY(emit_check(made, why));
+  if (!state && !options.layout)
+    return FAIL(why, CAIRN_ERR_USAGE,
+                "format binary cannot hold the names and shapes of fields; give its --layout");
+  return recipe_lay_out(made, options, why);
+}
+
+/* Without a listing, the draft is the file. With one, it is the set's directory. */
+static int write_member(conversion *job, const member *file, recipe *made, const char *draft,
+                        manifest *listing, failure *why) {
+  const char *state = listing ? file->listed->state : NULL;
+  TRY(edit(job, made, why));
+  if (file == &job->from.members[job->from.count - 1]) TRY(check_edits(job, why));
+  TRY(fit_format(job, state, made, why));
+  progress_begin(basename(file->path), dataset_bytes(&made->shown));
+  if (!listing) return emit(made, draft, NULL, why);
+  TRY(in_file(job->from.set, name_check("state", state, why), why));
+  listed_file *listed = APPEND(listing->files, listing->file_count);
+  listed->state = text_copy(state);
+  listed->name = draft_name(&(schema){.name = listed->state, .storage = made->storage});
+  char *path = path_join(draft, listed->name);
+  int code = emit(made, path, listed, why);
+  free(path);
+  return code;
+}
+
+static int convert_member(conversion *job, const member *file, const char *draft, manifest *listing,
+                          failure *why) {
+  input from;
+  recipe made = {0};
+  dataset_options options = {.layout = option_text(job->call, "layout")};
+  int code = input_open(&from, &job->from, file, options, why);
+  if (!code) recipe_copy(&made, &from);
+  if (!code) code = write_member(job, file, &made, draft, listing, why);
+  if (!code) code = input_verify(&from, why);
+  progress_end();
+  recipe_free(&made);
+  input_close(&from);
+  return code;
+}
+
+static int convert_set(conversion *job, const char *draft, failure *why) {
+  const manifest *old = &job->from.manifest;
+  manifest listing = {.run = old->run, .clock = old->clock, .permanent = old->permanent};
+  int code = mkdir(draft, 0777) ? FAIL_ERRNO(why, "%s: cannot create", draft) : CAIRN_OK;
+  for (int n = 0; !code && n < job->from.count; n++)
+    code = convert_member(job, &job->from.members[n], draft, &listing, why);
+  char *path = path_join(draft, MANIFEST_NAME);
+  if (!code) code = in_file(path, manifest_store(&listing, path, why), why);
+  free(path);
+  manifest_free(&listing);
+  return code;
+}
+
+static status run(const invocation *call) {
+  conversion job = {.call = call};
+  output out = {.force = option_given(call, "force")};
+  const char *draft = NULL;
+  failure why;
+  int code = read_options(&job, &why);
+  if (!code) code = target_find(&job.from, call->operands[0], &why);
+  if (!code) code = output_add(&out, call->operands[1], &draft, &why);
+  if (!code)
+    code = job.from.whole ? convert_set(&job, draft, &why)
+                          : convert_member(&job, job.from.members, draft, NULL, &why);
+  code = output_finish(&out, code, &why);
+  target_free(&job.from);
+  shortlist_free(&job.chosen);
+  word_list_free(&job.flips);
+  word_list_free(&job.renames);
+  free(job.flipped);
+  free(job.renamed);
+  return code ? complain(&why) : SOUND;
+}
+
+const subcommand convert_command = {
+    .name = "convert",
+    .operands = "IN OUT",
+    .least = 2,
+    .most = 2,
+    .summary = "write a file or a set in another format, or with edits",
+    .details =
+        "Everything is kept, and what the format cannot hold is refused by name. The input's "
+        "checksums are checked on the way, and the output gets its own.",
+    .options =
+        (const option[]){
+            FORMAT_OPTION,
+            COMPRESSION_OPTION,
+            SELECT_OPTION,
+            DROP_OPTION,
+            {"rename", "OLD=NEW", "rename a field or a dimension; may be a list", NULL},
+            {"precision", "P", "store real fields as float32 or float64", "float32 float64"},
+            {"flip-levels", NULL, "reverse the order of the levels", NULL},
+            {"flip", "DIMS", "reverse every field along these dimensions", NULL},
+            {"cube", "SHAPE", "faces for (nf, Ydim, Xdim), or stacked for (lat, lon)",
+             "faces stacked"},
+            LAYOUT_OPTION,
+            {"header", NULL, "start a binary file with GEOS's date and grid", NULL},
+            {"no-header", NULL, "leave that header out, even if the input had one", NULL},
+            {"drop-attributes", NULL, "accept that a binary file loses attributes", NULL},
+            FORCE_OPTION,
+            {0}},
+    .examples =
+        (const example[]){
+            {"restart.nc small.nc --compression fast", "Compress a restart."},
+            {"checkpoints/latest archive/day30 --compression 6", "Compress a set for the archive."},
+            {"fvcore_internal_rst fvcore.nc4 --layout fv.yaml", "Turn GEOS binary into netCDF-4."},
+            {"gchp.nc4 o3.nc4 --select 'SPC_O3*' --precision float32 --cube faces",
+             "Take some fields, in the shape of History output."},
+            {0}},
+    .run = run,
+};

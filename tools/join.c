@@ -1,0 +1,185 @@
+/* cairn join: MAPL's bands or faces, or FMS's pieces, into one file. */
+#include "common/values.h"
+#include "tools/pieces.h"
+#include "tools/progress.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+static int refuse_difference(const input *first, const input *other, const char *what,
+                             const char *name, failure *why) {
+  return FAIL(why, CAIRN_ERR_MISMATCH,
+              "%s differs from %s in %s \"%s\"; give the pieces of one checkpoint",
+              other->file.path, first->file.path, what, name);
+}
+
+/* MAPL's date and FMS's checksum are attributes, so these tell one checkpoint from another. */
+static bool same_attributes(const attribute_list *a, const attribute_list *b) {
+  for (const dataset_attribute *item = a->items; item < a->items + a->count; item++) {
+    const dataset_attribute *other = attribute_find(b, item->name);
+    if (!other || other->type.type != item->type.type || other->count != item->count) return false;
+    if (strcmp(item->name, RANGE_ATTRIBUTE) != 0 &&
+        memcmp(item->values, other->values, item->count * type_size(item->type.type)) != 0)
+      return false;
+  }
+  return a->count == b->count;
+}
+
+/* Works out where a piece's variable goes. */
+static int place_portion(const dataset_variable *shown, const input *first, piece *part,
+                         portion *out, failure *why) {
+  input *from = &part->from.input;
+  *out = (portion){from, dataset_find(&from->file, shown->name), .region.rank = shown->rank};
+  const dataset_variable *own = out->variable < 0 ? NULL : &from->file.variables[out->variable];
+  bool fits = own && own->dim_count == shown->dim_count && own->type.id == shown->type.id &&
+              own->type.size == shown->type.size;
+  for (int d = 0; fits && d < shown->dim_count; d++) {
+    const stretch *range = &part->ranges[shown->dims[d]];
+    fits = from->file.dims[own->dims[d]].length == range->count;
+    if (shown->dim_count == shown->rank) out->region.start[d] = range->start;
+  }
+  if (!fits) return refuse_difference(first, from, "the shape or type of", shown->name, why);
+  memcpy(out->region.count, own->shape, sizeof own->shape);
+  if (same_attributes(&shown->attributes, &own->attributes)) return CAIRN_OK;
+  return refuse_difference(first, from, "the attributes of", shown->name, why);
+}
+
+/* What several pieces hold is taken from the first, so the others must agree with it. */
+static int check_replica(const portion *kept, const portion *other, failure *why) {
+  const dataset_variable *values = &other->from->file.variables[other->variable];
+  uint32_t expected, crc;
+  TRY(input_sum(kept->from, kept->variable, &expected, why));
+  TRY(input_sum(other->from, other->variable, &crc, why));
+  if (crc == expected) return CAIRN_OK;
+  return refuse_difference(kept->from, other->from, "the values of", values->name, why);
+}
+
+static int join_variable(const jigsaw *all, recipe *made, int v, failure *why) {
+  const dataset_variable *shown = &made->shown.variables[v];
+  filling *fill = &made->fillings[v];
+  fill->count = 0;
+  for (int d = 0; d < shown->dim_count; d++) {
+    if (all->lengths[shown->dims[d]] == all->pieces->ranges[shown->dims[d]].count) continue;
+    TRY(in_file(made->shown.path, variable_axis(shown, shown->dims[d], &(int){0}, why), why));
+    fill->has_holes = all->has_holes;
+  }
+  for (piece *part = all->pieces; part < all->pieces + all->count; part++) {
+    portion next;
+    TRY(place_portion(shown, made->model, part, &next, why));
+    int n = 0;
+    while (n < fill->count &&
+           memcmp(fill->portions[n].region.start, next.region.start, sizeof next.region.start) != 0)
+      n++;
+    if (n < fill->count)
+      TRY(check_replica(&fill->portions[n], &next, why));
+    else
+      *APPEND(fill->portions, fill->count) = next;
+  }
+  return CAIRN_OK;
+}
+
+/* Each of MAPL's bands numbers its rows from 1. */
+static void renumber_rows(recipe *made) {
+  int lat = dataset_find_dim(&made->shown, "lat");
+  int c = lat < 0 ? -1 : dataset_coordinate(&made->shown, lat);
+  if (c < 0) return;
+  filling *fill = &made->fillings[c];
+  for (const portion *from = fill->portions; from < fill->portions + fill->count; from++)
+    if (!input_counts(from->from, from->variable, 1, 1)) return;
+  fill->count = 0;
+}
+
+static int check_no_extras(const jigsaw *all, failure *why) {
+  const input *first = &all->pieces->from.input;
+  for (const piece *part = all->pieces; part < all->pieces + all->count; part++) {
+    const dataset *file = &part->from.input.file;
+    for (int v = 0; v < file->variable_count; v++)
+      if (dataset_find(&first->file, file->variables[v].name) < 0)
+        return refuse_difference(first, &part->from.input, "having", file->variables[v].name, why);
+  }
+  return CAIRN_OK;
+}
+
+static int join_pieces(const invocation *call, jigsaw *all, recipe *made, failure *why) {
+  static const char *const marks[] = {BAND_ATTRIBUTE, FACE_ATTRIBUTE, COUNT_ATTRIBUTE};
+  /* Cairn's own split output already reads as one file. */
+  bool is_whole = all->count == 1 && all->pieces->from.input.file.piece_count;
+  if (!is_whole) TRY(pieces_arrange(all, option_given(call, "allow-missing"), why));
+  TRY(check_no_extras(all, why));
+  recipe_copy(made, &all->pieces->from.input);
+  TRY(choose_for_pieces(call, call->operands[call->operand_count - 1], made, why));
+  if (is_whole) return CAIRN_OK;
+  dataset *shown = &made->shown;
+  for (int v = 0; v < shown->variable_count; v++) {
+    TRY(join_variable(all, made, v, why));
+    attribute_remove(shown, &shown->variables[v].attributes, RANGE_ATTRIBUTE);
+  }
+  for (int d = 0; d < shown->dim_count; d++) shown->dims[d].length = all->lengths[d];
+  for (int n = 0; n < LENGTH(marks); n++)
+    attribute_remove(shown, &shown->groups->attributes, marks[n]);
+  if (!all->is_fms) renumber_rows(made);
+  return recipe_settle(made, why);
+}
+
+static int open_pieces(const invocation *call, jigsaw *all, failure *why) {
+  struct rlimit files; /* every piece stays open */
+  if (!getrlimit(RLIMIT_NOFILE, &files))
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+  word_list paths;
+  int code = pieces_find(call->operands, call->operand_count - 1, &paths, why);
+  all->pieces = NEW(piece, paths.count);
+  for (; !code && all->count < paths.count; all->count++)
+    code = lone_open(&all->pieces[all->count].from, paths.items[all->count],
+                     (dataset_options){.others = paths.count - 1}, why);
+  word_list_free(&paths);
+  return code;
+}
+
+static status run(const invocation *call) {
+  output out = {.force = option_given(call, "force")};
+  jigsaw all = {0};
+  recipe made = {0};
+  const char *draft;
+  failure why;
+  int code = output_add(&out, call->operands[call->operand_count - 1], &draft, &why);
+  if (!code) code = open_pieces(call, &all, &why);
+  if (!code) code = join_pieces(call, &all, &made, &why);
+  if (!code) progress_begin(basename(draft), dataset_bytes(&made.shown));
+  if (!code) code = emit(&made, draft, NULL, &why);
+  progress_end();
+  for (int n = 0; !code && n < all.count; n++) code = input_verify(&all.pieces[n].from.input, &why);
+  code = output_finish(&out, code, &why);
+  recipe_free(&made);
+  for (int n = 0; n < all.count; n++) {
+    lone_close(&all.pieces[n].from);
+    free(all.pieces[n].ranges);
+  }
+  free(all.pieces);
+  free(all.lengths);
+  return code ? complain(&why) : SOUND;
+}
+
+const subcommand join_command = {
+    .name = "join",
+    .operands = "PIECE... OUT",
+    .least = 2,
+    .most = MANY,
+    .summary = "make one file of MAPL's bands or faces, or of FMS's pieces",
+    .details = "Give the pieces in any order, or just the name that they are named after.",
+    .options =
+        (const option[]){{"allow-missing", NULL,
+                          "give FMS's masked pieces, which have no file, the fill value", NULL},
+                         FORMAT_OPTION,
+                         COMPRESSION_OPTION,
+                         SELECT_OPTION,
+                         DROP_OPTION,
+                         FORCE_OPTION,
+                         {0}},
+    .examples = (const example[]){{"gcchem_internal_checkpoint gchp_restart.nc4",
+                                   "Join gcchem_internal_checkpoint_0, _1 and so on."},
+                                  {"RESTART/MOM.res.nc.* MOM.res.nc --compression fast",
+                                   "Join FMS's pieces, and compress them."},
+                                  {0}},
+    .run = run,
+};

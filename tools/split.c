@@ -1,0 +1,240 @@
+/* cairn split: one file into MAPL's bands or faces, or FMS's pieces. */
+#include "config/scan.h"
+#include "tools/pieces.h"
+#include "tools/progress.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+  const invocation *call;
+  input *from;
+  const char *stem;
+  int64_t bands;
+  bool by_face;
+  int layout[2], ranks[2]; /* along X and Y; 0 unless it is for FMS */
+  int64_t cells[2];
+} cutting;
+
+static int read_pair(const invocation *call, const char *name, int *pair, failure *why) {
+  const char *text = option_text(call, name), *at = text;
+  if (!text || (scan_digits(&at, 1, 5, &pair[0]) && (scan_char(&at, ',') || scan_char(&at, 'x')) &&
+                (at += strspn(at, " "), scan_digits(&at, 1, 5, &pair[1])) && scan_end(at) &&
+                pair[0] && pair[1] && (int64_t)pair[0] * pair[1] < MANY))
+    return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_USAGE, "--%s " QUOTED ": give two counts, as in 2,3", name, text);
+}
+
+static int read_options(cutting *cut, failure *why) {
+  const invocation *call = cut->call;
+  cut->by_face = option_given(call, "faces");
+  TRY(option_integer(call, "bands", 1, MANY, &cut->bands, why));
+  TRY(read_pair(call, "io-layout", cut->layout, why));
+  memcpy(cut->ranks, cut->layout, sizeof cut->ranks);
+  TRY(read_pair(call, "ranks", cut->ranks, why));
+  if (cut->by_face + (cut->bands > 0) + (*cut->layout > 0) != 1)
+    return FAIL(why, CAIRN_ERR_USAGE, "give one of --bands, --faces and --io-layout");
+  if (*cut->ranks &&
+      (!*cut->layout || cut->ranks[0] % cut->layout[0] || cut->ranks[1] % cut->layout[1]))
+    return FAIL(why, CAIRN_ERR_USAGE, "--ranks needs an --io-layout that divides it");
+  if (cut->by_face) cut->bands = CUBE_FACES;
+  return CAIRN_OK;
+}
+
+/* Leaves only a stretch of a dimension. */
+static int narrow(recipe *made, int dim, stretch kept, failure *why) {
+  made->shown.dims[dim].length = kept.count;
+  for (int v = 0, axis; v < made->shown.variable_count; v++) {
+    TRY(in_file(made->shown.path, variable_axis(&made->shown.variables[v], dim, &axis, why), why));
+    if (axis < 0) continue;
+    made->fillings[v].portions->origin[axis] = kept.start;
+    made->fillings[v].portions->region.count[axis] = kept.count;
+  }
+  return CAIRN_OK;
+}
+
+/* ---- MAPL ---- */
+
+static int check_cube(const cutting *cut, failure *why) {
+  const dataset *file = &cut->from->file;
+  int lat = dataset_find_dim(file, "lat"), lon = dataset_find_dim(file, "lon");
+  if (lat < 0 || lon < 0 || file->dims[lat].length != CUBE_FACES * file->dims[lon].length)
+    return FAIL(why, CAIRN_ERR_MISMATCH,
+                "%s: MAPL splits only a cube whose \"lat\" is six times its \"lon\"; for one with "
+                "\"nf\", first use `cairn convert --cube stacked`",
+                file->path);
+  if (file->dims[lat].length % cut->bands == 0) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_USAGE,
+              "%s: its %" PRId64 " rows do not make %" PRId64 " equal bands; change --bands",
+              file->path, file->dims[lat].length, cut->bands);
+}
+
+/* Each face's file numbers its rows as the whole cube does; each band's starts again at 1. */
+static int cut_band(const cutting *cut, int n, recipe *made, failure *why) {
+  dataset *shown = &made->shown;
+  int lat = dataset_find_dim(shown, "lat"), c = lat < 0 ? -1 : dataset_coordinate(shown, lat);
+  if (lat < 0)
+    return FAIL(why, CAIRN_ERR_USAGE, "%s: no field that is selected has rows", shown->path);
+  int64_t rows = shown->dims[lat].length / cut->bands;
+  TRY(narrow(made, lat, (stretch){n * rows, rows}, why));
+  if (!cut->by_face && c >= 0 &&
+      input_counts(cut->from, made->fillings[c].portions->variable, 1, 1))
+    made->fillings[c].count = 0;
+  attribute_put(shown, &shown->groups->attributes, cut->by_face ? FACE_ATTRIBUTE : BAND_ATTRIBUTE,
+                CAIRN_I32, 1, &(int32_t){n + cut->by_face});
+  return CAIRN_OK;
+}
+
+/* ---- FMS ---- */
+
+/* 0 for X, 1 for Y, or -1. */
+static int direction_of(const dataset *file, int dim) {
+  int c = file->dims[dim].name ? dataset_coordinate(file, dim) : -1;
+  if (c < 0) return -1;
+  const char *text = attribute_text(&file->variables[c].attributes, "cartesian_axis");
+  if (!text) text = attribute_text(&file->variables[c].attributes, "axis");
+  return text && is_one_of(text, "X Y") ? is_one_of(text, "Y") : -1;
+}
+
+/* The shortest axis in a direction has the cells, and one that is 1 longer has their edges. */
+static int measure_grid(cutting *cut, failure *why) {
+  const dataset *file = &cut->from->file;
+  for (int d = 0, way; d < file->dim_count; d++)
+    if ((way = direction_of(file, d)) >= 0 &&
+        (!cut->cells[way] || file->dims[d].length < cut->cells[way]))
+      cut->cells[way] = file->dims[d].length;
+  if (!cut->cells[0] || !cut->cells[1])
+    return FAIL(why, CAIRN_ERR_MISMATCH,
+                "%s: no coordinate has a \"cartesian_axis\" or \"axis\" of \"%s\"; FMS keeps such "
+                "a file whole",
+                file->path, cut->cells[0] ? "Y" : "X");
+  for (int d = 0, way; d < file->dim_count; d++) {
+    if ((way = direction_of(file, d)) < 0) continue;
+    if (attribute_find(&file->variables[dataset_coordinate(file, d)].attributes, RANGE_ATTRIBUTE))
+      return FAIL(why, CAIRN_ERR_MISMATCH, "%s is itself a piece; join the pieces first",
+                  file->path);
+    if (file->dims[d].length > cut->cells[way] + 1 || file->dims[d].length > INT32_MAX)
+      return FAIL(
+          why, CAIRN_ERR_MISMATCH,
+          "%s: the axis \"%s\" is of another grid than the rest; split a file with one grid",
+          file->path, file->dims[d].name);
+    if (cut->ranks[way] > cut->cells[way])
+      return FAIL(why, CAIRN_ERR_USAGE,
+                  "%s: \"%s\" is too short for %d pieces or ranks; give fewer", file->path,
+                  file->dims[d].name, cut->ranks[way]);
+  }
+  return CAIRN_OK;
+}
+
+/* A piece holds the cells of a run of ranks, which FMS shares out as MAPL does. */
+static stretch cells_of(const cutting *cut, int way, int place) {
+  int *widths = NEW(int, cut->ranks[way]), each = cut->ranks[way] / cut->layout[way];
+  cube_split((int)cut->cells[way], cut->ranks[way], widths);
+  stretch out = {0};
+  for (int r = 0; r < (place + 1) * each; r++)
+    *(r < place * each ? &out.start : &out.count) += widths[r];
+  free(widths);
+  return out;
+}
+
+static int cut_domain(const cutting *cut, int n, recipe *made, failure *why) {
+  dataset *shown = &made->shown;
+  const dataset *file = &cut->from->file;
+  for (int d = 0, way; d < shown->dim_count; d++) {
+    if (!shown->dims[d].name || (way = direction_of(file, d)) < 0) continue;
+    int c = dataset_coordinate(shown, d);
+    if (c < 0)
+      return FAIL(why, CAIRN_ERR_USAGE, "%s: a piece needs the axis \"%s\"; do not drop it",
+                  file->path, shown->dims[d].name);
+    stretch kept = cells_of(cut, way, way ? n / cut->layout[0] : n % cut->layout[0]);
+    kept.count += file->dims[d].length - cut->cells[way]; /* both neighbours have an edge */
+    int32_t range[] = {1, file->dims[d].length, kept.start + 1, kept.start + kept.count};
+    attribute_put(shown, &shown->variables[c].attributes, RANGE_ATTRIBUTE, CAIRN_I32, 4, range);
+    TRY(narrow(made, d, kept, why));
+  }
+  attribute_put(shown, &shown->groups->attributes, COUNT_ATTRIBUTE, CAIRN_I32, 1,
+                &(int32_t){cut->layout[0] * cut->layout[1]});
+  return CAIRN_OK;
+}
+
+/* ---- Both ---- */
+
+static char *piece_name(const cutting *cut, int n) {
+  if (cut->by_face) return mapl_face_name(cut->stem, n + 1);
+  return cut->bands ? mapl_part_name(cut->stem, n) : text_format(FMS_PIECE_NAME, cut->stem, n);
+}
+
+static int write_piece(const cutting *cut, int n, const char *draft, failure *why) {
+  recipe made;
+  recipe_copy(&made, cut->from);
+  int code = choose_for_pieces(cut->call, cut->stem, &made, why);
+  if (!code && !n) progress_begin(basename(cut->stem), dataset_bytes(&made.shown));
+  if (!code) code = cut->bands ? cut_band(cut, n, &made, why) : cut_domain(cut, n, &made, why);
+  if (!code) code = recipe_settle(&made, why);
+  if (!code) code = emit(&made, draft, NULL, why);
+  recipe_free(&made);
+  return code;
+}
+
+static int write_pieces(cutting *cut, output *out, failure *why) {
+  TRY(cut->bands ? check_cube(cut, why) : measure_grid(cut, why));
+  int count = cut->bands ? (int)cut->bands : cut->layout[0] * cut->layout[1], code = CAIRN_OK;
+  for (int n = 0; !code && n <= count - cut->by_face; n++) {
+    char *name = piece_name(cut, n);
+    const char *draft;
+    if (n < count)
+      code = output_add(out, name, &draft, why);
+    else if (path_exists(name))
+      code = FAIL(why, CAIRN_ERR_CONFLICT,
+                  "%s is left from a split into more pieces; remove those first", name);
+    free(name);
+  }
+  for (int n = 0; !code && n < count; n++) code = write_piece(cut, n, out->entries[n].draft, why);
+  progress_end();
+  return code ? code : input_verify(cut->from, why);
+}
+
+static status run(const invocation *call) {
+  lone_input from = {0};
+  char *stem = path_trimmed(call->operands[call->operand_count - 1]);
+  cutting cut = {.call = call, .from = &from.input, .stem = stem};
+  output out = {.force = option_given(call, "force")};
+  failure why;
+  int code = read_options(&cut, &why);
+  dataset_options options = {.layout = option_text(call, "layout")};
+  if (!code) code = lone_open(&from, call->operands[0], options, &why);
+  if (!code) code = write_pieces(&cut, &out, &why);
+  code = output_finish(&out, code, &why);
+  lone_close(&from);
+  free(stem);
+  return code ? complain(&why) : SOUND;
+}
+
+const subcommand split_command = {
+    .name = "split",
+    .operands = "IN [NAME]",
+    .least = 1,
+    .most = 2,
+    .summary = "cut a file into MAPL's bands or faces, or FMS's pieces",
+    .details = "The pieces are named after NAME, or else after IN, as the model expects.",
+    .options =
+        (const option[]){
+            {"bands", "W", "MAPL's split files NAME_0 and on, for NUM_READERS: W", NULL},
+            {"faces", NULL, "MAPL's six files, one for each face", NULL},
+            {"io-layout", "X,Y", "FMS's pieces NAME.0000 and on, for this io_layout", NULL},
+            {"ranks", "X,Y", "FMS's layout, where several ranks share a piece", NULL},
+            FORMAT_OPTION,
+            COMPRESSION_OPTION,
+            SELECT_OPTION,
+            DROP_OPTION,
+            LAYOUT_OPTION,
+            FORCE_OPTION,
+            {0}},
+    .examples =
+        (const example[]){{"gchp_restart.nc4 --bands 6", "Write gchp_restart.nc4_0 to _5."},
+                          {"fv_core.res.tile1.nc INPUT/fv_core.res.tile1.nc --io-layout 2,2",
+                           "Write four pieces into INPUT."},
+                          {0}},
+    .run = run,
+};
