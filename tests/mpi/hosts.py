@@ -57,7 +57,8 @@ class Cluster:
 
     def build(self, count):
         self.add_namespace(self.switch)
-        ip(f"-n {self.switch} link add bridge0 up type bridge")
+        # Without an address of its own, a bridge borrows a port's, and changes it when that is cut.
+        ip(f"-n {self.switch} link add bridge0 up address 02:00:00:00:00:01 type bridge")
         ip(f"-n {self.switch} address add {SUBNET}.254/24 dev bridge0")
         for host in range(count):
             name = self.name(host)
@@ -73,15 +74,16 @@ class Cluster:
             [self.agent, f"{SUBNET}.1", "true"], check=True, capture_output=True, text=True
         )
 
-    def spread(self, *ranks, by="slot"):
-        """Later launches put this many ranks on each host: in blocks, or by="node" in turn."""
-        hosts = ",".join(
-            f"{SUBNET}.{host + 1}:{count}" for host, count in enumerate(ranks) if count
-        )
+    def spread(self, hosts):
+        """Later launches put each rank on the host that its digit names, as in "00011"."""
+        listed = self.agent.with_name("hosts")
+        listed.write_text("".join(f"{SUBNET}.{int(host) + 1}\n" for host in hosts))
         options = [f"OMPI_MCA_plm_rsh_agent={self.agent}", f"PRTE_MCA_plm_ssh_agent={self.agent}"]
         options += ["OMPI_MCA_routed=direct", "OMPI_MCA_if_base_do_not_resolve=1"]
         line = ["ip", "netns", "exec", self.switch, "env", *options, *self.mpiexec]
-        self.monkeypatch.setattr(launcher, "MPIEXEC", [*line, "--host", hosts, "--map-by", by])
+        self.monkeypatch.setattr(
+            launcher, "MPIEXEC", [*line, "--hostfile", listed, "--map-by", "seq"]
+        )
 
     def processes(self, namespace):
         return [int(word) for word in ip(f"netns pids {namespace}").split()]

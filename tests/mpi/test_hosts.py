@@ -18,7 +18,7 @@ from small_model import atmos
 from states import spoil
 
 TIMEOUT = 2  # seconds
-RANKS_ON = ["012", "3", "45"]  # by host, where one is lost
+HOSTS = "000122"  # by rank, where a host is lost
 LENGTHS = {"lev": 20, "lat": 90, "lon": 120}
 
 
@@ -46,19 +46,19 @@ def processes_once_paused(job, launch):
 
 
 @pytest.mark.parametrize(
-    "by, settings, hosts, writing",
+    "settings, hosts, writing",
     [
-        ("slot", {"writers": "1 per node"}, "0000122", [3, 4, 6]),
-        ("node", {"writers": 0}, "0120200", [4, 1, 6]),
-        slow("node", {"writers": "1 per node", "format": "cdf5"}, "0120200", [1, 4, 6]),
-        slow("slot", {"writers": "1 node", "compression": "fast"}, "0000122", [5, 6]),
-        slow("node", {"writers": "2 nodes"}, "0120200", [1, 2, 4]),
-        slow("slot", {"writers": 3}, "0000122", [4, 5, 6]),
-        slow("slot", {"writers": 0, "inline_writers": "2 per node"}, "0000122", [2, 3, 4, 5, 6]),
+        ({"writers": "1 per node"}, "0000122", [3, 4, 6]),
+        ({"writers": 0}, "0120200", [4, 1, 6]),
+        slow({"writers": "1 per node", "format": "cdf5"}, "0120200", [1, 4, 6]),
+        slow({"writers": "1 node", "compression": "fast"}, "0000122", [5, 6]),
+        slow({"writers": "2 nodes"}, "0120200", [1, 2, 4]),
+        slow({"writers": 3}, "0000122", [4, 5, 6]),
+        slow({"writers": 0, "inline_writers": "2 per node"}, "0000122", [2, 3, 4, 5, 6]),
     ],
 )
-def test_writers_are_placed_as_asked_and_data_crosses_hosts(cluster, by, settings, hosts, writing):
-    cluster.spread(4, 1, 2, by=by)
+def test_writers_are_placed_as_asked_and_data_crosses_hosts(cluster, settings, hosts, writing):
+    cluster.spread(hosts)
     job = Job(7 - len(writing) * bool(settings["writers"]), size=7, **settings)
     fields = make_fields(LENGTHS, temp="lev lat lon", pres="lat lon", snow="lat lon", time="")
     state, calls = atmos(job, lengths=LENGTHS).add(fields), Fault(job, at_once=True)
@@ -99,17 +99,17 @@ def check_the_end(cluster, launch, lost, *outcomes):
         silent, waiting = re.search(
             r"timeout: \w+ rank (\d) has not .* rank (\d) waits", line
         ).groups()
-        assert (silent in RANKS_ON[lost]) != (waiting in RANKS_ON[lost]), line
+        assert [HOSTS[int(silent)], HOSTS[int(waiting)]].count(str(lost)) == 1, line
     steps = check_sets()
     assert steps in outcomes and latest() == steps[-1]
 
-    cluster.spread(*(0 if host == lost else 2 for host in range(3)))
+    cluster.spread("001122".replace(str(lost), ""))
     run(Model(3, 1).resumed(steps[-1]).checkpoints(3), mca=cluster.mca, timeout=60)
     assert check_sets() == [*steps, 3] and not leftovers()
 
 
 def one_set_then(cluster, writers):
-    cluster.spread(*map(len, RANKS_ON))
+    cluster.spread(HOSTS)
     ranks = {"1 node": 4, "1 per node": 3, 0: 6}[writers]
     return Model(ranks, writers, size=6, timeout=TIMEOUT).checkpoints(1)
 
