@@ -7,7 +7,7 @@ from html import escape
 from figures import NAMES, Comparison, Figures
 from jobs import Run
 
-BLOCKS = (("stall", "durable", "cold", "warm", "ends"), ("added",), ("time",))  # of panels
+WRITES_AND_RESTORES = ("stall", "durable", "cold", "warm")
 # Told apart by the bar's direction too, and by readers who confuse red and green.
 WON, LOST, INK, FAINT = "#2a6fb0", "#d9730d", "#1f2328", "#656d76"
 LABELS, PANEL, ROW, MARGIN = 180, 196, 20, 16  # pixels
@@ -83,11 +83,13 @@ def svg(run: Run) -> str:
         text(MARGIN, 28, title, 'font-size="16" font-weight="bold"'),
         text(MARGIN, 46, f"{key} {run.cores} cores, seed {run.seed}.", f'fill="{FAINT}"'),
     ]
-    bottom = 52.0
-    for figures in BLOCKS:
-        more, bottom = block(bottom, rows, figures)
-        parts += more
-    width, height = LABELS + len(BLOCKS[0]) * PANEL, bottom + MARGIN
+    width = LABELS + len(WRITES_AND_RESTORES) * PANEL
+    library, middle = block(52, rows, WRITES_AND_RESTORES)
+    added, left_end = block(middle, rows, ["added"])
+    ends, left_end = block(left_end, rows, ["ends"])
+    commands, right_end = block(middle, rows, ["time"])
+    parts += [*library, *added, *ends, f'<g transform="translate({2 * PANEL})">', *commands, "</g>"]
+    height = max(left_end, right_end) + MARGIN
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'

@@ -59,6 +59,13 @@ class Comparison:
         return self.limit / self.seconds if self.limit and on_disk and not self.job.tmpfs else 0
 
 
+def stands_alone(job: Job, figure: str) -> bool:
+    """Inline, the stall is the durable time; and start-up is set beside the peers' once a size."""
+    if figure == "ends":
+        return job.system == "cairn" and job.group in ("headline", "small")
+    return (figure, job.system) != ("stall", "inline")
+
+
 class Figures:
     def __init__(self, results: list[Result]) -> None:
         self.results = {(r.job.case, r.job.system): r for r in results if r.samples}
@@ -95,12 +102,7 @@ class Figures:
             if SYSTEMS[system].family != "Cairn" or result.job.program:
                 continue
             for figure in NAMES:
-                # Inline, the stall is the durable time; and no format changes how a job starts.
-                if (
-                    (figure, system) == ("stall", "inline")
-                    or figure == "ends"
-                    and system != "cairn"
-                ):
+                if not stands_alone(result.job, figure):
                     continue
                 if seconds := self.of(case, system, figure):
                     limit, peers = self.limit(result.job, figure), self.peers(case, figure)
