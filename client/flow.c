@@ -1,6 +1,7 @@
 #include "client/flow.h"
 
-#include "client/state.h"
+#include "client/client.h"
+#include "common/band.h"
 #include "common/values.h"
 
 #include <stdlib.h>
@@ -12,6 +13,7 @@ static void add_piece(flow *out, const walk *chunk, int p) {
     last = APPEND(out->messages, out->message_count);
     *last = (message){
         .writer = chunk->writer, .window = chunk->window, .first_piece = out->piece_count};
+    last->turn = band_turn(chunk->writer, out->state->io->net.rank);
   }
   *APPEND(out->pieces, out->piece_count) = (piece){chunk->field, p, chunk->stack};
   last->piece_count++;
@@ -32,7 +34,8 @@ static void add_messages_for(flow *out, int writer, const bool *wanted) {
 static int by_window(const void *a, const void *b) {
   const message *x = a, *y = b;
   if (x->window != y->window) return x->window < y->window ? -1 : 1;
-  return x->first_piece - y->first_piece; /* and so by writer */
+  if (x->turn != y->turn) return x->turn < y->turn ? -1 : 1;
+  return x->first_piece - y->first_piece;
 }
 
 static int64_t room_for(const message *one) { return round_up(one->bytes, 64); }

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
   int writer;
   int64_t window;
+  uint64_t turn;
   int first_piece, piece_count;
   int64_t bytes, offset;
   int after; /* how many messages must be finished before its place in the buffer is free */

@@ -1,5 +1,6 @@
 #include "common/band.h"
 
+#include "common/checksum.h"
 #include "common/memory.h"
 #include "common/values.h"
 
@@ -61,6 +62,7 @@ void band_start(band *mine, const plan *cuts, int writer) {
 void band_add_peer(band *mine, int rank, blob *claims) {
   peer *added = APPEND(mine->peers, mine->peer_count);
   added->rank = rank;
+  added->turn = band_turn(mine->writer, rank);
   while (!blob_ended(claims)) {
     int s;
     GET(claims, s);
@@ -236,6 +238,28 @@ int band_settle(band *mine, int origin, failure *why) {
   free(cell.map);
   free(cell.scratch);
   return code;
+}
+
+uint64_t band_turn(int writer, int rank) { return hash_mix(hash_mix(0, writer), rank); }
+
+static int by_turn(const void *a, const void *b) {
+  uint64_t x = ((const peer *)a)->turn, y = ((const peer *)b)->turn;
+  return (x > y) - (x < y);
+}
+
+/* The claims keep their order, by which all writers choose the same replica and the same edge. */
+void band_order_peers(band *mine) {
+  if (!mine->peer_count) return;
+  peer *before = duplicate(mine->peers, mine->peer_count * sizeof(peer));
+  qsort(mine->peers, mine->peer_count, sizeof(peer), by_turn);
+  for (int s = 0; s < mine->plan->slab_count; s++)
+    for (cell_owners *cell = mine->cells[s]; cell < mine->cells[s] + cells_in(mine, s); cell++)
+      for (claim *owner = cell->claims; owner < cell->claims + cell->claim_count; owner++) {
+        const peer *now =
+            bsearch(&before[owner->peer], mine->peers, mine->peer_count, sizeof(peer), by_turn);
+        owner->peer = (int)(now - mine->peers);
+      }
+  free(before);
 }
 
 void band_free(band *mine) {

@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
   int rank;
+  uint64_t turn;
   int claim_count;
   int *weights; /* of its claims, once the band is settled */
 } peer;
@@ -41,6 +42,11 @@ typedef struct {
   int most_claims;     /* in one cell */
 } band;
 
+/* Within a window, a writer and a rank both post their messages in the order of this number. In the
+ * order of ranks, writers that have the same peers would all pull from one node at a time. It
+ * differs for any two ranks of one writer, and for any two writers of one rank. */
+uint64_t band_turn(int writer, int rank);
+
 /* On a compute rank: tells a writer of one part. */
 void claim_put(blob *message, const plan *cuts, const part *mine, const selection *block);
 
@@ -49,6 +55,8 @@ void band_start(band *mine, const plan *cuts, int writer);
 void band_add_peer(band *mine, int rank, blob *claims);
 /* Finds the replicas, and refuses overlaps and holes. Messages count indices from origin. */
 int band_settle(band *mine, int origin, failure *why);
+/* Puts the peers in the order of their turns. */
+void band_order_peers(band *mine);
 void band_free(band *mine);
 
 const cell_owners *band_cell(const band *mine, const walk *chunk);

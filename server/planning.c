@@ -72,6 +72,7 @@ bool planning_finish(job *work) {
     failure_set(&why, why.code, "state \"%s\": %s", state->schema.name, why.message);
     failure_keep_first(&work->why, &why);
   }
+  band_order_peers(&state->band);
   send_grants(work->server, &state->band);
   return true;
 }

@@ -1,9 +1,9 @@
 /* Moves windows. Writing, one is received
  * and then handed to the disk threads; reading, the other way round.
  *
- * Messages are posted in the order of job, window and rank, and the compute ranks post theirs by
- * job, window and writer. So the first unfinished message is always posted at both ends, and limits
- * on how many are under way cannot deadlock. */
+ * Writers and compute ranks alike post their messages in the order of job, window and turn. So the
+ * first unfinished message is always posted at both ends, and limits on how many are under way
+ * cannot deadlock. */
 #include "common/system.h"
 #include "server/window.h"
 
