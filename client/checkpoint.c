@@ -48,6 +48,7 @@ static bool is_permanent(const cairn_io *io, const cairn_clock *now) {
 int checkpoint_write(cairn_io *io, const cairn_clock *now, unsigned reasons) {
   require_no_group(io);
   require_states(io);
+  report_stray_settings(io);
   if (io->mapl.names_files) return mapl_checkpoint(io, now, !reasons);
   component **members = set_members(io, now);
   int code = write_states(io, members, io->state_count, NULL);

@@ -45,6 +45,16 @@ int disk_open(disk_file *file, const char *path, disk_mode mode, failure *why) {
   file->direct = open(path, O_WRONLY | O_DIRECT | O_CLOEXEC);
   struct statfs mount;
   file->on_nfs = !fstatfs(file->buffered, &mount) && mount.f_type == NFS_SUPER_MAGIC;
+  if (!file->on_nfs) return CAIRN_OK;
+  /* Should direct writes be refused: NFS never widens a synchronous write to its whole page. */
+  int synchronous = open(path, O_WRONLY | O_DSYNC | O_CLOEXEC);
+  if (synchronous < 0) {
+    code = FAIL_ERRNO(why, "cannot open");
+    disk_close(file);
+    return code;
+  }
+  close(file->buffered);
+  file->buffered = synchronous;
   return CAIRN_OK;
 }
 

@@ -25,6 +25,8 @@ void sink_get(blob *message, sink *out, const plan *cuts, int writer) {
   } else {
     blob_take(message, writer * sizeof(int64_t));
     out->region = blob_get_int(message);
+    blob_take(message, (cuts->writer_count - writer - 1) * sizeof(int64_t));
+    stripes_start(&out->stripes, blob_get_int(message));
   }
 }
 
@@ -32,6 +34,7 @@ void sink_free(sink *file) {
   if (!file->plan) return;
   pthread_mutex_destroy(&file->lock);
   blob_free(&file->edges);
+  stripes_free(&file->stripes);
   free(file->placements);
   free(file->path);
 }
@@ -52,13 +55,10 @@ static int64_t pad(const sink *file, char *bytes, int64_t size) {
 static int write_in_place(sink *file, load *batch, failure *why) {
   int64_t end = 0;
   walk chunk = batch->first;
-  for (int n = 0; n < batch->chunk_count; n++, walk_next(&chunk)) {
-    note_placed(file, batch, &chunk,
-                (location){.address = file->region + chunk.offset, .size = chunk.bytes});
+  for (int n = 0; n < batch->chunk_count; n++, walk_next(&chunk))
     end = chunk.offset - chunk.batch_offset + chunk.bytes;
-  }
-  return disk_write(&file->disk, batch->values, pad(file, batch->values, end),
-                    file->region + batch->first.offset, why);
+  return stripes_write(&file->stripes, &file->disk, batch->values, pad(file, batch->values, end),
+                       file->region + batch->first.offset, why);
 }
 
 static int stage_compressed(sink *file, load *batch, failure *why) {
@@ -114,6 +114,7 @@ int sink_deliver(sink *file, load *batch, failure *why) {
 
 int sink_close(sink *file, failure *why) {
   int code = runs_write_edges(file, why);
+  if (!code) code = stripes_flush(&file->stripes, &file->disk, why);
   if (!code) code = disk_sync_and_close(&file->disk, why);
   disk_close(&file->disk);
   return code;

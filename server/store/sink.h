@@ -4,6 +4,7 @@
 
 #include "server/store/format.h"
 #include "server/store/pool.h"
+#include "server/store/stripes.h"
 
 #include <pthread.h>
 
@@ -12,7 +13,8 @@ typedef struct {
   char *path;
   int piece; /* which file of a split one */
   disk_file disk;
-  int64_t region;        /* chunked: where its chunks start */
+  int64_t region; /* chunked: where its chunks start */
+  stripes stripes;
   placement *placements; /* contiguous */
 
   pthread_mutex_t lock;
