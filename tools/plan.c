@@ -179,7 +179,7 @@ static status run(const invocation *call) {
   failure why;
   int code = plan_job(call, &job, &why);
   model_free(&job);
-  return code ? complain(&why) : SOUND;
+  return code ? worse(complain(&why), TROUBLE) : SOUND;
 }
 
 const subcommand plan_command = {

@@ -35,6 +35,7 @@ READERS = {
     "ls": "{}",
     "plot": "{} pres",
     "config": "{}",
+    "plan": "{} --layout 2x2",
 }
 
 

@@ -1,31 +1,23 @@
 """`cairn plan`, against what real jobs send and write."""
 
-import json
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from arrays import Field, grid, make_fields, noise, product, split
+from command import cairn, refusal, report
 from files import create
 from harness import Job, assert_mentions, run
-from launcher import BUILD, sanitized
+from launcher import sanitized
 from states import State
-from test_scale import BEYOND_BUFFERS, growth
 
+BEYOND_BUFFERS = 40 * 2**20  # MPI's segments, and the libraries' code and caches
 C180 = "--grid C180 --layout 16x90 --fields 400"
 
 
-def cairn_plan(words):
-    line = [BUILD / "bin" / "cairn", "plan", *words.split()]
-    return subprocess.run(line, capture_output=True, text=True, timeout=100)
-
-
 def plan(words):
-    done = cairn_plan(f"{words} --json")
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    return report("plan", *words.split())
 
 
 def check_against_a_run(planned, job, state, writes=True):
@@ -49,7 +41,10 @@ def check_against_a_run(planned, job, state, writes=True):
             found.update(smallest_write=sizes.min(), largest_write=sizes.max())
         assert found == {key: load[key] for key in found}
         if not sanitized():
-            assert load["memory"] / 2 < growth(job, rank) < load["memory"] + BEYOND_BUFFERS
+            before, after = (
+                c.results[rank]["usage"]["peak_bytes"] for c in (job.start, job.finalize)
+            )
+            assert load["memory"] / 2 < after - before < load["memory"] + BEYOND_BUFFERS
     by_rank = [sends[sends[:, 0] == rank] for rank in range(job.ranks)]
     assert planned["largest_snapshot"] == max(own[:, 2].sum() for own in by_rank)
     assert planned["most_writers_of_a_rank"] == max(len(set(own[:, 1])) for own in by_rank)
@@ -63,7 +58,7 @@ def slow(*values):
     "writers, settings",
     [
         (4, {}),
-        (2, {"writer_memory": "32MiB"}),
+        (2, {"stripe_size": "1MiB", "writer_memory": "32MiB"}),
         (3, {"format": "cdf5"}),
         slow(1, {"format": "hdf5"}),
         slow(5, {"compression": "fast"}),
@@ -118,14 +113,14 @@ def test_it_recommends_the_fewest_writers_that_finish_in_half_the_interval():
     fewer = plan(f"{rates} --writers {count - 1}")
     assert max(load["written"] for load in fewer["writers"]) > 100e6 * 30
     assert best["seconds"] <= 30 < fewer["seconds"]
-    assert_mentions(cairn_plan(rates).stdout, f"writers: {count}")
+    assert_mentions(cairn("plan", *rates.split()), f"writers: {count}")
 
 
 def test_it_recommends_no_more_writers_than_slow_disks_can_use():
     rates = f"{C180} --writer-bandwidth 50MB/s --disk-bandwidth 480MB/s --interval 60"
     best = plan(rates)["recommended"]
     assert (best["writers"], best["keeps_up"]) == (10, False)
-    assert_mentions(cairn_plan(rates).stdout, "may have to wait")
+    assert_mentions(cairn("plan", *rates.split()), "may have to wait")
 
 
 @pytest.mark.parametrize(
@@ -147,6 +142,4 @@ def test_it_recommends_no_more_writers_than_slow_disks_can_use():
     ],
 )
 def test_a_mistake_is_refused_with_its_cause(words, essentials):
-    done = cairn_plan(words)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert_mentions(done.stderr, *essentials)
+    assert_mentions(refusal("plan", *words.split()), *essentials)
