@@ -120,9 +120,30 @@ static int outline_binary(emission *out, failure *why) {
 }
 
 static int make_outline(emission *out, failure *why) {
-  if (out->schema.storage.format == FORMAT_BINARY) return outline_binary(out, why);
-  if (format_of(&out->schema)->contiguous) return outline_classic(out, why);
-  return emit_define(out->recipe, &out->outline, why);
+  library_lock();
+  int code = out->schema.storage.format == FORMAT_BINARY ? outline_binary(out, why)
+             : format_of(&out->schema)->contiguous       ? outline_classic(out, why)
+                                                   : emit_define(out->recipe, &out->outline, why);
+  library_unlock();
+  return in_file(out->recipe->shown.path, code, why);
+}
+
+/* Defining hundreds of variables takes as long as writing hundreds of megabytes. Where the room
+ * that it wastes is slight, the values start after a guess at the header, and go first. */
+static int write_values(emission *out, failure *why) {
+  int64_t room = emit_guess_header(out->recipe);
+  if (format_of(&out->schema)->contiguous || schema_bytes(&out->schema) < 256 * room) {
+    TRY(make_outline(out, why));
+    return emit_values(out, NULL, why);
+  }
+  out->outline.data_start = room;
+  TRY(emit_values(out, make_outline, why));
+  if (out->outline.data_start <= room) {
+    out->outline.data_start = room;
+    return CAIRN_OK;
+  }
+  memset(out->crcs, 0, out->schema.field_count * sizeof *out->crcs);
+  return emit_values(out, NULL, why);
 }
 
 static int write_metadata(emission *out, listed_file *sizes, failure *why) {
@@ -208,11 +229,10 @@ static int list_file(const emission *out, const listed_file *sizes, listed_file 
 static int write_file(emission *out, listed_file *listed, failure *why) {
   disk_file *disk = &out->sink.disk;
   listed_file sizes;
-  TRY(in_file(out->recipe->shown.path, make_outline(out, why), why));
   TRY(in_file(out->path, disk_open(disk, out->path, DISK_CREATE, why), why));
   disk_close(disk);
   TRY(in_file(out->path, disk_open(disk, out->path, DISK_WRITE, why), why));
-  TRY(emit_values(out, why));
+  TRY(write_values(out, why));
   TRY(in_file(out->path, write_metadata(out, &sizes, why), why));
   if (out->schema.field_count < out->recipe->shown.variable_count) TRY(write_the_rest(out, why));
   TRY(in_file(out->path, disk_sync_and_close(disk, why), why));

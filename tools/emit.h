@@ -34,6 +34,8 @@ typedef struct {
 
 /* emit_header.c: netCDF-4 or HDF5. Errors are bare. */
 int emit_define(const recipe *made, outline *out, failure *why);
+/* A generous guess at the size of that header. */
+int64_t emit_guess_header(const recipe *made);
 /* emit_types.c: copies the user-defined types, and tells the new id of an old one. */
 typedef struct {
   struct type_entry *entries;
@@ -44,7 +46,7 @@ int types_find(const type_map *map, int id);
 /* emit_plain.c: makes a netCDF-4 file that is open in HDF5 into what `format: hdf5` writes. */
 bool emit_make_plain(const recipe *made, int64_t file);
 
-/* emit_values.c */
-int emit_values(emission *out, failure *why);
+/* emit_values.c. While the threads work, it calls `meanwhile`, unless that is NULL. */
+int emit_values(emission *out, int (*meanwhile)(emission *, failure *), failure *why);
 
 #endif

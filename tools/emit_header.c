@@ -100,3 +100,19 @@ int emit_define(const recipe *made, outline *out, failure *why) {
   free(ids.dim_ids);
   return code;
 }
+
+static int64_t guess_object(const attribute_list *list) {
+  int64_t bytes = list->count > 4 ? 6144 : 1536; /* more attributes need a heap and two trees */
+  for (const dataset_attribute *item = list->items; item < list->items + list->count; item++)
+    bytes += 256 + 3 * ((int64_t)strlen(item->name) + item->count * item->type.size);
+  return bytes;
+}
+
+int64_t emit_guess_header(const recipe *made) {
+  const dataset *shown = &made->shown;
+  int64_t bytes = 65536 + 1024L * shown->dim_count;
+  for (int g = 0; g < shown->group_count; g++) bytes += guess_object(&shown->groups[g].attributes);
+  for (int v = 0; v < shown->variable_count; v++)
+    bytes += guess_object(&shown->variables[v].attributes);
+  return round_up(bytes, file_alignment());
+}

@@ -148,6 +148,12 @@ static int move_batches(mover *self, workspace *space, failure *why) {
   return CAIRN_OK;
 }
 
+static void stop(conveyor *shared) {
+  pthread_mutex_lock(&shared->lock);
+  shared->failed = true;
+  pthread_mutex_unlock(&shared->lock);
+}
+
 static int run_mover(task *work, workspace *space) {
   mover *self = (mover *)work;
   int level = self->shared->out->schema.storage.compression;
@@ -156,15 +162,13 @@ static int run_mover(task *work, workspace *space) {
   if (self->tables) compressor_free(self->tables);
   pages_unmap(&self->gathered);
   pages_unmap(&self->staged);
-  pthread_mutex_lock(&self->shared->lock);
-  self->shared->failed |= code != CAIRN_OK;
-  pthread_mutex_unlock(&self->shared->lock);
+  if (code) stop(self->shared);
   return code;
 }
 
 static void count_down(task *work) { ((mover *)work)->shared->running--; }
 
-static int run_movers(conveyor *shared, failure *why) {
+static int run_movers(conveyor *shared, int (*meanwhile)(emission *, failure *), failure *why) {
   int count = (int)MIN(1 + shared->bytes / (2L * BATCH_BYTES), MOST_THREADS);
   mover *movers = NEW(mover, count);
   pool *threads;
@@ -173,6 +177,7 @@ static int run_movers(conveyor *shared, failure *why) {
     movers[shared->running] = (mover){{.run = run_mover, .finish = count_down}, .shared = shared};
     pool_submit(threads, DISK_LANE, &movers[shared->running].task);
   }
+  if (!why->code && meanwhile && (why->code = meanwhile(shared->out, why))) stop(shared);
   for (; shared->running; pool_collect(threads)) pool_nap(threads, 1);
   pool_stop(threads);
   for (int n = 0; n < count; n++) failure_keep_first(why, &movers[n].task.why);
@@ -180,7 +185,7 @@ static int run_movers(conveyor *shared, failure *why) {
   return why->code;
 }
 
-int emit_values(emission *out, failure *why) {
+int emit_values(emission *out, int (*meanwhile)(emission *, failure *), failure *why) {
   conveyor shared = {.out = out, .lock = PTHREAD_MUTEX_INITIALIZER};
   int64_t boxes = 0;
   for (int f = 0; f < out->schema.field_count; f++) {
@@ -191,9 +196,10 @@ int emit_values(emission *out, failure *why) {
   shared.reserved = out->data_end;
   if (!out->outline.placements && boxes) {
     size_t size = boxes * sizeof(placed_chunk);
+    out->chunks.size = 0;
     memset(blob_extend(&out->chunks, size), 0, size);
     if (!out->schema.storage.compression) shared.reserved += shared.bytes;
   }
   TRY(in_file(out->path, disk_reserve(&out->sink.disk, 0, shared.reserved, why), why));
-  return run_movers(&shared, why);
+  return run_movers(&shared, meanwhile, why);
 }

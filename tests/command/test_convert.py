@@ -298,3 +298,14 @@ def test_ctrl_c_leaves_nothing(scratch):
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
     assert process.returncode == -signal.SIGINT and listing() == ["a.nc"]
+
+
+@pytest.mark.parametrize("words", [1, 300000], ids=["small", "past_the_guess"])
+def test_a_large_file_is_right_whatever_the_size_of_its_header(words):
+    values = np.arange(3 * 2**20, dtype="f8")
+    with open_raw("a.nc", "w") as file:
+        file.createDimension("n", values.size)
+        file.createVariable("v", "f8", "n")[:] = values
+        file.setncattr_string("history", "w" * words)
+    cairn("convert", "a.nc", "b.nc", "--compression", "fast")
+    assert_kept("b.nc", "a.nc")
