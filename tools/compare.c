@@ -2,9 +2,11 @@
 
 #include "common/values.h"
 #include "tools/numbers.h"
+#include "tools/twins.h"
 #include "tools/visit.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -120,8 +122,17 @@ static void merge(difference *all, const difference *some) {
   all->count = count;
 }
 
+typedef struct {
+  disk_file disks[2];
+  /* While boxes differ, looking at their stored bytes first would only read them twice. */
+  atomic_bool diverged;
+} shortcut;
+
 static int compare_box(const visit *here, failure *why) {
   comparison *pair = here->item->context;
+  shortcut *quick = here->shared;
+  if (!quick->diverged && stored_bytes_equal(pair, quick->disks, &here->box, here->spaces))
+    return CAIRN_OK;
   const dataset_variable *lead = &here->item->file->variables[here->item->variable];
   stretch both = {.numeric = is_numeric(&lead->type), .allowed = pair->allowed};
   for (int side = 0; side < 2; side++) {
@@ -132,7 +143,9 @@ static int compare_box(const visit *here, failure *why) {
                      &both.values[side], NULL, why));
   }
   both.bitwise = !pair->allowed.given && both.types[0] == both.types[1];
-  difference found = compare_stretch(&both, shape_volume(here->box.rank, here->box.count));
+  int64_t count = shape_volume(here->box.rank, here->box.count);
+  if (!(quick->diverged = !same_bits(&both, 0, count))) return CAIRN_OK;
+  difference found = compare_stretch(&both, count);
   if (!found.count) return CAIRN_OK;
   found.at = place_in_variable(lead, &here->box, found.at);
   pthread_mutex_lock(here->lock);
@@ -146,7 +159,7 @@ static int compare_box(const visit *here, failure *why) {
 static int leading_side(const comparison *pair) {
   const dataset_variable *a = compared(pair, 0), *b = compared(pair, 1);
   int wider = type_size(b->type.type) - type_size(a->type.type);
-  return wider ? wider > 0 : !strcmp(a->filters, "none") && strcmp(b->filters, "none") != 0;
+  return wider ? wider > 0 : !is_filtered(pair->files[0], pair->variables[0]);
 }
 
 int compare_all(comparison *pairs, int count, failure *why) {
@@ -155,9 +168,17 @@ int compare_all(comparison *pairs, int count, failure *why) {
   for (comparison *pair = pairs; pair < pairs + count; pair++) {
     int side = leading_side(pair);
     if (shapes_agree(pair) && types_comparable(pair))
-      items[used++] = (visit_item){pair->files[side], pair->variables[side], pair};
+      items[used++] =
+          (visit_item){pair->files[side], pair->variables[side], pair, pair->files[!side]};
   }
-  int code = visit_all(items, used, compare_box, why);
+  shortcut quick = {0};
+  for (int side = 0; used && side < 2; side++) {
+    const char *path = pairs->files[side]->path; /* a split file's fails, and so has no shortcut */
+    if (!disk_open(&quick.disks[side], path, DISK_READ, why))
+      disk_expect_reads(&quick.disks[side], path);
+  }
+  int code = visit_all(items, used, compare_box, &quick, why);
+  for (int side = 0; side < 2; side++) disk_close(&quick.disks[side]);
   free(items);
   return code;
 }

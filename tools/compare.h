@@ -38,7 +38,8 @@ bool types_equal(const dataset_type *a, const dataset_type *b);
 /* They are equal, or both are numbers. */
 bool types_comparable(const comparison *pair);
 
-/* Fills in `found` of each pair whose shapes agree and whose types are comparable. */
+/* Fills in `found` of each pair whose shapes agree and whose types are comparable. All are of the
+ * same two files. */
 int compare_all(comparison *pairs, int count, failure *why);
 
 #endif

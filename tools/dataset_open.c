@@ -10,7 +10,7 @@
 #define CHUNK_MEMORY (64 * MIB)
 
 /* Only lengths matter to the map, so a dimension is named by its length. */
-static void add_field(schema *state, const dataset_variable *values) {
+void add_to_map(schema *state, const dataset_variable *values) {
   field added = {.name = text_copy(values->name), .type = values->type.type, .rank = values->rank};
   for (int d = 0; d < values->rank; d++) {
     shape_text name = shape_format(1, &values->shape[d], "/");
@@ -42,13 +42,14 @@ static int map_variables(dataset *file, void *reader, failure *why) {
     const dataset_variable *values = &file->variables[v];
     bool mapped = values->summable && (!reader || lies_as_described(reader, values));
     access->routes[v].field = mapped ? access->schema.field_count : -1;
-    if (mapped) add_field(&access->schema, values);
+    if (mapped) add_to_map(&access->schema, values);
   }
   return source_map(&access->source, file->path, &access->schema, NULL, false, why);
 }
 
 static int map_values(dataset *file, const disk_file *disk, failure *why) {
   dataset_access *access = file->access;
+  if (access->source.schema) return CAIRN_OK; /* it was mapped at a glance */
   if (file->format == FORMAT_BINARY)
     return source_map(&access->source, file->path, &access->schema, &access->schema, false, why);
   int code = map_variables(file, NULL, why);
@@ -111,6 +112,9 @@ static int describe(dataset *file, disk_file *disk, dataset_options options, fai
   if (!disk->size) return FAIL(why, CAIRN_ERR_DAMAGED, "the file is empty; use a whole copy");
   TRY(format_identify(disk, &kind, why));
   if (kind->needs_layout) return binary_describe(file, disk, options, why);
+  if (kind == &hdf5_reader && options.values_only && !file->piece_count &&
+      describe_at_a_glance(file, disk))
+    return CAIRN_OK;
   if (netcdf_describe(file, disk, why))
     return kind == &hdf5_reader ? hdf5_explain(disk, why) : why->code;
   if (kind == &hdf5_reader) hdf5_describe_rest(file, disk);

@@ -57,6 +57,9 @@ int hdf5_explain(const disk_file *disk, failure *why);
 int binary_describe(dataset *file, const disk_file *disk, dataset_options options, failure *why);
 
 variable_route implied_coordinate(const dataset *file, int dim);
+/* Describes and maps the file, for values_only. If it returns false, it has changed nothing. */
+bool describe_at_a_glance(dataset *file, const disk_file *disk);
+void add_to_map(schema *state, const dataset_variable *values);
 
 /* ---- Values as netCDF-C gives them ---- */
 

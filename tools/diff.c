@@ -78,10 +78,11 @@ static int diff_files(differ *all, const dataset files[2], failure *why) {
 }
 
 static int diff_members(differ *all, const member *a, const member *b, failure *why) {
-  const char *layout = option_text(all->report.call, "layout");
+  dataset_options options = {.layout = option_text(all->report.call, "layout"),
+                             .values_only = !option_given(all->report.call, "attributes")};
   dataset files[2] = {0};
-  int code = member_open_checked(&files[0], &all->sides[0], a, layout, why);
-  if (!code) code = member_open_checked(&files[1], &all->sides[1], b, layout, why);
+  int code = member_open_checked(&files[0], &all->sides[0], a, options, why);
+  if (!code) code = member_open_checked(&files[1], &all->sides[1], b, options, why);
   if (!code) code = diff_files(all, files, why);
   dataset_close(&files[0]);
   dataset_close(&files[1]);

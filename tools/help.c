@@ -32,8 +32,9 @@ void print_overview(void) {
 }
 
 void print_help(const subcommand *command) {
-  printf("cairn %s: %s\n\nusage: cairn %s [OPTIONS] %s\n\n", command->name, command->summary,
-         command->name, command->operands);
+  int column = printf("cairn %s:", command->name);
+  print_wrapped(command->summary, column, column + 1);
+  printf("\nusage: cairn %s [OPTIONS] %s\n\n", command->name, command->operands);
   if (command->details) print_wrapped(command->details, 0, 0), putchar('\n');
   puts("Options:");
   for (const option *each = command->options; each->name; each++)

@@ -156,7 +156,8 @@ static status run(const invocation *call) {
   int code = target_find(&found, call->operands[0], &why);
   for (const member *one = found.members; !code && one < found.members + found.count; one++) {
     dataset file;
-    code = member_open_checked(&file, &found, one, option_text(call, "layout"), &why);
+    code = member_open_checked(&file, &found, one,
+                               (dataset_options){.layout = option_text(call, "layout")}, &why);
     if (!code) code = inspect_file(&all, &found, one, &file, &why);
     dataset_close(&file);
   }

@@ -37,7 +37,9 @@ static int open_field(dataset *file, int *variable, const char *path, const invo
   const member *one;
   int code = target_find(&found, path, why);
   if (!code) code = choose_member(&found, field, &one, why);
-  if (!code) code = member_open_checked(file, &found, one, option_text(call, "layout"), why);
+  if (!code)
+    code = member_open_checked(file, &found, one,
+                               (dataset_options){.layout = option_text(call, "layout")}, why);
   target_free(&found);
   TRY(code);
   if ((*variable = dataset_find(file, field)) < 0) return refuse_field(path, field, why);

@@ -63,9 +63,10 @@ int summarize(const dataset *file, const bool *chosen, summary **out, failure *w
   for (int v = 0; v < file->variable_count; v++) {
     all[v] = NOTHING;
     if (chosen[v] && is_numeric(&file->variables[v].type))
-      items[count++] = (visit_item){file, v, NEW(summary, dataset_box_count(&file->variables[v]))};
+      items[count++] =
+          (visit_item){file, v, NEW(summary, dataset_box_count(&file->variables[v])), NULL};
   }
-  int code = visit_all(items, count, summarize_box, why);
+  int code = visit_all(items, count, summarize_box, NULL, why);
   for (const visit_item *item = items; item < items + count; item++) {
     for (int64_t n = 0, boxes = dataset_box_count(&file->variables[item->variable]); n < boxes; n++)
       merge(&all[item->variable], (summary *)item->context + n);

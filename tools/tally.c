@@ -22,12 +22,12 @@ static int sum_box(const visit *here, failure *why) {
 
 int tally_file(tally *out, const member *file, const char *layout, failure *why) {
   *out = (tally){.listed = file->listed};
-  TRY(member_open(&out->file, file, layout, why));
+  TRY(member_open(&out->file, file, (dataset_options){.layout = layout, .values_only = true}, why));
   int count = out->file.variable_count;
   out->sums = NEW(field_sum, count);
   visit_item *items = NEW(visit_item, count);
-  for (int v = 0; v < count; v++) items[v] = (visit_item){&out->file, v, &out->sums[v]};
-  int code = visit_all(items, count, sum_box, why);
+  for (int v = 0; v < count; v++) items[v] = (visit_item){&out->file, v, &out->sums[v], NULL};
+  int code = visit_all(items, count, sum_box, NULL, why);
   free(items);
   return code;
 }

@@ -93,21 +93,21 @@ static int member_check(const target *found, const member *file, failure *why) {
   return CAIRN_OK;
 }
 
-int member_open(dataset *out, const member *file, const char *layout, failure *why) {
-  bool has_layout = file->listed && file->listed->layout.field_count;
-  return dataset_open(out, file->path,
-                      (dataset_options){.layout = has_layout ? NULL : layout,
-                                        .listed = has_layout ? file->listed : NULL},
-                      why);
+int member_open(dataset *out, const member *file, dataset_options options, failure *why) {
+  if (file->listed && file->listed->layout.field_count) {
+    options.layout = NULL;
+    options.listed = file->listed;
+  }
+  return dataset_open(out, file->path, options, why);
 }
 
-int member_open_checked(dataset *out, const target *found, const member *file, const char *layout,
-                        failure *why) {
+int member_open_checked(dataset *out, const target *found, const member *file,
+                        dataset_options options, failure *why) {
   *out = (dataset){0};
   int code = member_check(found, file, why);
   if (code == CAIRN_ERR_CHECKSUM && found->whole)
     return FAIL(why, code, "%s; if you edited it, name the file itself, or run `cairn seal %s`",
                 why->message, found->set);
   if (code == CAIRN_ERR_CHECKSUM) say("warning: %s", why->message);
-  return code && code != CAIRN_ERR_CHECKSUM ? code : member_open(out, file, layout, why);
+  return code && code != CAIRN_ERR_CHECKSUM ? code : member_open(out, file, options, why);
 }

@@ -37,13 +37,13 @@ bool path_is_plain_directory(const char *path);
 /* Without the slashes that a shell's completion leaves at its end. The caller frees it. */
 char *path_trimmed(const char *path);
 
-/* Opens it as it stands, with the checksums of its own attributes. layout may be NULL. Close the
+/* Opens it as it stands, with the checksums of its own attributes. Close the
  * dataset even if this fails. */
-int member_open(dataset *out, const member *file, const char *layout, failure *why);
+int member_open(dataset *out, const member *file, dataset_options options, failure *why);
 
 /* The same, after checking its size and header against the manifest. A file that was named alone is
  * opened even if those have been edited. */
-int member_open_checked(dataset *out, const target *found, const member *file, const char *layout,
-                        failure *why);
+int member_open_checked(dataset *out, const target *found, const member *file,
+                        dataset_options options, failure *why);
 
 #endif

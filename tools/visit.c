@@ -8,12 +8,13 @@
 
 /* Eight reads in flight keep a disk busy, and a login node's cores are not all ours to take. A
  * thread's buffers cost as much to set up as a few megabytes do to read. */
-enum { LEAST_THREADS = 8, MOST_THREADS = 16, BYTES_FOR_A_THREAD = 16 << 20 };
+enum { THREADS_FOR_A_DISK = 8, MOST_THREADS = 16, BYTES_FOR_A_THREAD = 16 << 20 };
 
 typedef struct {
   const visit_item *item, *end; /* with `number`, the next box */
   int64_t number;
   visitor *run;
+  void *shared;
   pthread_mutex_t lock;
   failure first;
 } tour;
@@ -37,13 +38,15 @@ static bool take_next(tour *all, visit *here) {
 void workspace_free(workspace *space) {
   pages_unmap(&space->chunk);
   pages_unmap(&space->scratch);
+  pages_unmap(&space->borrowed);
 }
 
 static void *visit_until_done(void *argument) {
   tour *all = argument;
   workspace spaces[2] = {0};
   failure why = {0};
-  for (visit here = {.spaces = spaces, .lock = &all->lock}; !why.code && take_next(all, &here);) {
+  for (visit here = {.spaces = spaces, .shared = all->shared, .lock = &all->lock};
+       !why.code && take_next(all, &here);) {
     const dataset_variable *values = variable_of(here.item);
     here.box = dataset_box(values, here.number);
     why.code = all->run(&here, &why);
@@ -56,22 +59,36 @@ static void *visit_until_done(void *argument) {
   return NULL;
 }
 
-static int count_threads(int64_t bytes) {
+static bool is_cached(const dataset *file) {
+  disk_file disk;
+  if (disk_open(&disk, file->path, DISK_READ, &(failure){0})) return false;
+  disk_expect_reads(&disk, file->path);
+  bool cached = disk.direct < 0;
+  disk_close(&disk);
+  return cached;
+}
+
+static int count_threads(const visit_item *first, int64_t bytes) {
   cpu_set_t cores = {0};
   sched_getaffinity(0, sizeof cores, &cores);
-  int useful = MIN(MAX(CPU_COUNT(&cores), LEAST_THREADS), MOST_THREADS);
+  bool cached = is_cached(first->file) && (!first->beside || is_cached(first->beside));
+  int useful = MIN(MAX(CPU_COUNT(&cores), cached ? 1 : THREADS_FOR_A_DISK), MOST_THREADS);
   return (int)MIN(useful, divide_up(bytes, BYTES_FOR_A_THREAD));
 }
 
-int visit_all(const visit_item *items, int count, visitor *run, failure *why) {
+int visit_all(const visit_item *items, int count, visitor *run, void *shared, failure *why) {
   if (!count) return CAIRN_OK;
   int64_t bytes = 0;
   for (int n = 0; n < count; n++) bytes += variable_bytes(variable_of(&items[n]));
-  tour all = {.item = items, .end = items + count, .run = run, .lock = PTHREAD_MUTEX_INITIALIZER};
+  tour all = {.item = items,
+              .end = items + count,
+              .run = run,
+              .shared = shared,
+              .lock = PTHREAD_MUTEX_INITIALIZER};
   progress_begin(items->file->path, bytes);
   /* Under a login node's limit on threads, those that did start do all the work. */
   pthread_t others[MOST_THREADS];
-  int started = 0, wanted = count_threads(bytes) - 1;
+  int started = 0, wanted = count_threads(items, bytes) - 1;
   while (started < wanted && !thread_start(&others[started], visit_until_done, &all, why))
     started++;
   visit_until_done(&all);

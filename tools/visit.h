@@ -10,20 +10,22 @@ typedef struct {
   const dataset *file;
   int variable;
   void *context;
+  const dataset *beside; /* a second file that is read in step, or NULL */
 } visit_item;
 
 typedef struct {
   const visit_item *item;
   int64_t number; /* as dataset_box counts */
   box box;
-  workspace *spaces;     /* two, so that a second file can be read beside the first */
+  workspace *spaces; /* two, so that a second file can be read beside the first */
+  void *shared;
   pthread_mutex_t *lock; /* for what the threads share */
 } visit;
 
 typedef int visitor(const visit *here, failure *why);
 
 /* Calls `run` for each box of each item, and shows the progress. It ends at the first error. */
-int visit_all(const visit_item *items, int count, visitor *run, failure *why);
+int visit_all(const visit_item *items, int count, visitor *run, void *shared, failure *why);
 
 void workspace_free(workspace *space);
 

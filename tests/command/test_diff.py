@@ -160,3 +160,56 @@ def test_a_set_whose_header_has_changed_is_not_opened():
     cairn("diff", NEWEST, "lone.nc")
     flip(NEWEST / "atmos.nc", 200)
     assert_mentions(refusal("diff", OLDEST, NEWEST, status=1), "cairn seal")
+
+
+ALIKE = [
+    {},
+    {"format": "NETCDF3_64BIT_DATA", "unlimited": "z"},
+    {"chunksizes": {"z": 2, "y": 130, "x": 170}},
+    {"chunksizes": {"z": 9, "y": 40, "x": 70}, "unlimited": "z", "endian": "big"},
+    {"chunksizes": {"z": 2, "y": 130, "x": 170}, "zlib": True, "complevel": 1},
+]
+
+
+@pytest.mark.parametrize("storage", ALIKE, ids=str)
+def test_one_changed_bit_is_found_anywhere_in_files_that_are_stored_alike(storage):
+    shape = (3, 200, 300)
+    places = [(0, 0, 0), (2, 199, 299), (1, 129, 169), (2, 130, 170), (0, 199, 0), (1, 77, 299)]
+    values = np.arange(np.prod(shape), dtype="i4").reshape(shape)
+    a, b = {}, {}  # with an equal field before each, as when two runs have just parted
+    for n, place in enumerate(places):
+        a[f"same{n}"] = b[f"same{n}"] = a[f"v{n}"] = values
+        b[f"v{n}"] = values.copy()
+        b[f"v{n}"][place] ^= 1
+    save("a.nc", storage, **a)
+    save("b.nc", storage, **b)
+    found = report("diff", "a.nc", "b.nc", status=1)["differences"]
+    assert [(e["count"], tuple(e["at"])) for e in found] == [(1, place) for place in places]
+
+
+def test_equal_bytes_in_another_byte_order_are_other_values():
+    values = np.arange(1, 9000, dtype="i4")
+    save("a.nc", v=values)
+    save("b.nc", {"endian": "big"}, v=values.byteswap())
+    assert report("diff", "a.nc", "b.nc", status=1)["differences"][0]["count"] == values.size
+
+
+@pytest.mark.parametrize("oddity", ["none", "short", "unwritten", "named like a dimension"])
+def test_netcdf_4_is_read_as_netcdf_shows_it(oddity):
+    for path, model in (("a.nc", "NETCDF4"), ("b.nc", "NETCDF3_CLASSIC")):
+        with open_raw(path, "w", format=model) as file:
+            for dim, length in (("time", None), ("unused", 9), ("y", 2), ("x", 3)):
+                file.createDimension(dim, length)
+            file.createVariable("x", "f4", "x")[:] = [1, 2, 3]
+            file.createVariable("v", "i4", ("time", "y", "x"))[:2] = 0
+            file["v"][1, 0, 2] = path == "a.nc"
+            if oddity == "short":
+                file.createVariable("w", "i4", "time")[0] = 5
+            elif oddity == "unwritten":
+                file.createVariable("w", "i4", "y")
+            elif oddity != "none":
+                file.createVariable("y", "i4", "x")[:] = 7
+    assert cairn("diff", "a.nc", "b.nc", status=1).splitlines() == [
+        "v: 1 of 12 values differ, by at most 1 at time=1 y=0 x=2 (1 and 0)",
+        f"1 of {2 + (oddity != 'none')} fields differ",
+    ]
