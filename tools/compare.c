@@ -131,7 +131,8 @@ typedef struct {
 static int compare_box(const visit *here, failure *why) {
   comparison *pair = here->item->context;
   shortcut *quick = here->shared;
-  if (!quick->diverged && stored_bytes_equal(pair, quick->disks, &here->box, here->spaces))
+  if (!atomic_load(&quick->diverged) &&
+      stored_bytes_equal(pair, quick->disks, &here->box, here->spaces))
     return CAIRN_OK;
   const dataset_variable *lead = &here->item->file->variables[here->item->variable];
   stretch both = {.numeric = is_numeric(&lead->type), .allowed = pair->allowed};
@@ -144,7 +145,9 @@ static int compare_box(const visit *here, failure *why) {
   }
   both.bitwise = !pair->allowed.given && both.types[0] == both.types[1];
   int64_t count = shape_volume(here->box.rank, here->box.count);
-  if (!(quick->diverged = !same_bits(&both, 0, count))) return CAIRN_OK;
+  bool same = same_bits(&both, 0, count);
+  atomic_store(&quick->diverged, !same);
+  if (same) return CAIRN_OK;
   difference found = compare_stretch(&both, count);
   if (!found.count) return CAIRN_OK;
   found.at = place_in_variable(lead, &here->box, found.at);

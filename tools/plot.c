@@ -1,17 +1,14 @@
-/* cairn plot: chooses a level and a scale, and has the painter draw it. */
+/* cairn plot: finds the field and the level to draw. */
 #include "config/scan.h"
 #include "tools/describe.h"
+#include "tools/figure.h"
 #include "tools/numbers.h"
 #include "tools/output.h"
 #include "tools/report.h"
 #include "tools/shortlist.h"
-#include "tools/slice.h"
 #include "tools/target.h"
 
-#include <dlfcn.h>
-#include <float.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,10 +49,6 @@ static int open_field(dataset *file, int *variable, const char *path, const invo
               field, values->type.name, describe_shape(file, values).text, MAX_DIMS);
 }
 
-static const char *dim_name(const slice *level, int d) {
-  return level->fields.files[0]->dims[compared(&level->fields, 0)->dims[d]].name;
-}
-
 static int set_index(slice *level, int d, const char *text, failure *why) {
   int64_t length = compared(&level->fields, 0)->shape[d];
   char *end;
@@ -63,7 +56,7 @@ static int set_index(slice *level, int d, const char *text, failure *why) {
   if (end == text || *end || index < -length || index >= length)
     return FAIL(why, CAIRN_ERR_USAGE,
                 "%s has no index \"%s\"; give 0 to %" PRId64 ", or -1 for the last",
-                dim_name(level, d), text, length - 1);
+                slice_dim_name(level, d), text, length - 1);
   level->index[d] = index < 0 ? index + length : index;
   return CAIRN_OK;
 }
@@ -71,7 +64,7 @@ static int set_index(slice *level, int d, const char *text, failure *why) {
 static int set_named_index(slice *level, int outer, char *word, failure *why) {
   const char *name = strsep(&word, "=");
   for (int d = 0; word && d < outer; d++)
-    if (!strcmp(name, dim_name(level, d))) return set_index(level, d, word, why);
+    if (!strcmp(name, slice_dim_name(level, d))) return set_index(level, d, word, why);
   return FAIL(
       why, CAIRN_ERR_USAGE,
       "--at takes DIMENSION=INDEX, for a dimension of \"%s\" before its last %d; not \"%s\"",
@@ -98,106 +91,9 @@ static int choose_level(slice *level, const invocation *call, failure *why) {
 /* Reanalyses often run from north to south. */
 static bool rows_descend(const slice *level) {
   const dataset *file = level->fields.files[0];
-  int v = dataset_find(file, dim_name(level, compared(&level->fields, 0)->rank - 2));
+  int v = dataset_find(file, slice_dim_name(level, compared(&level->fields, 0)->rank - 2));
   return v >= 0 && file->variables[v].rank == 1 &&
          number_read(file, v, 0) > number_read(file, v, 1);
-}
-
-static int choose_scale(picture *scene, const slice_range *range, const invocation *call,
-                        failure *why) {
-  bool low_given = option_given(call, "min"), high_given = option_given(call, "max");
-  scene->logarithmic = option_given(call, "log");
-  scene->diverging = option_given(call, "minus") && !scene->logarithmic;
-  double low = scene->logarithmic ? range->least_positive : range->least, high = range->most;
-  if (scene->diverging) high = MAX(-low, high), low = -high;
-  TRY(option_real(call, "min", -INFINITY, &low, why));
-  TRY(option_real(call, "max", -INFINITY, &high, why));
-  if (scene->diverging && high_given && !low_given) low = -high;
-  if (scene->diverging && low_given && !high_given) high = fabs(low);
-  if (scene->logarithmic && !(low > 0 && isfinite(low)))
-    return FAIL(why, CAIRN_ERR_USAGE, "--log needs values, and a --min, above 0");
-  if ((low_given || high_given) && !(low < high && isfinite(low) && isfinite(high)))
-    return FAIL(why, CAIRN_ERR_USAGE, "the scale would run from %g to %g; change --min or --max",
-                low, high);
-  if (!(low <= high)) low = high = 0;
-  /* A constant field gets the middle of a bar. */
-  double spread = low < high ? 0 : low != 0 ? fabs(low) / 2 : 1;
-  scene->low = MAX(low - spread, -DBL_MAX);
-  scene->high = MIN(high + spread, DBL_MAX);
-  return CAIRN_OK;
-}
-
-static phrase make_title(const slice *level) {
-  const dataset_variable *values = compared(&level->fields, 0);
-  const char *long_name = attribute_text(&values->attributes, "long_name");
-  const char *units = attribute_text(&values->attributes, "units");
-  phrase words = {""};
-  phrase_add(&words, "%.60s", values->name);
-  if (long_name && strcmp(long_name, values->name)) phrase_add(&words, ": %.60s", long_name);
-  if (units && *units) phrase_add(&words, " (%.30s)", units);
-  for (int d = 0; d < values->rank - level->plane_rank; d++)
-    if (values->shape[d] > 1)
-      phrase_add(&words, ", %.30s=%" PRId64, dim_name(level, d), level->index[d]);
-  return words;
-}
-
-static void add_path(phrase *words, const char *before, const char *path) {
-  size_t length = strlen(path), shown = MIN(length, 44);
-  phrase_add(words, "%s%s%s", before, shown < length ? "..." : "", path + length - shown);
-}
-
-static phrase make_subtitle(const invocation *call, const slice_range *range) {
-  phrase words = {""};
-  add_path(&words, "", call->operands[0]);
-  if (option_given(call, "minus")) add_path(&words, " minus ", option_text(call, "minus"));
-  if (range->count) phrase_add(&words, ", from %.6g to %.6g", range->least, range->most);
-  if (range->missing) phrase_add(&words, ", %" PRId64 " missing (grey)", range->missing);
-  if (range->not_finite)
-    phrase_add(&words, ", %" PRId64 " NaN or infinite (magenta)", range->not_finite);
-  return words;
-}
-
-/* The module lies at a fixed path from the program, in the build and once installed. */
-static int load_painter(painter **out, failure *why) {
-  char *program = realpath("/proc/self/exe", NULL);
-  if (!program) return FAIL_ERRNO(why, "cannot find this program through /proc/self/exe");
-  char *directory = path_parent(program), *path = path_join(directory, CAIRN_PAINTER);
-  void *module = dlopen(path, RTLD_LAZY);
-  painter *const *found = module ? dlsym(module, PAINTER_SYMBOL) : NULL;
-  free(path);
-  free(directory);
-  free(program);
-  if (!found) return FAIL(why, CAIRN_ERR_IO, "cannot plot: %s; check the installation", dlerror());
-  *out = *found;
-  return CAIRN_OK;
-}
-
-/* In memory first, because libgd has its own words for a full disk. */
-static int write_png(const picture *scene, const char *path, failure *why) {
-  painter *paint;
-  TRY(load_painter(&paint, why));
-  char *bytes = NULL;
-  size_t size = 0;
-  FILE *stream = open_memstream(&bytes, &size);
-  bool painted = stream && paint(scene, stream);
-  if (stream) painted &= !fclose(stream);
-  int code = painted ? in_file(path, file_store(path, bytes, (int64_t)size, why), why)
-                     : FAIL(why, CAIRN_ERR_MEMORY, "out of memory");
-  free(bytes);
-  return code;
-}
-
-static int draw(const slice *level, const invocation *call, const char *draft, failure *why) {
-  picture scene = {0};
-  slice_range range;
-  int code = slice_read(level, &scene, &range, why);
-  phrase title = make_title(level), subtitle = make_subtitle(call, &range);
-  scene.title = title.text;
-  scene.subtitle = subtitle.text;
-  if (!code) code = choose_scale(&scene, &range, call, why);
-  if (!code) code = write_png(&scene, draft, why);
-  free(scene.cells);
-  return code;
 }
 
 static int plot(dataset files[2], const invocation *call, const char *path, failure *why) {
@@ -215,7 +111,7 @@ static int plot(dataset files[2], const invocation *call, const char *path, fail
   output out = {.force = option_given(call, "force")};
   const char *draft;
   int code = output_add(&out, path, &draft, why);
-  return output_finish(&out, code ? code : draw(&level, call, draft, why), why);
+  return output_finish(&out, code ? code : figure_draw(&level, call, draft, why), why);
 }
 
 static status run(const invocation *call) {

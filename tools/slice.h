@@ -12,6 +12,10 @@ typedef struct {
   bool descending;         /* the first row is the northernmost */
 } slice;
 
+static inline const char *slice_dim_name(const slice *level, int d) {
+  return level->fields.files[0]->dims[compared(&level->fields, 0)->dims[d]].name;
+}
+
 /* Of the values, before any were merged into one cell. */
 typedef struct {
   int64_t count, missing, not_finite;

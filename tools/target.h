@@ -26,7 +26,7 @@ typedef struct {
 } target;
 
 /* Free the target even if this fails. */
-int target_find(target *out, const char *path, failure *why);
+int target_find(target *out, const char *typed, failure *why);
 void target_free(target *found);
 
 /* Refuses a set that has not exactly one file. */

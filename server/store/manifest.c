@@ -172,6 +172,7 @@ int manifest_load(manifest *listing, const char *set, failure *why) {
   disk_file file;
   int code = disk_open(&file, path, DISK_READ, why);
   if (!code) code = load(&file, listing, why);
+  if (code) manifest_free(listing);
   disk_close(&file);
   in_file(path, code, why);
   free(path);

@@ -35,7 +35,7 @@ typedef struct {
 
 /* Writes a new file, durably; errors are bare. */
 int manifest_store(const manifest *listing, const char *path, failure *why);
-/* One that cannot be trusted is CAIRN_ERR_DAMAGED or CAIRN_ERR_IO. Free it even so. */
+/* One that cannot be trusted is CAIRN_ERR_DAMAGED or CAIRN_ERR_IO. It is then empty. */
 int manifest_load(manifest *listing, const char *set, failure *why);
 void manifest_free(manifest *listing);
 void listed_file_add_field(listed_file *file, const char *name, uint32_t crc);

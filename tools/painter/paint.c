@@ -124,7 +124,7 @@ static void paint_bar(const canvas *page) {
   int x = MARGIN + page->width + GAP;
   for (int y = 0; y < page->height; y++)
     gdImageLine(page->image, x, HEADING + y, x + BAR_WIDTH, HEADING + y,
-                page->shades[(page->height - 1 - y) * (SHADES - 1) / (page->height - 1)]);
+                page->shades[(page->height - 1 - y) * (SHADES - 1) / MAX(page->height - 1, 1)]);
   gdImageRectangle(page->image, x, HEADING - 1, x + BAR_WIDTH, HEADING + page->height, page->ink);
   add_ticks(page);
 }
