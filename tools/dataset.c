@@ -117,10 +117,13 @@ static int64_t even_step(int64_t length, int64_t most) {
 void choose_piece(int rank, const int64_t *shape, const int64_t *chunk, int size, int64_t *piece) {
   /* Every value may become a float64 or a digest. */
   int64_t limit = MAX(BATCH_BYTES / MAX(size, WIDEST_TYPE), 1);
-  int inner = 0; /* the last dimension that the chunks cut */
-  for (int d = 0; d < rank; d++) {
-    piece[d] = chunk ? MAX(MIN(chunk[d], shape[d]), 1) : 1;
-    if (piece[d] < shape[d]) inner = d;
+  for (int d = 0; d < rank; d++) piece[d] = chunk ? MAX(MIN(chunk[d], shape[d]), 1) : 1;
+  /* Large chunks are cached, so as many as fit there count as one. That makes the rows longer. */
+  int inner = rank - 1; /* the last dimension that the chunks cut */
+  for (bool cached = shape_volume(rank, piece) > limit; inner > 0; inner--) {
+    int64_t whole = MAX(shape[inner], 1), others = shape_volume(rank, piece) / piece[inner];
+    if (piece[inner] < whole && !(cached && others * whole <= CHUNK_MEMORY / 2 / size)) break;
+    piece[inner] = whole;
   }
   /* Pieces of a larger chunk are cut so that they follow each other, while it is in the cache. */
   for (int n = 0; n < rank && shape_volume(rank, piece) > limit; n++) {

@@ -119,7 +119,7 @@ box dataset_box(const dataset_variable *values, int64_t number);
 
 /* Reads any box of at most BATCH_BYTES, from any thread. *values is dense, in this machine's byte
  * order and perhaps not aligned; it is not to be written to, and lasts until the workspace is used
- * again. A workspace starts zeroed, and ends with pages_unmap of its buffers, as in a pool.
+ * again. A workspace starts zeroed, and ends with workspace_free.
  * Unless crc is NULL, the box's share of the variable's checksum is XORed into it. */
 int dataset_read(const dataset *file, int variable, const box *part, workspace *space,
                  const char **values, uint32_t *crc, failure *why);

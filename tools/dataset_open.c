@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define CHUNK_MEMORY (64 * MIB)
-
 /* Only lengths matter to the map, so a dimension is named by its length. */
 void add_to_map(schema *state, const dataset_variable *values) {
   field added = {.name = text_copy(values->name), .type = values->type.type, .rank = values->rank};

@@ -9,6 +9,9 @@
 #define HEADER_ATTRIBUTE "cairn_binary_header"
 #define BYTE_ORDER_ATTRIBUTE "cairn_binary_byte_order"
 
+/* For compressed chunks that are larger than a box. */
+#define CHUNK_MEMORY (64 * MIB)
+
 #define LABELS_ATTRIBUTE "DIMENSION_LABELS"
 
 /* A variable is read by Cairn's map, or made up, or else left to netCDF-C. */

@@ -3,7 +3,6 @@
 #include "common/values.h"
 #include "server/store/chunk_list.h"
 #include "server/store/netcdf_header.h"
-#include "tools/progress.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -167,47 +166,6 @@ static int write_metadata(emission *out, listed_file *sizes, failure *why) {
   return code;
 }
 
-static int write_through_netcdf(const emission *out, int v, int file, failure *why) {
-  const dataset *shown = &out->recipe->shown;
-  const dataset_variable *values = &shown->variables[v];
-  int group = file, id = 0, code = CAIRN_OK;
-  int result =
-      values->group ? nc_inq_grp_full_ncid(file, shown->groups[values->group].path, &group) : 0;
-  if (!result) result = nc_inq_varid(group, variable_name(values), &id);
-  workspace space = {0};
-  pages buffer = {0};
-  for (int64_t n = 0; !result && !code && n < dataset_box_count(values); n++) {
-    box part = dataset_box(values, n);
-    int64_t count = shape_volume(part.rank, part.count);
-    const char *bytes;
-    code = recipe_fill(out->recipe, v, &part, part.count, &space, &buffer, &bytes, &(uint32_t){0},
-                       why);
-    if (code) break;
-    result = netcdf_move(shown, values, group, id, &part, (char *)bytes, true);
-    stored_free(&out->recipe->model->file, &values->type, bytes, count);
-    progress_add(count * type_size(values->type.type));
-  }
-  if (!result) result = nc_set_var_chunk_cache(group, id, 0, 1, 1);
-  workspace_free(&space);
-  pages_unmap(&buffer);
-  if (code || !result) return code;
-  return FAIL(why, CAIRN_ERR_IO, "%s: cannot write the field \"%s\": %s; check the free space",
-              out->path, values->name, nc_strerror(result));
-}
-
-static int write_the_rest(const emission *out, failure *why) {
-  const dataset *shown = &out->recipe->shown;
-  char *path = text_format("/proc/self/fd/%d", out->sink.disk.buffered);
-  int file, result = nc_open(path, NC_WRITE, &file), code = CAIRN_OK;
-  free(path);
-  for (int v = 0; !result && !code && v < shown->variable_count; v++)
-    if (!shown->variables[v].summable) code = write_through_netcdf(out, v, file, why);
-  if (!result) result = nc_close(file);
-  if (code || !result) return code;
-  return FAIL(why, CAIRN_ERR_IO, "%s: cannot write: %s; check the free space", out->path,
-              nc_strerror(result));
-}
-
 /* Where netCDF-C has written, metadata may lie anywhere, so all of the file counts as that. */
 static int list_file(const emission *out, const listed_file *sizes, listed_file *listed,
                      failure *why) {
@@ -234,7 +192,7 @@ static int write_file(emission *out, listed_file *listed, failure *why) {
   TRY(in_file(out->path, disk_open(disk, out->path, DISK_WRITE, why), why));
   TRY(write_values(out, why));
   TRY(in_file(out->path, write_metadata(out, &sizes, why), why));
-  if (out->schema.field_count < out->recipe->shown.variable_count) TRY(write_the_rest(out, why));
+  if (out->schema.field_count < out->recipe->shown.variable_count) TRY(emit_rest(out, why));
   TRY(in_file(out->path, disk_sync_and_close(disk, why), why));
   return listed ? in_file(out->path, list_file(out, &sizes, listed, why), why) : CAIRN_OK;
 }

@@ -48,5 +48,7 @@ bool emit_make_plain(const recipe *made, int64_t file);
 
 /* emit_values.c. While the threads work, it calls `meanwhile`, unless that is NULL. */
 int emit_values(emission *out, int (*meanwhile)(emission *, failure *), failure *why);
+/* emit_rest.c */
+int emit_rest(const emission *out, failure *why);
 
 #endif

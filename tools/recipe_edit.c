@@ -132,7 +132,7 @@ static int flip(recipe *made, int dim, bool as_mapl, failure *why) {
     TRY(in_file(shown->path, variable_axis(&shown->variables[v], dim, &axis, why), why));
     if (axis < 0 || (v == c && counts)) continue;
     if (!as_mapl || mapl_reverses(shown, &shown->variables[v], axis))
-      made->fillings[v].reversed[axis] = true;
+      made->fillings[v].reversed[axis] ^= true;
     else
       say("%s: \"%s\" keeps its order, as MAPL expects; --flip %s would reverse it too",
           shown->path, shown->variables[v].name, shown->dims[dim].name);

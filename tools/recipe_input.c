@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A join reads thousands of small fields here, each in less time than new buffers would take. */
+static workspace main_space;
+
 int input_open(input *out, const target *found, const member *file, dataset_options options,
                failure *why) {
   *out = (input){.set = found->set};
@@ -31,17 +34,15 @@ void input_close(input *from) {
 
 int input_sum(const input *from, int variable, uint32_t *crc, failure *why) {
   const dataset_variable *read = &from->file.variables[variable];
-  workspace space = {0};
   int code = CAIRN_OK;
   *crc = 0;
   for (int64_t n = 0; !code && n < dataset_box_count(read); n++) {
     box part = dataset_box(read, n);
     const char *values;
-    code = dataset_read(&from->file, variable, &part, &space, &values, NULL, why);
+    code = dataset_read(&from->file, variable, &part, &main_space, &values, NULL, why);
     if (!code)
       *crc ^= checksum_share(read->shape, &part, part.count, type_size(read->type.type), values);
   }
-  workspace_free(&space);
   return code;
 }
 
@@ -66,11 +67,10 @@ int input_verify(const input *from, failure *why) {
 bool input_counts(const input *from, int variable, double first, double step) {
   const dataset_variable *read = &from->file.variables[variable];
   bool counts = read->type.plain && read->type.type != CAIRN_TEXT && read->rank == 1;
-  workspace space = {0};
   for (int64_t n = 0; counts && n < dataset_box_count(read); n++) {
     box part = dataset_box(read, n);
     const char *values;
-    counts = !dataset_read(&from->file, variable, &part, &space, &values, NULL, &(failure){0});
+    counts = !dataset_read(&from->file, variable, &part, &main_space, &values, NULL, &(failure){0});
     for (int64_t i = 0; counts && i < part.count[0]; i++) {
       double value = 0;
       memcpy(&value, values + i * read->type.size, read->type.size);
@@ -78,7 +78,6 @@ bool input_counts(const input *from, int variable, double first, double step) {
       counts = fabs(value - first - step * (double)(part.start[0] + i)) < 1e-9;
     }
   }
-  workspace_free(&space);
   /* Such a variable is often made anew, which must not hide that it has been changed. */
   if (counts) from->sums[variable].count += read->shape[0];
   return counts;

@@ -169,6 +169,8 @@ static int write_piece(const cutting *cut, int n, const char *draft, failure *wh
   recipe made;
   recipe_copy(&made, cut->from);
   int code = choose_for_pieces(cut->call, cut->stem, &made, why);
+  /* MAPL would take a classic file for a binary one. */
+  if (cut->bands && !option_given(cut->call, "format")) made.storage.format = FORMAT_NETCDF4;
   if (!code && !n) progress_begin(basename(cut->stem), dataset_bytes(&made.shown));
   if (!code) code = cut->bands ? cut_band(cut, n, &made, why) : cut_domain(cut, n, &made, why);
   if (!code) code = recipe_settle(&made, why);

@@ -79,6 +79,7 @@ def create_rich(path):
         file.createVariable("short", "i2", ("t",), fill_value=-7)[:2] = [1, 2]
         file.createVariable("inner", "u8", ("x", "u"))[:, :3] = 2**63
         file.createVariable("nothing", "f8", ("idle", "y"))
+        file.createVariable("rounded", "f4", ("y",), significant_digits=2)[:] = [1.2345, 2, 3]
         file.createVariable("unwritten", "i4", ("x", "y"))
         file.createVariable("big", ">f8", ("y",), endian="big")[:] = [1, 2, 3]
         file.createVariable("x", "i4", ("y",))[:] = [4, 5, 6]
@@ -176,6 +177,7 @@ def test_h5pys_files_convert_and_what_netcdf_lacks_is_refused_by_name():
     "storage, options",
     [
         ({}, "--compression fast"),
+        ({"zlib": True, "complevel": 1, "chunksizes": dict(z=7, y=331, x=250)}, "--format cdf2"),
         ({"format": "NETCDF3_64BIT_OFFSET", "unlimited": "z"}, "--format netcdf4"),
         ({"zlib": True, "complevel": 1, "chunksizes": dict(z=7, y=29, x=100)}, "--format cdf5"),
         ({"zlib": True, "complevel": 1, "chunksizes": dict(z=7, y=200, x=400)}, "--compression 0"),

@@ -31,7 +31,8 @@ def test_bands_are_as_mapl_writes_them_and_join_again(count):
 
 def test_faces_are_as_mapl_writes_them_and_join_again():
     create_checkpoint("a.nc", chemistry())
-    cairn("split", "a.nc", "moist_internal_rst", "--faces")
+    cairn("convert", "a.nc", "classic.nc", "--format", "cdf5")
+    cairn("split", "classic.nc", "moist_internal_rst", "--faces")
     for n in range(6):
         values, path = band(chemistry(), n, 6), f"moist_internal_face_{n + 1}_rst"
         check_layout(path, CHEMISTRY, values, TIME, {FACE: np.int32(n + 1)}, first_row=4 * n + 1)
