@@ -27,7 +27,8 @@ typedef struct cairn_state cairn_state; /* one component's fields: one file */
 
 /* Collective over world, which it splits. Writer ranks serve inside this call until the model
  * finalizes, then get MPI_COMM_NULL. The caller owns *model. config_path may be NULL. After a
- * failure *io still holds the message, and goes to cairn_finalize as usual. */
+ * failure *io still holds the message, and goes to cairn_finalize as usual. If MPI has not been
+ * started, this call starts it, and this instance's cairn_finalize ends it. */
 int cairn_init(MPI_Comm world, const char *config_path, cairn_io **io, MPI_Comm *model);
 
 /* For a program that only writes, in place of cairn_init and cairn_finalize. Its ranks must be the

@@ -14,6 +14,7 @@
 typedef struct {
   int origin;         /* from which messages count indices */
   bool return_errors; /* whatever the settings say */
+  bool started_mpi;   /* and so cairn_finalize ends it */
   bool only_serves;   /* it came by cairn_serve, and so has no model */
 } caller;
 
@@ -99,7 +100,8 @@ static inline bool returns_errors(const cairn_io *io) {
   return io->settings.return_errors || io->caller.return_errors;
 }
 
-/* init.c */
+/* init.c. Starts MPI for a model that has not, and tells whether it did. */
+bool client_start_mpi(void);
 int client_init(MPI_Comm world, const char *config_path, caller who, cairn_io **out,
                 MPI_Comm *model);
 
@@ -202,6 +204,7 @@ clock_text clock_format(const cairn_clock *now);
 /* signals.c. Returns the signals that it could take. */
 uint64_t signals_install(uint64_t wanted, bool announce);
 void signals_remove(uint64_t installed);
-unsigned signals_caught(void);
+/* How many of those signals have come. */
+unsigned signals_caught(uint64_t among);
 
 #endif

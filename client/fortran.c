@@ -12,11 +12,10 @@
 static const char *or_null(const char *text) { return *text ? text : NULL; }
 
 int cairn_f_init(MPI_Fint world, const char *path, bool returns, cairn_io **io, MPI_Fint *model) {
-  int started;
-  MPI_Initialized(&started); /* if not, client_init says so, and MPI_Comm_f2c may not be called */
-  MPI_Comm comm, all = started ? MPI_Comm_f2c(world) : MPI_COMM_NULL;
-  int code =
-      client_init(all, or_null(path), (caller){.origin = 1, .return_errors = returns}, io, &comm);
+  /* MPI_Comm_f2c needs MPI running. */
+  caller who = {.origin = 1, .return_errors = returns, .started_mpi = client_start_mpi()};
+  MPI_Comm comm;
+  int code = client_init(MPI_Comm_f2c(world), or_null(path), who, io, &comm);
   *model = MPI_Comm_c2f(comm);
   return code;
 }

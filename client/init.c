@@ -81,7 +81,7 @@ static int connect_model(cairn_io *io) {
 static int take_role(cairn_io *io, MPI_Comm world, MPI_Comm *model) {
   bool computes = io->net.compute.index >= 0;
   /* Writers take the signals too, or the launcher's would kill them. */
-  io->pacing.signals_seen = signals_caught();
+  io->pacing.signals_seen = signals_caught(io->settings.signals);
   io->signals = signals_install(io->settings.signals, is_root(io));
   MPI_Comm_split(world, computes ? 0 : MPI_UNDEFINED, io->net.rank, model);
   if (io->net.data == MPI_COMM_NULL) {
@@ -91,25 +91,34 @@ static int take_role(cairn_io *io, MPI_Comm world, MPI_Comm *model) {
   MPI_Comm_split(io->net.data, io->net.writers.index >= 0 ? 0 : MPI_UNDEFINED, io->net.rank,
                  &io->net.writers_comm);
   start_server(io);
-  int code = computes ? connect_model(io) : server_run(io->server, signals_caught, &io->last);
+  int code =
+      computes ? connect_model(io) : server_run(io->server, signals_caught, io->signals, &io->last);
   if (code && computes) MPI_Comm_free(model);
   if (code || !computes) disconnect(io, &io->last);
   return code;
 }
 
-static bool mpi_is_running(void) {
-  int started, finished;
-  MPI_Initialized(&started);
+static void require_mpi_unfinished(const char *call) {
+  int finished;
   MPI_Finalized(&finished);
-  return started && !finished;
+  if (!finished) return;
+  say("%s came after MPI had ended; call it before MPI_Finalize, and before the cairn_finalize of "
+      "an instance that started MPI",
+      call);
+  exit(CAIRN_ERR_USAGE);
+}
+
+bool client_start_mpi(void) {
+  int started, level;
+  require_mpi_unfinished("cairn_init");
+  MPI_Initialized(&started);
+  if (!started) MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
+  return !started;
 }
 
 int client_init(MPI_Comm world, const char *config_path, caller who, cairn_io **out,
                 MPI_Comm *model) {
-  if (!mpi_is_running()) {
-    say("call MPI_Init before cairn_init");
-    exit(CAIRN_ERR_USAGE);
-  }
+  who.started_mpi |= client_start_mpi();
   cairn_io *io = *out = NEW(cairn_io, 1);
   io->caller = who;
   *model = io->mapl.with_servers = MPI_COMM_NULL;
@@ -156,6 +165,7 @@ static int finish(cairn_io *io) {
 
 int cairn_finalize(cairn_io *io) {
   if (!io) return CAIRN_OK;
+  require_mpi_unfinished("cairn_finalize");
   int code = io->connected ? finish(io) : CAIRN_OK;
   signals_remove(io->signals);
   for (int n = 0; n < io->state_count; n++) {
@@ -163,6 +173,7 @@ int cairn_finalize(cairn_io *io) {
     component_free(io->states[n]);
   }
   if (io->mapl.with_servers != MPI_COMM_NULL) MPI_Comm_free(&io->mapl.with_servers);
+  if (io->caller.started_mpi) MPI_Finalize();
   free(io->states);
   free(io);
   return code;

@@ -126,7 +126,7 @@ static void open_round(cairn_io *io, const cairn_clock *now) {
   pacing *self = &io->pacing;
   self->ballot = (ballot){.why = io->deferred};
   io->deferred.code = CAIRN_OK;
-  self->ballot.peaks[SIGNALLED] = io->signals && signals_caught() != self->signals_seen;
+  self->ballot.peaks[SIGNALLED] = signals_caught(io->settings.signals) != self->signals_seen;
   if (is_root(io)) add_roots_view(io, self->ballot.peaks);
   char call[sizeof(clock_text) + 32];
   snprintf(call, sizeof call, "cairn_step at %s", clock_format(now).text);

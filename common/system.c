@@ -1,5 +1,6 @@
 #include "common/system.h"
 
+#include <fenv.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,11 +35,17 @@ double process_age(void) {
   return seconds_on(CLOCK_BOOTTIME) - (double)strtoll(at, NULL, 10) / (double)sysconf(_SC_CLK_TCK);
 }
 
+/* A thread inherits its maker's signal mask and floating-point modes. It must take none of the
+ * model's signals, and HDF5 1.14 crashes if it starts in any but the usual rounding mode. */
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument, failure *why) {
   sigset_t all, before;
+  fenv_t modes;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
+  fegetenv(&modes);
+  fesetenv(FE_DFL_ENV);
   int error = pthread_create(thread, NULL, run, argument);
+  fesetenv(&modes);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (!error) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_MEMORY, "cannot start a thread: %s; raise the limit (ulimit -u)",

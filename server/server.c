@@ -108,8 +108,8 @@ void server_nap(server *self, pace *wait, bool moved) {
   pool_nap(self->pool, pace_nap(wait, moved, longest));
 }
 
-int server_run(server *self, unsigned (*count_signals)(void), failure *why) {
-  unsigned signals = count_signals();
+int server_run(server *self, unsigned (*count_signals)(uint64_t), uint64_t among, failure *why) {
+  unsigned signals = count_signals(among);
   for (pace wait = pace_start(); !self->stopped;) {
     bool moved = false;
     for (letter arrived; network_receive(self->net, &arrived); moved = true) {
@@ -117,8 +117,8 @@ int server_run(server *self, unsigned (*count_signals)(void), failure *why) {
       blob_free(&arrived.body);
     }
     moved |= server_progress(self);
-    if (signals != count_signals()) {
-      signals = count_signals();
+    if (signals != count_signals(among)) {
+      signals = count_signals(among);
       post_send(&self->net->mail, self->net->compute.first, SIGNAL, NULL);
     }
     post_flush(&self->net->mail);

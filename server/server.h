@@ -38,6 +38,6 @@ void server_nap(server *self, pace *wait, bool moved);
 
 /* Loops until the model finalizes, and tells the root whenever count_signals has moved on. Fails if
  * cairn_init failed on the compute ranks. */
-int server_run(server *self, unsigned (*count_signals)(void), failure *why);
+int server_run(server *self, unsigned (*count_signals)(uint64_t), uint64_t among, failure *why);
 
 #endif

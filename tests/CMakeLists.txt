@@ -23,6 +23,12 @@ target_include_directories(program_support INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(program_support SYSTEM INTERFACE ${CAIRN_DEPENDENCY_INCLUDES})
 target_link_libraries(program_support INTERFACE Threads::Threads ${CAIRN_DEPENDENCY_LIBRARIES})
 cairn_add_programs(mpi/*.c mpi_ tests/mpi cairn program_support)
+find_package(OpenMP QUIET COMPONENTS C)
+if(OpenMP_C_FOUND AND NOT CAIRN_SANITIZE STREQUAL "thread") # which cannot see OpenMP's barriers
+  target_link_libraries(mpi_living_mpi PRIVATE OpenMP::OpenMP_C)
+else()
+  target_compile_options(mpi_living_mpi PRIVATE -Wno-unknown-pragmas)
+endif()
 
 file(GLOB shims CONFIGURE_DEPENDS mpi/shims/*.c)
 foreach(source IN LISTS shims)
@@ -44,6 +50,8 @@ set(environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+  # The same for MPICH.
+  MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 UCX_TLS=self,sm
   # MPI's own leaks would drown any other; the unit tests keep the leak check.
   ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0 UBSAN_OPTIONS=print_stacktrace=1)
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)

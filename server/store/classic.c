@@ -71,7 +71,8 @@ static int check_pnetcdf(const schema *state, failure *why) {
 
 static int define(const disk_file *memory, const schema *state, const attributes *wanted,
                   const uint32_t *crcs, failure *why) {
-  static const int modes[] = {[FORMAT_CDF1] = 0,
+  /* With no flag, netCDF-C would take the default format, which the model may have changed. */
+  static const int modes[] = {[FORMAT_CDF1] = NC_CLASSIC_MODEL,
                               [FORMAT_CDF2] = NC_64BIT_OFFSET,
                               [FORMAT_CDF5] = NC_64BIT_DATA,
                               [FORMAT_PNETCDF] = NC_64BIT_DATA};
