@@ -105,6 +105,11 @@ class Launch:
                 stderr=stderr,
             )
 
+    def mpiexec_above(self, process):
+        """The id of mpiexec, given a rank's. MPICH has a proxy between the two."""
+        parent = int(Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[1])
+        return process if parent == self.process.pid else self.mpiexec_above(parent)
+
     def wait(self):
         """A status of 124, or of -9, means that the time ran out."""
         with self.session:

@@ -32,7 +32,7 @@ def check_stopped(walk, cause):
 
 def test_sigusr1_to_mpiexec_stops_the_job_and_the_next_one_carries_on(writers):
     walk, ranks = running(3, writers)
-    os.kill(ranks[0]["launcher"], signal.SIGUSR1)
+    os.kill(walk.launch.mpiexec_above(ranks[0]["pid"]), signal.SIGUSR1)
     step = check_stopped(walk, "signal")
     Walk(2, 0, steps=step + 70, pause=0).finish()
     check_walked("final_{}.nc", step + 70)

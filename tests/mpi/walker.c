@@ -29,9 +29,9 @@ static void note(const char *event, int64_t step) {
   FILE *events = fopen("events", "a");
   require(events != NULL, "events");
   fprintf(events,
-          "{\"event\": \"%s\", \"rank\": %d, \"pid\": %d, \"launcher\": %d, \"step\": %" PRId64
+          "{\"event\": \"%s\", \"rank\": %d, \"pid\": %d, \"step\": %" PRId64
           ", \"handled\": %d}\n",
-          event, rank, (int)getpid(), (int)getppid(), step, (int)handled);
+          event, rank, (int)getpid(), step, (int)handled);
   require(fclose(events) == 0, "events");
 }
 
