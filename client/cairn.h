@@ -13,6 +13,11 @@
 
 #include "cairn_types.h"
 
+/* A C++ model would otherwise have to link MPI's withdrawn C++ bindings. */
+#if defined(__cplusplus) && !defined(OMPI_SKIP_MPICXX) && !defined(MPICH_SKIP_MPICXX)
+#define OMPI_SKIP_MPICXX 1
+#define MPICH_SKIP_MPICXX 1
+#endif
 #include <mpi.h>
 
 #ifdef __cplusplus

@@ -139,18 +139,22 @@ install_with_conda() {
 }
 
 # CMake would otherwise keep the paths that it found before.
-forget_paths() { rm -f build/CMakeCache.txt build-*/CMakeCache.txt; }
+forget_paths() {
+  if [[ $1 =~ ^(cmake|stack|libraries|fortran|readers)$ ]]; then
+    rm -f build/CMakeCache.txt build-*/CMakeCache.txt
+  fi
+}
 
 # Makes a group available, or fails. An environment that was made earlier goes on being used, and
 # is made again if the group has grown since.
 provide() {
   if [[ -e $deps/$1/.complete ]]; then
     use_environment "$1"
-    has "$1" || { forget_paths && install_with_conda "$1"; }
+    has "$1" || { install_with_conda "$1" && forget_paths "$1"; }
   elif ! has "$1"; then
     say "looked for ${purpose[$1]}, and did not find all of that"
-    forget_paths
-    { install_with_apt "$1" && has "$1"; } || install_with_conda "$1"
+    { install_with_apt "$1" && has "$1"; } || install_with_conda "$1" || return
+    forget_paths "$1"
   fi
 }
 

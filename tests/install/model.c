@@ -1,4 +1,4 @@
-/* The least that a user's program does. It writes each rank's number to ranks.nc. */
+/* The least that a user's program does, as C or as C++. It checkpoints each rank's number. */
 #include <cairn.h>
 
 #include <stddef.h>
@@ -11,6 +11,7 @@ int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   cairn_io *io;
   cairn_state *state;
+  cairn_clock now = {1, 0, 0, 0, 0, 0, 0};
   MPI_Comm comm;
   int rank, size;
   cairn_init(MPI_COMM_WORLD, NULL, &io, &comm);
@@ -19,7 +20,7 @@ int main(int argc, char **argv) {
   cairn_add_state(io, "model", &state);
   cairn_add_dim(state, "x", size, rank, 1);
   cairn_add_field(state, "rank", CAIRN_I32, "x", &rank);
-  cairn_write(state, "ranks.nc");
+  cairn_checkpoint(io, &now);
   cairn_finalize(io);
   MPI_Finalize();
   return allocate();

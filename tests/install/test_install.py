@@ -2,30 +2,16 @@
 
 import os
 import re
-import subprocess
-from pathlib import Path
+import shutil
 
 import netCDF4
 import pytest
 
-HERE = Path(__file__).resolve().parent
-BUILD = Path(os.environ.get("CAIRN_BUILD", HERE.parents[1] / "build")).resolve()
-CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
-CMAKE = CACHE["CMAKE_COMMAND"]
-SANITIZE = [f"-fsanitize={CACHE['CAIRN_SANITIZE']}"] if CACHE["CAIRN_SANITIZE"] else []
+from consumer import BUILD, CACHE, CMAKE, FORTRAN, HERE, INSTRUMENTS, ROOT, VERSION
+from consumer import assert_checkpoints, assert_models_checkpoint, needs_fortran, run
 
-
-def run(*command, cwd=None, **environment):
-    done = subprocess.run(
-        ["timeout", "-k", "5", "200", *command],
-        cwd=cwd,
-        env=os.environ | environment,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+CXX = os.environ.get("CXX", "c++")
+needs_cxx = pytest.mark.skipif(not shutil.which(CXX), reason="there is no C++ compiler")
 
 
 @pytest.fixture(scope="module")
@@ -40,21 +26,9 @@ def libdir(prefix):
     return prefix / CACHE["CMAKE_INSTALL_LIBDIR"]
 
 
-def assert_writes_its_file(program, directory):
-    run(CACHE["MPIEXEC_EXECUTABLE"], "-n", "3", program, cwd=directory)
-    with netCDF4.Dataset(directory / "ranks.nc") as file:
-        assert list(file["rank"][:]) == [0, 1, 2]
-    (directory / "ranks.nc").unlink()
-
-
-def test_a_cmake_project_links_the_shared_and_the_static_library(prefix, tmp_path):
-    options = [f"-D{name}={CACHE[name]}" for name in ("CMAKE_C_COMPILER", "MPI_C_COMPILER")]
-    options += [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_C_FLAGS={' '.join(SANITIZE)}"]
-    run(CMAKE, "-S", HERE, "-B", tmp_path, *options)
-    run(CMAKE, "--build", tmp_path)
-    assert_writes_its_file(tmp_path / "with_cairn", tmp_path)
-    assert_writes_its_file(tmp_path / "with_cairn_static", tmp_path)
-    assert "libcairn" not in run("ldd", tmp_path / "with_cairn_static")
+@pytest.mark.parametrize("language", ["C", FORTRAN, pytest.param("CXX", marks=needs_cxx)])
+def test_a_cmake_project_in_one_language_finds_and_links_it(prefix, tmp_path, language):
+    assert_models_checkpoint(tmp_path, language, f"-DCMAKE_PREFIX_PATH={prefix}")
 
 
 @pytest.mark.parametrize("static", [False, True], ids=["shared", "static"])
@@ -63,9 +37,33 @@ def test_pkg_config_gives_all_the_flags_that_mpicc_needs(libdir, tmp_path, stati
     flags = run("pkg-config", *query, PKG_CONFIG_PATH=str(libdir / "pkgconfig")).split()
     if static:
         flags[flags.index("-lcairn")] = "-l:libcairn.a"
-    flags += [f"-Wl,-rpath,{libdir}", "-std=c99", "-pedantic-errors", *SANITIZE]
+    flags += [f"-Wl,-rpath,{libdir}", "-std=c99", "-pedantic-errors", *INSTRUMENTS]
     run(CACHE["MPI_C_COMPILER"], HERE / "model.c", "-o", tmp_path / "model", *flags)
-    assert_writes_its_file(tmp_path / "model", tmp_path)
+    assert_checkpoints(tmp_path / "model")
+
+
+@needs_fortran
+def test_pkg_config_gives_all_the_flags_that_mpifort_needs(libdir, tmp_path):
+    query = ["--cflags", "--libs", "cairn-fortran"]
+    flags = run("pkg-config", *query, PKG_CONFIG_PATH=str(libdir / "pkgconfig")).split()
+    flags += [f"-Wl,-rpath,{libdir}", *INSTRUMENTS]
+    run(CACHE["MPI_Fortran_COMPILER"], HERE / "model.F90", "-o", tmp_path / "model", *flags)
+    assert_checkpoints(tmp_path / "model")
+
+
+@needs_cxx
+def test_the_header_is_strict_cxx(prefix, tmp_path):
+    includes = [CACHE["MPI_C_HEADER_DIR"], *CACHE["MPI_C_ADDITIONAL_INCLUDE_DIRS"].split(";")]
+    flags = [f"-isystem{path}" for path in includes if path] + [f"-I{prefix}/include"]
+    flags += ["-std=c++11", "-pedantic-errors", "-Wall", "-Wextra", "-Werror"]
+    run(CXX, "-xc++", "-c", HERE / "model.c", "-o", tmp_path / "model.o", *flags)
+    assert " U cairn_init\n" in run(CACHE["CMAKE_NM"], tmp_path / "model.o")
+
+
+def test_the_shared_library_has_its_release_in_its_name(libdir):
+    assert (libdir / "libcairn.so").resolve().name == f"libcairn.so.{VERSION}"
+    soname = f"libcairn.so.{VERSION.rpartition('.')[0]}"
+    assert f"soname: [{soname}]" in run(CACHE["CMAKE_READELF"], "-d", libdir / soname, LC_ALL="C")
 
 
 @pytest.mark.parametrize("library, table", [("libcairn.so", "-D"), ("libcairn.a", "-g")])
@@ -80,7 +78,7 @@ def test_a_library_exports_its_api_and_only_names_of_its_own(prefix, libdir, lib
 
 
 def test_the_demo_resumes_after_a_kill_and_ends_equal(tmp_path):
-    output = run(HERE.parents[1] / "examples" / "demo.sh", BUILD, tmp_path)
+    output = run(ROOT / "examples" / "demo.sh", BUILD, tmp_path)
     assert re.search(r"resuming at step [1-9]\d*00 on 3 compute ranks", output)
     fields = []
     for name in ("interrupted", "uninterrupted"):
