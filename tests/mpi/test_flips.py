@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from command import cairn
 from faults import SHIM, Fault, inline_if_slow
 from harness import Code, assert_mentions, run
 from runs import Model, check_sets, contents, latest, sets, steps_in, values
-from test_command import cairn
 
 
 def flipped(data, bit):

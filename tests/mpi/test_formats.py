@@ -8,13 +8,13 @@ import numpy as np
 
 from arrays import TYPES, Field, grid, make_fields, noise, padded, product, split, type_name
 from arrays import with_edges
+from command import cairn
 from formats import COMMON, COMPRESSED, EVERY, PLAIN, SPLIT, Storage, each
 from harness import SHARED_EDGES, UNLIMITED, Code, Job, clock, run
 from random_models import Layout
 from runs import sets
 from small_model import atmos, weather
 from states import State, spoil
-from test_command import cairn
 
 LENGTHS = {"time": 2, "lev": 3, "lat": 9, "lon": 7}
 BLOCKS = grid(LENGTHS, lat=3, lon=2)
