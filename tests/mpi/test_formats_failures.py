@@ -176,3 +176,28 @@ def test_many_small_tiles_gridded_and_in_tile_space_are_written_in_every_format(
         round_trip(State(job, "gchp", lengths, tiles), fields, str(storage))
     run(*jobs, timeout=600)
     check_alone(PLAIN, fields)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name, io",
+    [
+        pytest.param("netcdf4", "^ompio,romio321,romio341", id="netcdf4 without MPI-IO"),
+        pytest.param("pnetcdf", "ompio", marks=OPEN_MPI_ONLY, id="pnetcdf under ompio"),
+        pytest.param("pnetcdf", "^ompio", id="pnetcdf under romio"),
+    ],
+)
+def test_96_ranks_on_uneven_nodes_share_a_file_and_leave_no_lock(name, io):
+    nodes = "0" * 40 + "1" * 2 + "2" * 37 + "3" * 6 + "4" * 11
+    lengths, storage = {"cell": 96 * 100_000}, Storage(name)
+    fields = make_fields(lengths, mass="cell")
+    settings = {"timeout": 300, **storage.settings}
+    jobs = {"dedicated": Job(91, "1 per node", 96, **settings), "inline": Job(96, **settings)}
+    for path, job in jobs.items():
+        round_trip(State(job, "shared", lengths, grid(lengths, cell=job.ranks)), fields, path)
+    options = {"mca": {"io": io}, "preload": ["nodes"], "env": {"NODE_OF_RANK": nodes}}
+    run(*jobs.values(), timeout=600, **options)
+    assert jobs["dedicated"].writer_ranks == [39, 41, 78, 84, 95]
+    assert listing() == list(jobs)
+    for path in jobs:
+        storage.check(path, fields)
