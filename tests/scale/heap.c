@@ -18,7 +18,7 @@ WRAP(free);
 WRAP(mmap);
 WRAP(munmap);
 
-static struct { _Atomic int64_t held, peak; } * ranks;
+static struct { _Atomic int64_t held, peak; } * heaps;
 
 void *uncounted(int64_t count, int64_t size) {
   void *memory = __real_calloc(count + 1, size);
@@ -26,17 +26,19 @@ void *uncounted(int64_t count, int64_t size) {
   return memory;
 }
 
-void heap_start(int count) { ranks = uncounted(count, sizeof *ranks); }
+void heap_start(int ranks) { heaps = uncounted(ranks, sizeof *heaps); }
 
-int64_t heap_peak(int rank) { return ranks[rank].peak; }
+int64_t heap_peak(int rank) { return atomic_load(&heaps[rank].peak); }
 
 /* A mapping is made wider and then trimmed, so it shows in the peak only at the next allocation. */
-static void add(int64_t bytes) { ranks[current_rank()].held += bytes; }
+static int64_t add(int64_t bytes) {
+  return atomic_fetch_add(&heaps[current_rank()].held, bytes) + bytes;
+}
 
 static void *taken(void *memory) {
   int rank = current_rank();
-  int64_t held = ranks[rank].held += (int64_t)malloc_usable_size(memory), peak = ranks[rank].peak;
-  while (held > peak && !atomic_compare_exchange_weak(&ranks[rank].peak, &peak, held)) continue;
+  int64_t held = add((int64_t)malloc_usable_size(memory)), peak = heap_peak(rank);
+  while (held > peak && !atomic_compare_exchange_weak(&heaps[rank].peak, &peak, held)) continue;
   return memory;
 }
 

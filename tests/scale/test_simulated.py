@@ -1,6 +1,7 @@
 """On hundreds and thousands of simulated ranks, the files are right and the traffic is bounded."""
 
 import os
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -46,7 +47,7 @@ def check_round_trip(model, case, directory):
     path = directory / CHECKPOINT
     assert list(path.parent.iterdir()) == [path]  # no lock file, and no partial one
     assert np.array_equal(values_in(path, case).ravel(), np.arange(case.size // 8) + 1)
-    path.unlink() if path.is_file() else [piece.unlink() for piece in path.iterdir()]
+    shutil.rmtree(path.parent)
     return figures
 
 

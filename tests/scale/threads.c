@@ -147,6 +147,7 @@ int __wrap_pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *held) {
   sleeper self;
   lie_down(&self, condition, held);
   while (sem_wait(&self.woken)) continue;
+  // NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): its waker took it off the list
   return pthread_mutex_lock(held);
 }
 
