@@ -48,6 +48,9 @@ static void await_helpers(void) {
 
 /* ---- Time ---- */
 
+/* By which Linux lets a sleep run over. */
+static const double timer_slack = 50e-6;
+
 static double seconds_of(const struct timespec *time) {
   return (double)time->tv_sec + 1e-9 * (double)time->tv_nsec;
 }
@@ -75,7 +78,7 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *now) {
 
 int __wrap_nanosleep(const struct timespec *length, struct timespec *left) {
   if (helped >= 0) return __real_nanosleep(length, left);
-  nap(seconds_of(length));
+  nap(seconds_of(length) + timer_slack);
   return 0;
 }
 
@@ -158,7 +161,7 @@ int __wrap_pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *he
   lie_down(&self, condition, held);
   await_helpers();
   bool unsignalled = wake(condition);
-  if (unsignalled) nap(seconds_of(until) - simgrid_get_clock());
+  if (unsignalled) nap(seconds_of(until) - simgrid_get_clock() + timer_slack);
   pthread_mutex_lock(held);
   return unsignalled ? ETIMEDOUT : 0;
 }
