@@ -1,6 +1,6 @@
 /* Each rank's share of a plan for C720, with 400 fields on 126 x 798 = 100,548 ranks. A share runs
  * in a process of its own, whose peak memory is checked and whose processor time is printed. */
-#include "client/state.h"
+#include "client/client.h"
 #include "common/band.h"
 #include "server/server.h"
 #include "server/store/chunk_list.h"
@@ -49,7 +49,7 @@ static void claim_tile(const plan *cuts, int rank, int crews, parts *cut, blob *
 }
 
 static bool as_root(int writers, format_id kind) {
-  component state = {.credits = NEW(int, writers)};
+  component state = {.io = NEW(cairn_io, 1), .credits = NEW(int, writers)};
   make_plan(&state.schema, &state.plan, writers, kind);
   blob *letters = NEW(blob, writers);
   claim_tile(&state.plan, 0, state.plan.slabs->crew_count, &state.parts, letters);
