@@ -42,7 +42,7 @@ endif()
 if(CAIRN_BENCH)
   add_subdirectory(tests/bench)
 endif()
-if(PROJECT_IS_TOP_LEVEL AND EXISTS ${PROJECT_SOURCE_DIR}/tests/scale/CMakeLists.txt)
+if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(tests/scale EXCLUDE_FROM_ALL)
 endif()
 
