@@ -22,7 +22,7 @@ STORAGES = ("netcdf4", "netcdf4 fast", "netcdf4 split", "hdf5", *CONTIGUOUS)
 # Those that traffic.c leaves alone: they are local, or carry none of the caller's bytes, or finish
 # a message that was counted when it was sent.
 UNCOUNTED = re.compile(
-    r"MPI_(Abort|Init|Initialized|Finalized?|Query_thread|Get_count|Recv|Ibarrier"
+    r"MPI_(Abort|Init\w*|Finalized?|Query_thread|Get_count|Recv|Ibarrier"
     r"|Comm_(rank|size|dup|split|split_type|free|set_errhandler|c2f|f2c)|[A-Z_]+)"
 )
 
