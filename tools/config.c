@@ -127,6 +127,7 @@ static void look_at_directories(review *all) {
 
 static int make_review(review *all, const char *path, failure *why) {
   struct stat file;
+  if (path && !*path) return FAIL(why, CAIRN_ERR_USAGE, "the name of the file is empty");
   if (path && !stat(path, &file) && S_ISREG(file.st_mode) && !file.st_size)
     return FAIL(why, CAIRN_ERR_SETTING, "%s is empty, so a job would take the defaults", path);
   TRY(settings_trace(&all->chosen, path, &all->said, why));

@@ -62,8 +62,10 @@ static void note_all(differ *all, const dataset files[2], const comparison *pair
 
 static int diff_files(differ *all, const dataset files[2], failure *why) {
   for (int side = 0; side < 2; side++)
-    if (files[side].unread)
-      say("warning: %s: %s is not compared", files[side].path, files[side].unread);
+    if (files[side].unread && !all->chosen.wanted.count)
+      return FAIL(why, CAIRN_ERR_MISMATCH,
+                  "%s: %s cannot be read; to compare the rest, give --select '*'", files[side].path,
+                  files[side].unread);
   comparison *pairs = NEW(comparison, files->variable_count);
   int count = 0;
   for (int v = 0; v < files->variable_count; v++) {

@@ -1,5 +1,6 @@
 /* cairn seal: makes the checksums agree with the values. Each file is replaced whole, by way of a
  * copy, so that an interrupted seal harms nothing and can be run again. */
+#include "server/store/format.h"
 #include "tools/output.h"
 #include "tools/relabel.h"
 
@@ -73,8 +74,21 @@ static int relist(const char *set, const member *file, const tally *sums, failur
   return CAIRN_OK;
 }
 
+/* Opening it would ask for a layout, which would not help. */
+static int refuse_lone_binary(const char *path, failure *why) {
+  disk_file disk;
+  const format_reader *kind;
+  bool binary = !disk_open(&disk, path, DISK_READ, why) && !format_identify(&disk, &kind, why) &&
+                kind->needs_layout;
+  disk_close(&disk);
+  if (!binary) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_USAGE,
+              "%s: a binary file has no place for checksums; seal its set, or convert it", path);
+}
+
 static int seal_target(const invocation *call, target *found, json_t *files, failure *why) {
   for (const member *file = found->members; file < found->members + found->count; file++) {
+    if (!found->set) TRY(refuse_lone_binary(file->path, why));
     tally sums;
     int code = tally_file(&sums, file, NULL, why);
     if (!code) code = seal_values(call, &sums, files, why);

@@ -64,7 +64,8 @@ static int refuse_directory(const char *path, failure *why) {
 }
 
 int target_find(target *out, const char *typed, failure *why) {
-  char *path = path_trimmed(typed);
+  bool is_manifest = !strcmp(basename(typed), MANIFEST_NAME) && path_exists(typed);
+  char *path = is_manifest ? path_parent(typed) : path_trimmed(typed);
   *out = (target){.whole = *path && path_is_set(path)};
   int code = out->whole                      ? add_members(out, path, NULL, why)
              : path_is_plain_directory(path) ? refuse_directory(path, why)

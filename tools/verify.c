@@ -34,6 +34,7 @@ static void judge(findings *all, const tally *sums) {
   for (int v = 0; !sums->listed && v < file->variable_count; v++)
     checked += file->variables[v].has_crc;
   json_t *damaged = tally_compare(all->call, sums, "fails its checksum");
+  if (file->unread) tell(all->call, "%s: %s is not checked\n", file->path, file->unread);
   bool sound = !json_array_size(damaged);
   if (sound && (checked || !file->variable_count))
     tell(all->call, "%s: ok, %d of %d fields have checksums\n", file->path, checked,

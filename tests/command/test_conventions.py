@@ -74,7 +74,7 @@ def test_empty_cut_short_and_wrong_kinds_of_input_get_one_line(subcommand):
     os.symlink("nowhere", "link")
     before = listing()
     for name in (*damaged, "directory", "link", "absent"):
-        status = 1 if name in damaged and subcommand not in ("ls", "config") else 2
+        status = 1 if name in damaged and subcommand not in ("ls", "config", "plan") else 2
         assert name in refusal(subcommand, *READERS[subcommand].format(name).split(), status=status)
     assert listing() == before
 

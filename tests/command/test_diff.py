@@ -1,5 +1,6 @@
 """`cairn diff` agrees with numpy on how many values differ, by how much and where."""
 
+import h5py
 import numpy as np
 import pytest
 
@@ -213,3 +214,12 @@ def test_netcdf_4_is_read_as_netcdf_shows_it(oddity):
         "v: 1 of 12 values differ, by at most 1 at time=1 y=0 x=2 (1 and 0)",
         f"1 of {2 + (oddity != 'none')} fields differ",
     ]
+
+
+def test_files_are_not_called_identical_while_a_dataset_goes_unread():
+    for path, value in (("a.h5", 1j), ("b.h5", 2j)):
+        with h5py.File(path, "w") as file:
+            file["real"], file["complex"] = [1.0], [value]
+    assert_mentions(refusal("diff", "a.h5", "b.h5"), "complex", "--select")
+    cairn("diff", "a.h5", "b.h5", "--select", "real")
+    assert_mentions(cairn("verify", "a.h5"), '"complex" is not checked')

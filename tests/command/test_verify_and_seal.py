@@ -173,7 +173,9 @@ def test_a_set_in_any_form_can_be_edited_and_sealed(settings):
     for path in filter(Path.is_file, NEWEST.rglob("*")):
         path.write_bytes(path.read_bytes().replace(value, np.float64(1013.25).tobytes()))
     assert report("verify", NEWEST, status=1)["files"][0]["damaged_fields"] == ["pres"]
-    assert report("seal", NEWEST)["files"][0]["changed_fields"] == ["pres"]
+    if settings == {"format": "binary"}:
+        assert_mentions(refusal("seal", "lone.nc"), "binary", "convert")
+    assert report("seal", NEWEST / "manifest.json")["files"][0]["changed_fields"] == ["pres"]
     cairn("verify", NEWEST)
     after = Job(1)
     state = atmos(after).add_spoiled(weather())
