@@ -31,6 +31,7 @@ static void *await_ending(void *unused) {
   pthread_mutex_lock(&naming);
   progress_end();
   if (unfinished) remove_stages(unfinished);
+  signal(number, SIG_DFL); /* a library, such as UCX, may have put a handler there as it loaded */
   pthread_sigmask(SIG_UNBLOCK, &endings, NULL);
   raise(number); /* so that a shell's loop stops too */
   return unused;
