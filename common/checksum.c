@@ -9,11 +9,13 @@
 
 /* Polynomials modulo CRC-32's, with x^0 in the top bit. zlib combines CRCs too, but before 1.2.12,
  * which many clusters have, each call takes longer than the CRC of a row of a band. */
+static uint32_t times_x(uint32_t a) { return (a >> 1) ^ (0xedb88320U & (0U - (a & 1))); }
+
 static uint32_t multiply(uint32_t a, uint32_t b) {
   uint32_t product = 0;
   for (; a; a <<= 1) {
     product ^= b & (0U - (a >> 31));
-    b = (b >> 1) ^ (0xedb88320U & (0U - (b & 1)));
+    b = times_x(b);
   }
   return product;
 }
@@ -26,28 +28,51 @@ static uint32_t factor_for(int64_t bytes) {
   return factor;
 }
 
+/* Multiplies by one factor, four bits at a time: a narrow band has a run for every few values. */
+typedef struct {
+  uint32_t products[8][16];
+} multiplier;
+
+static void multiplier_make(multiplier *out, uint32_t factor) {
+  for (int digit = 7; digit >= 0; digit--) {
+    uint32_t *row = out->products[digit];
+    row[0] = 0;
+    for (int bit = 8; bit; bit /= 2, factor = times_x(factor)) row[bit] = factor;
+    for (int n = 3; n < 16; n++) row[n] = row[n & (n - 1)] ^ row[n & -n];
+  }
+}
+
+static uint32_t multiply_by(const multiplier *by, uint32_t crc) {
+  uint32_t product = 0;
+  for (int digit = 0; digit < 8; digit++) product ^= by->products[digit][crc >> 4 * digit & 15];
+  return product;
+}
+
 uint32_t checksum_share(const int64_t *shape, const box *part, const int64_t *room, int size,
                         const char *values) {
   int64_t whole[MAX_DIMS], held[MAX_DIMS], index[MAX_DIMS] = {0};
   shape_strides(part->rank, shape, size, whole);
   shape_strides(part->rank, room, size, held);
-  int64_t run, origin = 0;
+  int64_t run, origin = 0, reach = 0;
   int outer = box_runs(part, size, whole, held, &run);
   for (int d = 0; d < part->rank; d++) origin += part->start[d] * whole[d];
 
-  uint32_t crc = 0, factor = factor_for(0);
-  int64_t last = 0, gap = 0;
-  do {
-    int64_t at = 0, from = 0;
+  multiplier steps[MAX_DIMS]; /* from one run to the next, by the dimension that advances */
+  for (int d = outer - 1; d >= 0; d--) {
+    if (part->count[d] > 1) multiplier_make(&steps[d], factor_for(whole[d] - reach));
+    reach += (part->count[d] - 1) * whole[d];
+  }
+  uint32_t crc = libdeflate_crc32(0, values, run);
+  while (shape_advance(outer, part->count, index)) {
+    int64_t from = 0;
+    int advanced = 0;
     for (int d = 0; d < outer; d++) {
-      at += index[d] * whole[d];
       from += index[d] * held[d];
+      if (index[d]) advanced = d;
     }
-    if (at - last != gap) factor = factor_for(gap = at - last);
-    crc = multiply(crc, factor) ^ libdeflate_crc32(0, values + from, run);
-    last = at;
-  } while (shape_advance(outer, part->count, index));
-  return multiply(crc, factor_for(shape_volume(part->rank, shape) * size - origin - last - run));
+    crc = multiply_by(&steps[advanced], crc) ^ libdeflate_crc32(0, values + from, run);
+  }
+  return multiply(crc, factor_for(shape_volume(part->rank, shape) * size - origin - reach - run));
 }
 
 checksum_label checksum_format(uint32_t crc, cairn_type type, int rank, const int64_t *shape) {
