@@ -66,8 +66,7 @@ void call_open_vote(cairn_io *io, const char *call, ballot *mine) {
 void call_close_vote(cairn_io *io) {
   ballot *verdict = io->vote.ballot;
   AWAIT(io, io->vote.phase == DECIDED);
-  /* A long verdict reaches the children only while this rank calls MPI. */
-  if (verdict->payload.size > 256) AWAIT(io, post_flush(&io->net.mail));
+  if (verdict->payload.size > SHORT_LETTER) AWAIT(io, post_flush(&io->net.mail));
   vote_end(&io->vote);
   GET(&verdict->payload, io->stats);
   blob_get_failure(&verdict->payload, &io->news);

@@ -47,6 +47,7 @@ static void place_messages(flow *out, int64_t cap) {
     total += room_for(&out->messages[n]);
     largest = MAX(largest, room_for(&out->messages[n]));
   }
+  out->total_bytes = total;
   if (cap == SMALL_RING) cap = MAX((out->reading ? 2 : 3) * largest, MIB);
   int64_t ring = out->buffer_bytes = cap == NO_CAP ? total : MIN(total, MAX(cap, largest));
   int64_t *unrolled = NEW(int64_t, out->message_count), at = 0;
@@ -83,11 +84,8 @@ void flow_copy(flow *messages, int n) {
   for (int p = one->first_piece; p < one->first_piece + one->piece_count; p++) {
     const piece *next = &messages->pieces[p];
     view values = piece_view(state, next->field, next->stack, &state->parts.items[next->part]);
-    direction way = messages->reading ? INTO_VIEW : OUT_OF_VIEW;
-    if (messages->buffer_bytes >= STREAM_BYTES || messages->reading)
-      view_stream(&values, way, at);
-    else
-      view_copy(&values, way, at, NULL);
+    view_stream(&values, messages->reading ? INTO_VIEW : OUT_OF_VIEW, at,
+                messages->reading ? messages->total_bytes : messages->buffer_bytes);
     at += view_bytes(&values);
   }
 }

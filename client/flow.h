@@ -28,7 +28,7 @@ typedef struct flow {
   piece *pieces;
   message *messages;
   int piece_count, message_count;
-  int64_t buffer_bytes;
+  int64_t buffer_bytes, total_bytes;
 
   int packed, posted, finished; /* how many, from the first */
   bool queued;

@@ -29,6 +29,7 @@ static bool post_next(mover *self, flow *messages) {
     MPI_Issend(bytes, (int)next->bytes, MPI_BYTE, rank, TAG_WRITE, self->net->data, request);
     self->open_sends[next->writer]++;
   }
+  if (!messages->reading) post_ring(&self->net->mail, rank);
   self->flows[self->in_flight] = messages;
   self->numbers[self->in_flight++] = messages->posted++;
   return true;
@@ -59,8 +60,10 @@ static bool test_messages(mover *self) {
   int indices[IN_FLIGHT_LIMIT], finished, kept = 0;
   MPI_Status statuses[IN_FLIGHT_LIMIT];
   MPI_Testsome(self->in_flight, self->requests, &finished, indices, statuses);
-  for (int n = 0; n < finished; n++)
+  for (int n = 0; n < finished; n++) {
     finish_message(self, self->flows[indices[n]], self->numbers[indices[n]], &statuses[n]);
+    post_ring(&self->net->mail, mover_peer(self, indices[n]));
+  }
   for (int n = 0; n < self->in_flight; n++) {
     if (self->requests[n] == MPI_REQUEST_NULL) continue;
     self->requests[kept] = self->requests[n];

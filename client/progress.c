@@ -66,7 +66,7 @@ void client_idle(cairn_io *io, pace *wait) {
   if (io->server)
     server_nap(io->server, wait, moved);
   else
-    sleep_for(pace_nap(wait, moved, longest_nap(io)));
+    network_nap(&io->net, wait, moved, longest_nap(io));
 }
 
 static bool is_sending(const cairn_io *io) { return io->mover.first || io->net.mail.send_count; }

@@ -3,6 +3,7 @@
 #include "client/mapl.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct {
   int size, node_count;
@@ -95,6 +96,7 @@ static int refuse(const machine *all, rank_share share, failure *why) {
 typedef struct {
   mapl_census census;
   int writer_count;
+  bool crowded; /* one node, with fewer cores than ranks */
 } casting;
 
 static int list_writers(const settings *chosen, const machine *all, int *writers, int *count,
@@ -122,6 +124,7 @@ static int decide(cairn_io *io, int size, const arrival *arrivals, mapl_role *ro
   int code = mapl_cast(io, size, lowest, serving, roles, &cast->census);
   machine all = number_nodes(size, lowest, roles);
   if (!code) code = list_writers(&io->settings, &all, writers, &cast->writer_count, &io->last);
+  cast->crowded = all.node_count == 1 && all.size > sysconf(_SC_NPROCESSORS_ONLN);
   free(all.node);
   free(lowest);
   return code;
@@ -144,10 +147,12 @@ static void take_places(cairn_io *io, const casting *cast, const mapl_role *role
   writers = reallocate(writers, cast->writer_count * sizeof(int));
   MPI_Bcast(writers, cast->writer_count, MPI_INT, 0, net->data);
   mapl_take_roles(io, &cast->census, roles);
-  if (net->data == MPI_COMM_NULL)
+  if (net->data == MPI_COMM_NULL) {
     free(writers);
-  else
-    network_form_teams(net, writers, cast->writer_count, !is_inline(io));
+    return;
+  }
+  network_form_teams(net, writers, cast->writer_count, !is_inline(io));
+  if (cast->crowded) network_hang_bells(net);
 }
 
 int roles_assign(cairn_io *io) {

@@ -3,6 +3,7 @@
 #include "common/system.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void network_open(network *net, MPI_Comm world) {
   *net = (network){.compute.index = -1, .writers.index = -1, .writers_comm = MPI_COMM_NULL};
@@ -43,6 +44,25 @@ void network_form_teams(network *net, int *writers, int writer_count, bool dedic
   find_neighbours(&net->compute, dedicated ? &net->writers : &nobody);
 }
 
+void network_hang_bells(network *net) {
+  int size;
+  MPI_Comm_size(net->data, &size);
+  MPI_Aint bytes = net->rank ? 0 : size * (MPI_Aint)sizeof(bell);
+  bell *all;
+  MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, net->data, &all, &net->bell_memory);
+  if (bytes) memset(all, 0, bytes); /* a ring that this wipes out only lengthens one nap */
+  MPI_Win_shared_query(net->bell_memory, 0, &bytes, &(int){0}, &net->mail.bells);
+}
+
+/* Even with bells a nap is short, since some transports move data only while both ends poll. */
+void network_nap(network *net, pace *wait, bool moved, double longest) {
+  double share = pace_nap(wait, moved, longest);
+  if (!network_bell(net))
+    sleep_for(share);
+  else if (!moved)
+    bell_wait(network_bell(net), MIN(MAX(8 * share, 500e-6), longest));
+}
+
 bool network_receive(network *net, letter *out) {
   while (post_receive(&net->mail, out)) {
     if (out->kind > NUDGE) return true;
@@ -71,6 +91,7 @@ void network_close(network *net) {
   MPI_Ibarrier(net->data, &barrier);
   for (int passed = 0; !passed || !post_flush(&net->mail); linger(net, &wait, since))
     MPI_Test(&barrier, &passed, MPI_STATUS_IGNORE);
+  if (net->mail.bells) MPI_Win_free(&net->bell_memory);
   post_free(&net->mail);
   if (net->writers_comm != MPI_COMM_NULL) MPI_Comm_free(&net->writers_comm);
   MPI_Comm_free(&net->data);

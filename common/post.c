@@ -31,6 +31,7 @@ static void send_copy(post *mail, int rank, letter_kind kind, outgoing *copy) {
   mail->sends = make_room(mail->sends, mail->send_count, sizeof(MPI_Request));
   MPI_Isend(copy->bytes, copy->size, MPI_BYTE, rank, kind, mail->comm,
             &mail->sends[mail->send_count++]);
+  post_ring(mail, rank);
 }
 
 void post_send(post *mail, int rank, letter_kind kind, const blob *body) {
@@ -75,6 +76,7 @@ bool post_receive(post *mail, letter *out) {
   for (int n = 0; n < mail->inbox_count; n++) {
     if (!is_deliverable(mail, n)) continue;
     *out = mail->inbox[n];
+    if (out->body.size > SHORT_LETTER) post_ring(mail, out->source);
     int later = --mail->inbox_count - n;
     memmove(&mail->inbox[n], &mail->inbox[n + 1], later * sizeof(letter));
     memmove(&mail->receives[n], &mail->receives[n + 1], later * sizeof(MPI_Request));

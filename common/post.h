@@ -2,6 +2,7 @@
 #ifndef COMMON_POST_H
 #define COMMON_POST_H
 
+#include "common/bell.h"
 #include "common/blob.h"
 #include "common/wire.h"
 
@@ -14,6 +15,8 @@ typedef struct {
 } letter;
 
 enum { INBOX_SIZE = 16 };
+/* A longer letter may not leave, or be seen to have left, until its sender polls again. */
+enum { SHORT_LETTER = 256 };
 
 typedef struct outgoing outgoing;
 
@@ -28,7 +31,13 @@ typedef struct {
   MPI_Request receives[INBOX_SIZE];
   letter inbox[INBOX_SIZE];
   int inbox_count;
+  bell *bells; /* by rank; NULL unless the ranks must take turns on one node's cores */
 } post;
+
+/* Tells a rank that it has something to poll for. */
+static inline void post_ring(const post *mail, int rank) {
+  if (mail->bells) bell_ring(&mail->bells[rank]);
+}
 
 /* These copy the whole body, which may be NULL. */
 void post_send(post *mail, int rank, letter_kind kind, const blob *body);

@@ -28,19 +28,14 @@ typedef uint16_t shorts8 __attribute__((vector_size(VECTOR_BYTES)));
  * bytes until stream_end. */
 INLINE void stream_bytes(char *to, const char *from, int64_t size) {
 #ifdef __x86_64__
-  if (((uintptr_t)to | (uintptr_t)size) % 4 == 0) {
-    for (const char *end = from + size; from < end;) {
-      for (; (uintptr_t)to % VECTOR_BYTES == 0 && end - from >= VECTOR_BYTES;
-           to += VECTOR_BYTES, from += VECTOR_BYTES)
-        _mm_stream_si128((void *)to, _mm_loadu_si128((const void *)from));
-      if (from == end) break;
-      int word;
-      memcpy(&word, from, 4);
-      _mm_stream_si32((void *)to, word);
-      to += 4;
-      from += 4;
-    }
-    return;
+  const int64_t line = 64, head = (int64_t)(-(uintptr_t)to % line);
+  if (size >= head + line) {
+    memcpy(to, from, head);
+    for (to += head, from += head, size -= head; size >= line;
+         to += line, from += line, size -= line)
+#pragma GCC unroll 4
+      for (int at = 0; at < line; at += VECTOR_BYTES)
+        _mm_stream_si128((void *)(to + at), _mm_loadu_si128((const void *)(from + at)));
   }
 #endif
   memcpy(to, from, size);

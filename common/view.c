@@ -1,5 +1,6 @@
 #include "common/view.h"
 
+#include "common/memory.h"
 #include "common/vector.h"
 
 typedef struct {
@@ -111,12 +112,34 @@ void view_copy(const view *from_or_to, direction way, char *array, const int64_t
   copy_loops(&loops, loops.count - 1, first, array, way);
 }
 
-/* Only whole cache lines gain, so the stores must follow on from each other. */
-void view_stream(const view *from_or_to, direction way, char *array) {
-  const int64_t shortest_packed = 32, shortest_scattered = 2048;
+/* Only whole cache lines can be streamed, so short runs are gathered on the stack first. */
+static void gather_and_stream(nest loops, int level, char *first, char *array) {
+  _Alignas(64) char gathered[16 * 1024];
+  const loop whole = loops.loops[level];
+  view_axis *some = &loops.loops[level].axis;
+  int64_t step = whole.other ? (int64_t)sizeof gathered / whole.other : 0;
+  for (int64_t i = 0; i < whole.axis.count; i += some->count) {
+    some->count = MIN(MAX(step, 1), whole.axis.count - i);
+    if (whole.axis.index) some->index = whole.axis.index + i;
+    char *from = whole.axis.index ? first : first + i * whole.axis.stride,
+         *to = array + i * whole.other;
+    if (step) {
+      copy_loops(&loops, loops.count - 1, from, gathered, OUT_OF_VIEW);
+      stream_bytes(to, gathered, some->count * whole.other);
+    } else {
+      gather_and_stream(loops, level - 1, from, to);
+    }
+  }
+}
+
+void view_stream(const view *from_or_to, direction way, char *array, int64_t total) {
+  const int64_t long_run = 2048, cache = 2 * MIB;
   nest loops;
   char *first = simplify(from_or_to, NULL, &loops);
-  loops.streams = loops.run >= (way == OUT_OF_VIEW ? shortest_packed : shortest_scattered);
-  copy_loops(&loops, loops.count - 1, first, array, way);
+  loops.streams = total > cache && loops.run >= long_run;
+  if (total <= cache || loops.streams || way == INTO_VIEW || !loops.loops[0].other)
+    copy_loops(&loops, loops.count - 1, first, array, way);
+  else
+    gather_and_stream(loops, loops.count - 1, first, array);
   stream_end();
 }

@@ -21,9 +21,8 @@ typedef enum { OUT_OF_VIEW, INTO_VIEW } direction;
 
 /* Copies between a view and an array of the same counts, whose strides are NULL if it is dense. */
 void view_copy(const view *from_or_to, direction way, char *array, const int64_t *strides);
-/* The same with a dense array, where the copy would have left the cache before it is read. */
-void view_stream(const view *from_or_to, direction way, char *array);
-/* Less than this in all is better left in the cache. */
-enum { STREAM_BYTES = 4 << 20 };
+/* The same with a dense array, as one of several copies that make `total` bytes before any is read.
+ * If that is more than the cache would keep, they go past it. */
+void view_stream(const view *from_or_to, direction way, char *array, int64_t total);
 
 #endif

@@ -28,7 +28,7 @@ static void exchange(batch *work, const walk *chunk, char *values, char **places
       if (work->job->kind == WRITING)
         view_copy(&area, INTO_VIEW, places[c], NULL);
       else
-        view_stream(&area, OUT_OF_VIEW, places[c]);
+        view_stream(&area, OUT_OF_VIEW, places[c], work->window_bytes);
     }
 }
 

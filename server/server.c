@@ -38,7 +38,9 @@ int server_start(server **out, network *net, const server_options *options, fail
   self->options = *options;
   self->transfer = transfer_new();
   if (net->writers.index == 0) self->leader = leader_new(self);
-  return pool_start(&self->pool, server_disk_threads(options->memory), why);
+  TRY(pool_start(&self->pool, server_disk_threads(options->memory), why));
+  pool_ring(self->pool, network_bell(net));
+  return CAIRN_OK;
 }
 
 void server_stop(server *self) {
@@ -105,7 +107,10 @@ void server_watch(server *self) {
 /* Some transports move data only while both ends poll, and show nothing for it until the end. */
 void server_nap(server *self, pace *wait, bool moved) {
   double longest = transfer_is_waiting_on_mpi(self->transfer) ? 1e-3 : self->jobs ? 2e-3 : 5e-3;
-  pool_nap(self->pool, pace_nap(wait, moved, longest));
+  if (network_bell(self->net))
+    network_nap(self->net, wait, moved, longest);
+  else
+    pool_nap(self->pool, pace_nap(wait, moved, longest));
 }
 
 int server_run(server *self, unsigned (*count_signals)(uint64_t), uint64_t among, failure *why) {

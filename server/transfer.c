@@ -14,6 +14,7 @@ struct transfer {
   int64_t opened, posted; /* how many windows have been */
   MPI_Request requests[IN_FLIGHT_LIMIT];
   window *owners[IN_FLIGHT_LIMIT];
+  int ranks[IN_FLIGHT_LIMIT];
   int in_flight;
   double last_look;
 };
@@ -35,7 +36,7 @@ window *window_numbered(transfer *windows, int number) { return &windows->window
 window *window_oldest(transfer *windows, const job *work) {
   for (int n = 0; n < WINDOW_COUNT; n++) {
     window *slot = &windows->windows[(windows->opened + n) % WINDOW_COUNT];
-    if (slot->job == work) return slot;
+    if (slot->job && (!work || slot->job == work)) return slot;
   }
   return NULL;
 }
@@ -76,6 +77,7 @@ static void submit_batches(window *slot) {
     if (is_staged(slot->job))
       slot->batches[n]->load.staged = slot->staging.bytes + first->offset - first->window_offset;
     slot->batches[n]->messages = slot->buffer.bytes;
+    slot->batches[n]->window_bytes = slot->bytes;
     pool_submit(slot->job->server->pool, slot->batches[n]->lane, &slot->batches[n]->task);
   }
 }
@@ -164,14 +166,15 @@ static void open_window(window *slot, job *work) {
   slot->starts = NEW(int64_t, peer_count);
   work->open_windows++;
   walk after = measure(slot);
-  int64_t bytes = choose_peers(slot), extent = after.offset - work->walk.offset;
+  slot->bytes = choose_peers(slot);
+  int64_t extent = after.offset - work->walk.offset;
   /* Every round adds the same shares to the checksums. With an odd number, they count once and yet
    * each reading is verified. */
   if (++work->rounds % 2 && work->next_peer == peer_count) {
     work->walk = after;
     work->next_peer = work->rounds = 0;
   }
-  map_or_abort(&slot->buffer, bytes, work->server);
+  map_or_abort(&slot->buffer, slot->bytes, work->server);
   if (is_staged(work)) map_or_abort(&slot->staging, extent, work->server);
   if (work->kind == READING) submit_batches(slot);
 }
@@ -186,6 +189,8 @@ static void post_message(transfer *self, window *slot, const parcel *next) {
     MPI_Irecv(bytes, size, MPI_BYTE, rank, TAG_WRITE, comm, request);
   else /* an empty message tells the rank to leave its arrays alone */
     MPI_Issend(bytes, work->why.code ? 0 : size, MPI_BYTE, rank, TAG_READ, comm, request);
+  post_ring(&work->server->net->mail, rank);
+  self->ranks[self->in_flight] = rank;
   self->owners[self->in_flight++] = slot;
   slot->messages_left++;
 }
@@ -210,9 +215,12 @@ static bool test_messages(transfer *self) {
   for (int n = 0; n < self->in_flight; n++) {
     if (self->requests[n] == MPI_REQUEST_NULL) {
       self->owners[n]->messages_left--;
+      if (self->owners[n]->job->kind == WRITING)
+        post_ring(&self->owners[n]->job->server->net->mail, self->ranks[n]);
       continue;
     }
     self->requests[kept] = self->requests[n];
+    self->ranks[kept] = self->ranks[n];
     self->owners[kept++] = self->owners[n];
   }
   self->in_flight = kept;
@@ -245,6 +253,8 @@ static void note_starvation(transfer *self) {
 bool transfer_progress(server *self, job *current) {
   transfer *windows = self->transfer;
   note_starvation(windows);
+  /* Starting over, a small state needs only the first buffer, which is then in the cache. */
+  if (!window_oldest(windows, NULL)) windows->opened = windows->posted = 0;
   window *next = &windows->windows[windows->opened % WINDOW_COUNT];
   bool moved = current && !next->job;
   if (moved) {

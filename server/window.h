@@ -17,6 +17,7 @@ typedef struct window {
   job *job;  /* NULL while it is free */
   int number;
   pages buffer;
+  int64_t bytes;           /* that are in use */
   int64_t *sizes, *starts; /* of what it holds for each peer */
   parcel *parcels;         /* a message each, by peer */
   int parcel_count, next_parcel;
@@ -32,7 +33,7 @@ typedef struct window {
 
 void window_close(window *slot);
 window *window_numbered(transfer *windows, int number);
-/* The job's first open window, or NULL. */
+/* The first open window of a job, or with NULL, of any. NULL if there is none. */
 window *window_oldest(transfer *windows, const job *work);
 
 /* staging.c */

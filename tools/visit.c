@@ -35,12 +35,6 @@ static bool take_next(tour *all, visit *here) {
   return taken;
 }
 
-void workspace_free(workspace *space) {
-  pages_unmap(&space->chunk);
-  pages_unmap(&space->scratch);
-  pages_unmap(&space->borrowed);
-}
-
 static void *visit_until_done(void *argument) {
   tour *all = argument;
   workspace spaces[2] = {0};

@@ -27,6 +27,4 @@ typedef int visitor(const visit *here, failure *why);
 /* Calls `run` for each box of each item, and shows the progress. It ends at the first error. */
 int visit_all(const visit_item *items, int count, visitor *run, void *shared, failure *why);
 
-void workspace_free(workspace *space);
-
 #endif

@@ -22,8 +22,12 @@ struct pool {
   queue lanes[2], done;
   worker *workers;
   int worker_count;
+  /* A stack, so that a few tasks at a time keep to a few buffers, which stay in the cache. */
+  workspace *spaces;
+  int space_count;
   bool stopping;
   atomic_bool moved;
+  bell *owner;
 };
 
 /* Spares every file routine an argument that only the watchdog needs. */
@@ -31,6 +35,12 @@ static _Thread_local atomic_bool *pulse;
 
 void pool_pulse(void) {
   if (pulse) atomic_store(pulse, true);
+}
+
+void workspace_free(workspace *space) {
+  pages_unmap(&space->chunk);
+  pages_unmap(&space->scratch);
+  pages_unmap(&space->borrowed);
 }
 
 static void push(queue *tasks, task *work) {
@@ -43,7 +53,7 @@ static void push(queue *tasks, task *work) {
 static void *work_until_stopped(void *argument) {
   worker *self = argument;
   pool *threads = self->pool;
-  workspace space = {0};
+
   pulse = &threads->moved;
   pthread_mutex_lock(&threads->lock);
   while (!threads->stopping) {
@@ -53,18 +63,19 @@ static void *work_until_stopped(void *argument) {
       continue;
     }
     self->queue->first = work->next;
+    workspace space = threads->spaces[--threads->space_count];
     pthread_mutex_unlock(&threads->lock);
     double start = seconds_now();
     work->why.code = work->run(work, &space);
     work->seconds = seconds_now() - start;
     pool_pulse();
     pthread_mutex_lock(&threads->lock);
+    threads->spaces[threads->space_count++] = space;
     push(&threads->done, work);
+    if (threads->owner) bell_ring(threads->owner);
   }
   pthread_mutex_unlock(&threads->lock);
-  pages_unmap(&space.chunk);
-  pages_unmap(&space.scratch);
-  pages_unmap(&space.borrowed);
+
   return NULL;
 }
 
@@ -79,6 +90,7 @@ int pool_start(pool **out, int disk_threads, failure *why) {
   pthread_cond_init(&threads->done.filled, &steady);
   pthread_condattr_destroy(&steady);
 
+  threads->spaces = NEW(workspace, threads->space_count = disk_threads + 1);
   threads->workers = NEW(worker, disk_threads + 1);
   for (int n = 0; n <= disk_threads; n++, threads->worker_count++) {
     worker *next = &threads->workers[n];
@@ -99,6 +111,8 @@ void pool_stop(pool *threads) {
   for (int n = 0; n < LENGTH(threads->lanes); n++) pthread_cond_destroy(&threads->lanes[n].filled);
   pthread_cond_destroy(&threads->done.filled);
   pthread_mutex_destroy(&threads->lock);
+  for (int n = 0; n < threads->space_count; n++) workspace_free(&threads->spaces[n]);
+  free(threads->spaces);
   free(threads->workers);
   free(threads);
 }
@@ -121,6 +135,8 @@ bool pool_collect(pool *threads) {
   }
   return any;
 }
+
+void pool_ring(pool *threads, bell *when_done) { threads->owner = when_done; }
 
 void pool_nap(pool *threads, double seconds) {
   if (seconds <= 0) return;

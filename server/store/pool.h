@@ -3,17 +3,20 @@
 #ifndef STORE_POOL_H
 #define STORE_POOL_H
 
+#include "common/bell.h"
 #include "common/memory.h"
 
 /* The clerk is one thread that takes its tasks in order. It alone calls netCDF-C and HDF5, which
  * are not thread-safe. */
 typedef enum { DISK_LANE, CLERK_LANE } lane;
 
-/* Each thread's own buffers, mapped on first use. */
+/* A running task's buffers, mapped on first use. */
 typedef struct {
   pages chunk, scratch;
   pages borrowed; /* the part of a cached file that it last read */
 } workspace;
+
+void workspace_free(workspace *space);
 
 /* The first member of whatever a task needs. */
 typedef struct task {
@@ -36,6 +39,8 @@ void pool_submit(pool *threads, lane which, task *work);
 bool pool_collect(pool *threads);
 /* Sleeps, but no longer than until there is something to collect. */
 void pool_nap(pool *threads, double seconds);
+/* For an owner that sleeps on a bell instead. Call it before the first task. */
+void pool_ring(pool *threads, bell *when_done);
 
 /* A long task calls this after each step, to show that it is moving. Elsewhere it does nothing. */
 void pool_pulse(void);

@@ -23,14 +23,18 @@ static char *noise(uint64_t *seed, int64_t size) {
   return bytes;
 }
 
+enum { LONGEST = 3000 };
+
 /* A window on an array, with axes that run forwards, backwards or by a list. */
-static view random_view(uint64_t *seed, int32_t lists[][40], int64_t *counts, int64_t *bytes,
+static view random_view(uint64_t *seed, int32_t lists[][LONGEST], int64_t *counts, int64_t *bytes,
                         int64_t *origin) {
   view out = {.size = 1 << below(seed, 4), .rank = (int)below(seed, 5)};
+  int64_t longest = below(seed, 8) ? 40 : LONGEST;
   *bytes = out.size;
   *origin = 0;
   for (int a = out.rank - 1; a >= 0; a--) {
-    int64_t count = counts[a] = 1 + below(seed, a == out.rank - 1 ? 40 : 4), kind = below(seed, 6);
+    int64_t count = counts[a] = 1 + below(seed, a == out.rank - 1 ? longest : 4),
+            kind = below(seed, 6);
     out.axes[a] = (view_axis){count, kind == 0 ? -*bytes : *bytes, kind == 1 ? lists[a] : NULL};
     for (int32_t i = 0; i < count; i++) lists[a][i] = (int32_t)((i + 1) % count);
     if (kind == 0) *origin += (count - 1) * *bytes;
@@ -39,18 +43,25 @@ static view random_view(uint64_t *seed, int32_t lists[][40], int64_t *counts, in
   return out;
 }
 
+static void copy(const view *window, direction way, char *packed, bool streamed) {
+  if (streamed)
+    view_stream(window, way, packed, INT64_MAX);
+  else
+    view_copy(window, way, packed, NULL);
+}
+
 static void a_view_copies_just_its_elements_both_ways(void **unused) {
   (void)unused;
   for (uint64_t trial = 0, seed = 1; trial < 3000; trial++) {
-    int32_t lists[MAX_DIMS][40];
+    int32_t lists[MAX_DIMS][LONGEST];
     int64_t counts[MAX_DIMS], index[MAX_DIMS] = {0}, bytes, origin, n = 0;
     view window = random_view(&seed, lists, counts, &bytes, &origin);
     char *array = noise(&seed, bytes), *packed = NEW(char, bytes);
     char *unpacked = NEW(char, bytes), *expected = NEW(char, bytes);
     window.first = array + origin;
-    view_copy(&window, OUT_OF_VIEW, packed, NULL);
+    copy(&window, OUT_OF_VIEW, packed, trial % 2);
     window.first = unpacked + origin;
-    view_copy(&window, INTO_VIEW, packed, NULL);
+    copy(&window, INTO_VIEW, packed, trial % 2);
     do {
       int64_t at = origin;
       for (int a = 0; a < window.rank; a++)
