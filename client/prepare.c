@@ -142,6 +142,7 @@ static void allocate_snapshot(component *state) {
     failure_set(&io->why, why.code,
                 "state \"%s\": rank %d %s for its snapshot; set snapshot_memory",
                 state->schema.name, io->net.rank, why.message);
+  pages_touch(&state->snapshot);
 }
 
 static int prepare(component *state) {

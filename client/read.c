@@ -19,33 +19,29 @@ int read_prepare(cairn_io *io, component **states, int count) {
   return CAIRN_OK;
 }
 
+/* The buffer is small, so there is no vote on whether every rank has got it. */
 static void make_flow(component *state, flow *out) {
-  cairn_io *io = state->io;
-  flow_make(out, state, state->was_read,
-            io->settings.snapshot_memory ? io->settings.snapshot_memory : SMALL_RING);
+  flow_make(out, state, state->was_read, SMALL_RING);
   failure why;
-  if (pages_map(&state->snapshot, MAX(out->buffer_bytes, state->writes.buffer_bytes), &why)) {
-    failure_set(&io->why, why.code, "state \"%s\": rank %d %s to read it; set snapshot_memory",
-                state->schema.name, io->net.rank, why.message);
-    state->prepared = false;
-  }
+  if (!pages_map(&state->snapshot, out->buffer_bytes, &why)) return;
+  failure_set(&why, why.code, "state \"%s\": rank %d %s to read it; give the job more memory",
+              state->schema.name, state->io->net.rank, why.message);
+  abort_job(state->io->net.data, &why);
 }
 
 static int receive_states(cairn_io *io, component **states, int count) {
   flow *flows = NEW(flow, count);
   blob order = {0}, answer = {0};
+  for (int n = 0; n < count; n++)
+    if (states[n]->found) blob_put_int(&order, states[n]->number);
+  root_order(io, READ, &order);
   for (int n = 0; n < count; n++) {
-    if (!states[n]->found) continue;
-    blob_put_int(&order, states[n]->number);
-    make_flow(states[n], &flows[n]);
+    if (states[n]->found) make_flow(states[n], &flows[n]);
+    mover_add(&io->mover, &flows[n]);
   }
-  if (!call_agree(io, NULL)) {
-    root_order(io, READ, &order);
-    for (int n = 0; n < count; n++) mover_add(&io->mover, &flows[n]);
-    AWAIT(io, !io->mover.first);
-    root_await_answer(io, &answer);
-    call_agree(io, NULL);
-  }
+  AWAIT(io, !io->mover.first);
+  root_await_answer(io, &answer);
+  call_agree(io, NULL);
   for (int n = 0; n < count; n++) flow_free(&flows[n]);
   free(flows);
   blob_free(&order);
@@ -70,7 +66,7 @@ static void take_map(component *state, blob *answer) {
 
 int read_mapped(cairn_io *io, component **states, int count, blob *answer) {
   for (int n = 0; n < count; n++) take_map(states[n], answer);
-  int code = receive_states(io, states, count);
+  int code = io->why.code ? io->why.code : receive_states(io, states, count);
   for (int n = 0; !code && n < count; n++) code = replicas_spread(states[n]);
   for (int n = 0; code && n < count; n++) states[n]->found = false;
   return code;

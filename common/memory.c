@@ -58,9 +58,14 @@ int pages_map(pages *buffer, int64_t size, failure *why) {
   madvise(bytes, size, MADV_HUGEPAGE);
   /* A model that calls system() must not turn the next copy into a storm of page faults. */
   madvise(bytes, size, MADV_DONTFORK);
-  for (int64_t at = 0; at < size; at += page) bytes[at] = 0;
+
   *buffer = (pages){bytes, size};
   return CAIRN_OK;
+}
+
+void pages_touch(const pages *buffer) {
+  const int64_t page = sysconf(_SC_PAGESIZE);
+  for (int64_t at = 0; at < buffer->size; at += page) buffer->bytes[at] = 0;
 }
 
 void pages_unmap(pages *buffer) {

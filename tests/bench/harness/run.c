@@ -22,6 +22,7 @@ pages bench_pages(int64_t size) {
   pages memory = {0};
   failure why;
   if (pages_map(&memory, size, &why) != CAIRN_OK) bench_fail("%s", why.message);
+  pages_touch(&memory);
   return memory;
 }
 
