@@ -19,6 +19,19 @@ static pthread_mutex_t naming = PTHREAD_MUTEX_INITIALIZER;
 static output *unfinished;
 static sigset_t endings;
 
+/* nohup must keep its meaning. This runs before the libraries start, since UCX, which some MPIs
+ * load, replaces the ignoring of SIGHUP with a handler. */
+static void choose_endings(void) {
+  static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+  sigemptyset(&endings);
+  for (int n = 0; n < LENGTH(numbers); n++) {
+    struct sigaction inherited;
+    sigaction(numbers[n], NULL, &inherited);
+    if (inherited.sa_handler != SIG_IGN) sigaddset(&endings, numbers[n]);
+  }
+}
+__attribute__((section(".preinit_array"), used)) static void (*at_start)(void) = choose_endings;
+
 /* Retiring renames the stage first, so a writer that is still running can add nothing to it. */
 static void remove_stages(const output *out) {
   for (int n = 0; n < out->count; n++)
@@ -31,7 +44,7 @@ static void *await_ending(void *unused) {
   pthread_mutex_lock(&naming);
   progress_end();
   if (unfinished) remove_stages(unfinished);
-  signal(number, SIG_DFL); /* a library, such as UCX, may have put a handler there as it loaded */
+  signal(number, SIG_DFL); /* in place of a library's handler */
   pthread_sigmask(SIG_UNBLOCK, &endings, NULL);
   raise(number); /* so that a shell's loop stops too */
   return unused;
@@ -40,14 +53,7 @@ static void *await_ending(void *unused) {
 /* Removing a directory is too much for a signal handler, so a thread waits for the signals. */
 static int watch_endings(failure *why) {
   static bool watching;
-  static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
   if (watching) return CAIRN_OK;
-  sigemptyset(&endings);
-  for (int n = 0; n < LENGTH(numbers); n++) {
-    struct sigaction inherited; /* nohup must keep its meaning */
-    sigaction(numbers[n], NULL, &inherited);
-    if (inherited.sa_handler != SIG_IGN) sigaddset(&endings, numbers[n]);
-  }
   pthread_t thread;
   TRY(thread_start(&thread, await_ending, NULL, why));
   pthread_detach(thread);

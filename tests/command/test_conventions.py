@@ -186,6 +186,15 @@ def test_an_interrupted_output_leaves_nothing(ending):
     assert listing() == ["a.nc"]
 
 
+def test_under_nohup_a_hangup_does_not_end_it():
+    create("a.nc", LENGTHS, weather())
+    with subprocess.Popen(["nohup", CAIRN, "seal", "a.nc"], env=slowed(SLOW_COPY_MS="500")) as job:
+        while job.poll() is None and not list(Path().glob(".cairn-*/a.nc")):
+            time.sleep(0.01)
+        job.send_signal(signal.SIGHUP)
+    assert job.returncode == 0 and "3 of 3" in cairn("verify", "a.nc")
+
+
 def test_progress_shows_on_a_terminal_and_not_in_a_pipe():
     create("a.nc", {"x": 9}, {"v": Field("x", np.ones(9))})
     shutil.copy("a.nc", "b.nc")
