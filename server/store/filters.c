@@ -56,13 +56,13 @@ INLINE void shuffle(char *values, char *planes, int64_t bytes, int size, bool ba
 
 /* ---- Compressing ---- */
 
-enum { SAMPLE_BYTES = 4096, STORED_LIMIT = 65535 };
+enum { SAMPLES = 3, SAMPLE_BYTES = 4096, STORED_LIMIT = 65535 };
 
 struct compressor {
   struct libdeflate_compressor *thorough; /* NULL if it is to be fast */
   struct isal_zstream stream;
   uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
-  char sample[2 * SAMPLE_BYTES];
+  char samples[SAMPLES][SAMPLE_BYTES], shrunk[2 * SAMPLES * SAMPLE_BYTES];
 };
 
 compressor *compressor_new(int level) {
@@ -98,8 +98,10 @@ static char *put_stored(const char *bytes, int64_t size, char *at, const char *e
     if (end - at < 5 + length) return NULL;
     *at = 0;
     memcpy(at + 1, head, sizeof head);
-    at = mempcpy(at + 5, bytes + done, length);
+    stream_bytes(at + 5, bytes + done, length);
+    at += 5 + length;
   }
+  stream_end();
   return at;
 }
 
@@ -107,12 +109,12 @@ static char *put_stored(const char *bytes, int64_t size, char *at, const char *e
  */
 static bool is_noise(compressor *self, const char *plane, int64_t size) {
   if (size < 8L * SAMPLE_BYTES) return false;
-  for (int sixth = 1; sixth < 6; sixth += 2) {
-    char *end = put_deflated(self, plane + size * sixth / 6, SAMPLE_BYTES, self->sample,
-                             self->sample + sizeof self->sample);
-    if (end && end - self->sample < SAMPLE_BYTES) return false;
-  }
-  return true;
+  /* One call for all the samples, since most of its cost is in making the codes. */
+  for (int64_t n = 0; n < SAMPLES; n++)
+    memcpy(self->samples[n], plane + size * (2 * n + 1) / (2L * SAMPLES), SAMPLE_BYTES);
+  char *end = put_deflated(self, (const char *)self->samples, sizeof self->samples, self->shrunk,
+                           self->shrunk + sizeof self->shrunk);
+  return !end || end >= self->shrunk + sizeof self->samples;
 }
 
 static int64_t deflate_planes(compressor *self, const char *planes, int64_t bytes, int size,
