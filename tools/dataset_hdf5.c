@@ -80,12 +80,19 @@ static bool is_netcdf(const dataset *file, hid_t root) {
   return seems || file->dim_count == 0 || strncmp(file->dims[0].name, "phony_dim_", 10) != 0;
 }
 
-static int64_t text_width(hid_t dataset) {
-  hid_t type = H5Dget_type(dataset);
-  bool fixed = H5Tget_class(type) == H5T_STRING && !H5Tis_variable_str(type);
-  int64_t width = fixed ? (int64_t)H5Tget_size(type) : 0;
+/* netCDF-C also shows as strings the numbers that it has no type for, such as long doubles. */
+static void examine_strings(dataset *file, int v, hid_t object) {
+  variable_route *route = &file->access->routes[v];
+  hid_t type = H5Dget_type(object);
+  route->unreadable = H5Tget_class(type) != H5T_STRING;
+  if (!route->unreadable && !H5Tis_variable_str(type)) {
+    route->text_width = (int64_t)H5Tget_size(type);
+    route->unreadable = file->variables[v].dim_count > MAX_DIMS;
+  }
   H5Tclose(type);
-  return width;
+  if (!route->unreadable) return;
+  file->variables[v].type.name = "unknown";
+  note_unread(file, text_format("the dataset \"%s\"", file->variables[v].name));
 }
 
 static void visit_file(dataset *file, const hdf5_file *opened) {
@@ -103,9 +110,7 @@ static void visit_file(dataset *file, const hdf5_file *opened) {
     dataset_variable *values = &file->variables[v];
     if (!foreign && values->type.id != NC_STRING) continue;
     hid_t object = hdf5_open_variable(opened, values->name, H5P_DEFAULT);
-    if (values->type.id == NC_STRING) file->access->routes[v].text_width = text_width(object);
-    if (file->access->routes[v].text_width && values->dim_count > MAX_DIMS)
-      note_unread(file, text_format("the dataset \"%s\"", values->name));
+    if (values->type.id == NC_STRING) examine_strings(file, v, object);
     visit_attributes(object, (visit){file, values->group, values->name, &values->attributes});
     drop_labels(file, values);
   }

@@ -75,7 +75,9 @@ static int describe_dims(survey *at, int group, int group_id, failure *why) {
     bool grows = false;
     ASK(nc_inq_dim(group_id, ids[n], name, &length));
     for (int u = 0; u < unlimited_count; u++) grows |= unlimited[u] == ids[n];
-    while (at->dim_id_count <= ids[n]) *APPEND(at->dim_of, at->dim_id_count) = -1;
+    /* The id is a number in the file, so a damaged one may be anything. */
+    if (ids[n] < 0 || ids[n] > 1 << 24) return answered(NC_EBADDIM, why);
+    while (!at->dim_of || at->dim_id_count <= ids[n]) *APPEND(at->dim_of, at->dim_id_count) = -1;
     at->dim_of[ids[n]] = dataset_add_dim(at->file, name, group, (int64_t)length, grows);
   }
   return CAIRN_OK;

@@ -18,7 +18,7 @@
 typedef struct {
   int field;          /* in the map, or -1 */
   double first, step; /* of a coordinate that a binary file implies */
-  bool implied;
+  bool implied, unreadable;
   int group_id, id;
   int64_t text_width; /* of HDF5's fixed-length strings, which netCDF-C 4.9.0 garbles */
 } variable_route;

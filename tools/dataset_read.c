@@ -77,8 +77,11 @@ static int read_by_netcdf(const dataset *file, int variable, const box *part, ch
                           failure *why) {
   const dataset_variable *values = &file->variables[variable];
   const variable_route *route = &file->access->routes[variable];
-  if (route->text_width && values->dim_count <= MAX_DIMS)
-    return read_fixed_text(file, variable, part, (char **)(void *)buffer, why);
+  if (route->unreadable)
+    return FAIL(why, CAIRN_ERR_MISMATCH,
+                "%s: the field \"%s\" has a type that netCDF lacks; remove it from a copy",
+                file->path, values->name);
+  if (route->text_width) return read_fixed_text(file, variable, part, (char **)(void *)buffer, why);
   /* HDF5 leaves alone what was never written and has no fill value. */
   memset(buffer, 0, shape_volume(part->rank, part->count) * values->type.size);
   library_lock();

@@ -24,8 +24,10 @@ static void walk_bytes(walker *self, const char *bytes, size_t size) {
 }
 
 static void leave_pointer(const walker *self, void *pointer) {
-  if (self->frees) free(pointer);
-  if (self->keeper) dataset_keep(self->keeper, pointer);
+  if (self->frees)
+    free(pointer);
+  else if (self->keeper)
+    dataset_keep(self->keeper, pointer);
 }
 
 static void walk_values(walker *self, nc_type type, const char *values, size_t count);

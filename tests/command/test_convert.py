@@ -162,7 +162,10 @@ def test_h5pys_files_convert_and_what_netcdf_lacks_is_refused_by_name():
         )
     additions = {
         "pointer": lambda file: file.create_dataset("pointer", (1,), h5py.ref_dtype),
-        "record": lambda file: file.create_dataset("record", (1,), "i4,f8"),
+        "bits": lambda file: h5py.h5d.create(
+            file.id, b"bits", h5py.h5t.STD_B8LE, h5py.h5s.create_simple((2,))
+        ),
+        "wide": lambda file: file.create_dataset("wide", data=np.ones(2, "g")),
         "v:where": lambda file: file["v"].attrs.create("where", file["v"].ref),
         "v:matrix": lambda file: file["v"].attrs.create("matrix", values),
     }
@@ -171,6 +174,18 @@ def test_h5pys_files_convert_and_what_netcdf_lacks_is_refused_by_name():
             file["v"] = values
             add(file)
         assert name in refusal("convert", "b.h5", "b.nc")
+
+
+def test_a_compound_without_a_name_is_kept_or_refused_as_netcdf_can_read_it():
+    records = np.array([(1, 0.5), (2, -4)], "i4,f8")
+    with h5py.File("a.h5", "w") as file:
+        file["record"] = records
+    if " record(" not in tool("ncdump", "-h", "a.h5"):
+        assert '"record"' in refusal("convert", "a.h5", "b.nc")
+        return
+    cairn("convert", "a.h5", "b.nc")
+    with h5py.File("b.nc") as file:
+        assert file["record"][...].tolist() == records.tolist()
 
 
 @pytest.mark.parametrize(
