@@ -20,6 +20,12 @@ def on_tiles(case: Case, fields: int) -> Case:
     return replace(case, kind="tiles", fields=fields, layers=4)
 
 
+def sample(layout: str, kind: str, storage: str, writers: int) -> Case:
+    """A state that is small enough to try in every format."""
+    case = replace(LAYOUTS[layout], fields=4, layers=6, storage=storage, writers=writers)
+    return case if kind == "cube" else on_tiles(case, fields=4)
+
+
 def filling(case: Case, memory: float) -> Case:
     """With as many fields as fit. Dedicated writers need a snapshot, and inline ones are many."""
     spare = memory - 1.3e6 * case.ranks

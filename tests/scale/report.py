@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from cases import GROWTH, LAYOUTS, WRITERS, filling, on_tiles
+from cases import GROWTH, LAYOUTS, WRITERS, filling, on_tiles, sample
 from simulation import STORAGES, Case, Figures, broken_bounds, build_model, obstacle, output_of
 from simulation import simulate
 
@@ -60,32 +60,30 @@ class Report:
             self.broken += 1
         return figures
 
-    def states(self, cube: Case, tile_fields: int) -> list[Case]:
-        both = cube, on_tiles(cube, tile_fields)
-        return [case for case in both if self.options.kind in (None, case.kind)]
-
     def layouts(self) -> None:
         """SimGrid is slow at gathers, and the baseline repeats the same ones for every field."""
         for name in self.options.layout or LAYOUTS:
             layout = LAYOUTS[name]
             title = f"{name} on {layout.nx} x {layout.ny} ranks, netCDF-4: the busiest rank"
             table(f"{title}, write / restore", "State", "Through", *TRAFFIC)
-            for state in self.states(filling(layout, self.options.memory * 1e9), tile_fields=12):
-                label = f"{KINDS[state.kind]}, {state.fields} fields, {state.size / 1e9:.2f} GB"
+            cube = filling(layout, self.options.memory * 1e9)
+            for kind in self.options.kind or KINDS:
+                state = cube if kind == "cube" else on_tiles(cube, fields=12)
+                label = f"{KINDS[kind]}, {state.fields} fields, {state.size / 1e9:.2f} GB"
                 for case in replace(state, writers=WRITERS), state:
                     row(label, mode_of(case), *traffic(self.run(case)))
                 one = self.run(replace(state, fields=1, method="gatherv"))
                 row(label, f"Gatherv, 1 field x {state.fields}", *traffic(one, state.fields))
 
     def formats(self) -> None:
+        writers = 0 if self.options.inline else WRITERS
         for name in self.options.layout or LAYOUTS:
-            layout = replace(LAYOUTS[name], writers=0 if self.options.inline else WRITERS)
-            title = f"{name}, {mode_of(layout)}, 4 fields of 18 levels or 4 subtiles"
+            title = f"{name}, {mode_of(replace(LAYOUTS[name], writers=writers))}, 4 small fields"
             table(f"{title}: the busiest rank, write / restore", "State", "Format", *TRAFFIC)
-            for state in self.states(replace(layout, fields=4, layers=18), tile_fields=4):
+            for kind in self.options.kind or KINDS:
                 for storage in self.options.format or STORAGES:
-                    figures = self.run(replace(state, storage=storage))
-                    row(KINDS[state.kind], storage, *traffic(figures))
+                    figures = self.run(sample(name, kind, storage, writers))
+                    row(KINDS[kind], storage, *traffic(figures))
 
     def start_up(self) -> None:
         table(
@@ -113,7 +111,7 @@ def parse_options() -> argparse.Namespace:
     add("--table", choices=TABLES, action="append", help="only this one; may be repeated")
     add("--layout", choices=LAYOUTS, action="append", help="likewise")
     add("--format", choices=STORAGES, action="append", help="likewise, in the table of formats")
-    add("--kind", choices=KINDS, help="only gridded fields, or only tile space")
+    add("--kind", choices=KINDS, action="append", help="likewise: gridded, or tile space")
     add("--inline", action="store_true", help="no writer ranks in the table of formats")
     add("--memory", type=float, default=min(half, 11), help="GB to fill (default: %(default).0f)")
     add("--build", type=Path, default=ROOT / "build-scale", help="the build directory")

@@ -10,7 +10,7 @@ import netCDF4
 import numpy as np
 import pytest
 
-from cases import GROWTH, LAYOUTS, WRITERS, on_tiles
+from cases import GROWTH, LAYOUTS, WRITERS, on_tiles, sample
 from simulation import CHECKPOINT, STORAGES, Case, broken_bounds, build_model, obstacle, simulate
 
 BUILD = Path(os.environ.get("CAIRN_BUILD", Path(__file__).parents[2] / "build")).resolve()
@@ -43,6 +43,7 @@ def values_in(path, case):
 
 def check_round_trip(model, case, directory):
     figures = simulate(model, case, directory)
+    print(case, figures, sep="\n")
     assert broken_bounds(case, figures) == []
     path = directory / CHECKPOINT
     assert list(path.parent.iterdir()) == [path]  # no lock file, and no partial one
@@ -83,17 +84,15 @@ def test_more_writers_and_more_ranks_than_messages_in_flight_do_not_deadlock(mod
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("tiles", [False, True], ids=["gridded", "tile space"])
+@pytest.mark.parametrize("kind", ["cube", "tiles"])
 @pytest.mark.parametrize(
     "storage, writers", [("netcdf4", 0), *((storage, WRITERS) for storage in STORAGES)]
 )
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_the_layouts_at_which_gchp_died_round_trip(
-    model, tmp_path, layout, storage, writers, tiles
-):
-    case = replace(LAYOUTS[layout], fields=4, layers=6, writers=writers, storage=storage)
-    figures = check_round_trip(model, on_tiles(case, fields=2) if tiles else case, tmp_path)
-    assert tiles or figures["write"]["sources"] <= 448 + 2 * case.nx  # in any format
+def test_the_layouts_at_which_gchp_died_round_trip(model, tmp_path, layout, storage, writers, kind):
+    case = sample(layout, kind, storage, writers)
+    figures = check_round_trip(model, case, tmp_path)
+    assert kind == "tiles" or figures["write"]["sources"] <= 448 + 2 * case.nx  # in any format
 
 
 @pytest.mark.parametrize("most", [1, pytest.param(-1, marks=pytest.mark.slow)], ids=["720", "5760"])
