@@ -13,9 +13,9 @@ void bell_ring(bell *sleeper) {
     syscall(SYS_futex, &sleeper->state, FUTEX_WAKE, 1);
 }
 
-void bell_wait(bell *own, double seconds) {
+bool bell_wait(bell *own, double seconds) {
   struct timespec length = timespec_of(seconds);
   if (atomic_compare_exchange_strong(&own->state, &(unsigned){QUIET}, ASLEEP))
     syscall(SYS_futex, &own->state, FUTEX_WAIT, ASLEEP, &length);
-  atomic_exchange(&own->state, QUIET);
+  return atomic_exchange(&own->state, QUIET) == RUNG;
 }

@@ -4,6 +4,7 @@
 #define COMMON_BELL_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 typedef struct {
   atomic_uint state; /* starts at 0 */
@@ -11,7 +12,8 @@ typedef struct {
 } bell;
 
 void bell_ring(bell *sleeper);
-/* Sleeps, unless the bell has rung since the last wait. One thread alone may wait on a bell. */
-void bell_wait(bell *own, double seconds);
+/* Sleeps, unless the bell has rung since the last wait. Returns whether it rang. One thread alone
+ * may wait on a bell. */
+bool bell_wait(bell *own, double seconds);
 
 #endif

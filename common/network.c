@@ -54,13 +54,18 @@ void network_hang_bells(network *net) {
   MPI_Win_shared_query(net->bell_memory, 0, &bytes, &(int){0}, &net->mail.bells);
 }
 
-/* Even with bells a nap is short, since some transports move data only while both ends poll. */
+/* Even with bells there are polls, since some transports move data only while both ends make them.
+ * Their gaps double from each ring, and grow with the crowd, so that together they cost little. */
 void network_nap(network *net, pace *wait, bool moved, double longest) {
-  double share = pace_nap(wait, moved, longest);
-  if (!network_bell(net))
-    sleep_for(share);
-  else if (!moved)
-    bell_wait(network_bell(net), MIN(MAX(8 * share, 500e-6), longest));
+  if (!network_bell(net)) {
+    sleep_for(pace_nap(wait, moved, longest));
+    return;
+  }
+  const double shortest = 500e-6, cheap_crowd = 16;
+  if (net->writers.index < 0) longest *= MAX(net->compute.count / cheap_crowd, 1);
+  double quiet = seconds_now() - wait->last_moved;
+  if (moved || bell_wait(network_bell(net), MIN(MAX(quiet, shortest), longest)))
+    *wait = pace_start();
 }
 
 bool network_receive(network *net, letter *out) {
