@@ -20,9 +20,10 @@ CONTIGUOUS = ("cdf5", "cdf2", "cdf1", "binary")
 STORAGES = ("netcdf4", "netcdf4 fast", "netcdf4 split", "hdf5", *CONTIGUOUS)
 
 # Those that traffic.c leaves alone: they are local, or carry none of the caller's bytes, or finish
-# a message that was counted when it was sent.
+# a message that was counted when it was sent. Only a job on one node has a window.
 UNCOUNTED = re.compile(
     r"MPI_(Abort|Init\w*|Finalized?|Query_thread|Get_count|Recv|Ibarrier"
+    r"|Win_(allocate_shared|shared_query|free|set_errhandler)"
     r"|Comm_(rank|size|dup|split|split_type|free|set_errhandler|c2f|f2c)|[A-Z_]+)"
 )
 
