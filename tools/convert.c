@@ -132,6 +132,12 @@ static int convert_member(conversion *job, const member *file, const char *draft
 
 static int convert_set(conversion *job, const char *draft, failure *why) {
   const manifest *old = &job->from.manifest;
+  const char *suffix = strrchr(basename(draft), '.');
+  if (suffix && job->from.count && is_one_of(suffix, ".nc .nc4 .h5 .hdf5 .bin"))
+    return FAIL(why, CAIRN_ERR_USAGE,
+                "%s is a set, and becomes a directory; name that without \"%s\", or for one file, "
+                "convert one state's, such as %s",
+                job->from.set, suffix, job->from.members->path);
   manifest listing = {.run = old->run, .clock = old->clock, .permanent = old->permanent};
   int code = mkdir(draft, 0777) ? FAIL_ERRNO(why, "%s: cannot create", draft) : CAIRN_OK;
   for (int n = 0; !code && n < job->from.count; n++)

@@ -259,6 +259,7 @@ def test_a_set_and_each_of_its_files_answer_to_the_manifest():
     assert_values("a.nc", {name: field.values for name, field in weather().items()})
     flip(NEWEST / "atmos.bin", 99)
     before = listing()
+    assert "atmos.bin" in refusal("convert", NEWEST, "b.nc")
     for path in (NEWEST, NEWEST / "atmos.bin"):
         assert '"temp"' in refusal("convert", path, "b", status=1)
     assert "directory of sets" in refusal("convert", "checkpoints", "b")
