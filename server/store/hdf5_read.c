@@ -124,23 +124,54 @@ static bool list_filters(hid_t creation, int size, unsigned *filters) {
   return count <= 2;
 }
 
+static int64_t chunk_bytes(const variable *stored) { return stored->strides[0] * stored->chunk[0]; }
+
+static location locate_chunk(reader *self, hid_t dataset, const unsigned *filters, int64_t bytes,
+                             const hsize_t *corner) {
+  location where = {0};
+  uint32_t skipped = 0;
+  where.address = hdf5_locate(&self->file, dataset, corner, &where.size, &skipped);
+  where.filters = (skipped & 1 ? 0 : filters[0]) | (skipped & 2 ? 0 : filters[1]);
+  bool fits = where.filters & DEFLATED ? where.size <= bytes + SMALL_CHUNK : where.size == bytes;
+  if (!fits) where.address = -1;
+  return where;
+}
+
+/* A piece of a split file has few of the chunks, and asking each piece for all would cost writers x
+ * chunks. HDF5 lists them in quadratic time, so this returns false where that would be slower. */
+static bool locate_few(reader *self, hid_t dataset, const unsigned *filters, const variable *stored,
+                       location *all) {
+  const int steps_in_a_miss = 100;
+  int64_t count = grid_count(stored->rank, stored->shape, stored->chunk);
+  hid_t space = H5Dget_space(dataset);
+  hsize_t held, corner[LENGTH(stored->shape)];
+  bool few = H5Dget_num_chunks(dataset, space, &held) >= 0 &&
+             (double)held * (double)held < (double)count * steps_in_a_miss;
+  for (hsize_t c = 0; few && c < held; c++) {
+    int64_t n = 0;
+    few = H5Dget_chunk_info(dataset, space, c, corner, NULL, NULL, NULL) >= 0;
+    for (int d = 0; few && d < stored->rank; d++)
+      if ((few = corner[d] < (hsize_t)stored->shape[d]))
+        n = n * divide_up(stored->shape[d], stored->chunk[d]) + corner[d] / stored->chunk[d];
+    if (few) all[n] = locate_chunk(self, dataset, filters, chunk_bytes(stored), corner);
+  }
+  H5Sclose(space);
+  return few;
+}
+
 static location *locate_chunks(reader *self, hid_t dataset, const unsigned *filters,
                                const variable *stored) {
   int64_t count = grid_count(stored->rank, stored->shape, stored->chunk);
-  int64_t bytes = stored->strides[0] * stored->chunk[0];
-  if (count > FEW_CHUNKS && bytes < SMALL_CHUNK) return NULL;
+  if (count > FEW_CHUNKS && chunk_bytes(stored) < SMALL_CHUNK) return NULL;
   location *all = NEW(location, count);
-  for (int64_t n = 0; n < count; n++) {
+  for (int64_t n = 0; n < count; n++) all[n].address = -1;
+  for (int64_t n = 0, misses = 0; n < count; n++) {
     int64_t start[LENGTH(stored->shape)], size[LENGTH(start)];
     hsize_t corner[LENGTH(start)];
-    uint32_t skipped = 0;
     grid_piece(stored->rank, stored->shape, stored->chunk, n, start, size);
     for (int d = 0; d < stored->rank; d++) corner[d] = start[d];
-    all[n].address = hdf5_locate(&self->file, dataset, corner, &all[n].size, &skipped);
-    all[n].filters = (skipped & 1 ? 0 : filters[0]) | (skipped & 2 ? 0 : filters[1]);
-    bool fits =
-        all[n].filters & DEFLATED ? all[n].size <= bytes + SMALL_CHUNK : all[n].size == bytes;
-    if (!fits) all[n].address = -1;
+    all[n] = locate_chunk(self, dataset, filters, chunk_bytes(stored), corner);
+    if (all[n].address < 0 && !misses++ && locate_few(self, dataset, filters, stored, all)) break;
   }
   return all;
 }
