@@ -106,8 +106,8 @@ static json_t *tell_file(const invocation *call, const dataset *file, bool liste
   phrase grid = describe_grid(file), time = describe_time(file);
   tell(call, "%s: %s", file->path, kind);
   if (file->piece_count) tell(call, " in %d pieces", file->piece_count);
-  tell(call, ", %s, %d fields, %d with checksums\n", size_format(file->size).text,
-       file->variable_count, checksums);
+  tell(call, ", %s, %d field%s, %d with checksums\n", size_format(file->size).text,
+       file->variable_count, file->variable_count == 1 ? "" : "s", checksums);
   if (file->unread) tell(call, "  not shown: %s\n", file->unread);
   if (*grid.text) tell(call, "  grid  %s\n", grid.text);
   if (*time.text) tell(call, "  time  %s\n", time.text);
