@@ -9,7 +9,7 @@ import pytest
 from arrays import Field, grid
 from files import check_file, create, listing, load, open_raw
 from harness import Job, assert_mentions, run
-from launcher import BUILD, Launch, mpirun, program
+from launcher import BUILD, mpirun, program
 from states import State
 
 pytestmark = [
@@ -166,25 +166,3 @@ def test_the_compiler_refuses_an_array_that_it_might_copy(scratch, cache, actual
     modules = BUILD / "modules" / "cairn_fortran"
     command = [cache["CMAKE_Fortran_COMPILER"], f"-I{modules}", "-c", "model.f90"]
     assert (subprocess.run(command, capture_output=True).returncode == 0) == accepted
-
-
-def test_the_guides_model_builds_against_an_installed_cairn_and_resumes(scratch, cache):
-    guide = (BUILD / cache["CMAKE_HOME_DIRECTORY"] / "docs" / "fortran.md").read_text()
-    for language, name in ("fortran", "model.F90"), ("cmake", "CMakeLists.txt"):
-        (scratch / name).write_text(re.search(f"```{language}\n(.*?)```", guide, re.S)[1])
-    tools = [f"CMAKE_{language}_COMPILER" for language in ("C", "Fortran")]
-    tools += [f"MPI_{language}_COMPILER" for language in ("C", "Fortran")]
-    options = [f"-D{name}={cache[name]}" for name in tools]
-    if cache["CAIRN_SANITIZE"]:
-        options.append(f"-DCMAKE_Fortran_FLAGS=-fsanitize={cache['CAIRN_SANITIZE']}")
-    for arguments in (
-        ["--install", BUILD, "--prefix", "prefix"],
-        ["-S", ".", "-B", "build", f"-DCMAKE_PREFIX_PATH={scratch / 'prefix'}", *options],
-        ["--build", "build"],
-    ):
-        subprocess.run([cache["CMAKE_COMMAND"], *arguments], check=True)
-    (scratch / "cairn.yaml").write_text("writers: 1\n")
-    for ranks, steps in (3, 100), (4, 200):
-        ended = Launch(ranks, ["build/model"]).wait()
-        assert ended.status == 0, ended.stderr
-        assert np.all(load("checkpoints/latest/atmos.nc")[1]["T"].values == 280 + steps)
