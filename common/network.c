@@ -8,7 +8,7 @@
 void network_open(network *net, MPI_Comm world) {
   *net = (network){.compute.index = -1, .writers.index = -1, .writers_comm = MPI_COMM_NULL};
   MPI_Comm_dup(world, &net->data);
-  /* No MPI result is checked anywhere, whatever handler the model has chosen for itself. */
+  /* MPI's results go unchecked, whatever handler the model has chosen for itself. */
   MPI_Comm_set_errhandler(net->data, MPI_ERRORS_ARE_FATAL);
   MPI_Comm_dup(net->data, &net->mail.comm);
   MPI_Comm_rank(net->data, &net->rank);
@@ -49,7 +49,12 @@ void network_hang_bells(network *net) {
   MPI_Comm_size(net->data, &size);
   MPI_Aint bytes = net->rank ? 0 : size * (MPI_Aint)sizeof(bell);
   bell *all;
-  MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, net->data, &all, &net->bell_memory);
+  /* A site may have chosen windows that cannot be shared, as Open MPI's osc=ucx does. */
+  MPI_Comm_set_errhandler(net->data, MPI_ERRORS_RETURN);
+  int refused =
+      MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, net->data, &all, &net->bell_memory);
+  MPI_Comm_set_errhandler(net->data, MPI_ERRORS_ARE_FATAL);
+  if (refused) return;
   if (bytes) memset(all, 0, bytes); /* a ring that this wipes out only lengthens one nap */
   MPI_Win_shared_query(net->bell_memory, 0, &bytes, &(int){0}, &net->mail.bells);
 }

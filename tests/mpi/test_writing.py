@@ -22,6 +22,14 @@ def test_a_number_of_writers_takes_the_last_ranks_and_keeps_the_order_of_the_res
     assert [result["model_size"] for result in found] == [3, 3, 3, 0, 0]
 
 
+@pytest.mark.skipif(os.cpu_count() > 16, reason="it takes more ranks than cores")
+def test_more_ranks_than_cores_run_on_an_mpi_that_cannot_share_memory():
+    job = Job(os.cpu_count(), writers=1)
+    atmos(job).add(weather()).write("atmos.nc")
+    run(job, mca={"osc": "^sm"})
+    check_file("atmos.nc", weather())
+
+
 def test_writers_follow_an_uneven_placement_on_nodes():
     nodes, fields = "00102011222", weather()
     cases = {"1 per node": "012", "2 per node": "001122", "1 node": "2222", "2 nodes": "1112222"}
