@@ -17,7 +17,7 @@ from runs import Model, steps_in
 
 MAKERS = re.compile(
     r"MPI_(I(?!nit|nfo|mprobe|probe)\w+|\w+_init|Comm_(dup|split|create|group)\w*|Type_(?!size)\w+"
-    r"|(Group|Op|Win|File|Info)_(?!set)\w+)"
+    r"|(Group|Op|Win|File|Info)_(?!set|shared_query)\w+)"
 )
 COUNTED = ("descriptors", "threads", "objects")
 

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static atomic_long requests_begun, requests_ended, objects; /* communicators and infos */
+static atomic_long requests_begun, requests_ended, objects; /* communicators, windows and infos */
 static int rank;
 
 static void *answer_for_ever(void *unused) {
@@ -108,4 +108,16 @@ int MPI_Info_create(MPI_Info *info) {
 int MPI_Info_free(MPI_Info *info) {
   objects--;
   return PMPI_Info_free(info);
+}
+
+int MPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void *base,
+                            MPI_Win *window) {
+  int code = PMPI_Win_allocate_shared(size, unit, info, comm, base, window);
+  objects += code == MPI_SUCCESS;
+  return code;
+}
+
+int MPI_Win_free(MPI_Win *window) {
+  objects--;
+  return PMPI_Win_free(window);
 }
