@@ -50,7 +50,7 @@ static char *simplify(const view *whole, const int64_t *strides, nest *out) {
 
 /* Copies a run of `width` to 2 * `width` bytes as two moves that may overlap, because a call to
  * memcpy costs more than the few values in a row of a small tile. */
-enum { ANY_WIDTH = 0, STREAMED = -1 };
+enum { ANY_WIDTH, STREAMED }; /* no run is moved in widths so small */
 INLINE void move(char *to, const char *from, int64_t run, int width) {
   if (width == STREAMED) {
     stream_bytes(to, from, run);

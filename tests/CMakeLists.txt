@@ -52,6 +52,8 @@ set(environment
   OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
   # The same for MPICH.
   MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 UCX_TLS=self,sm
+  # A test that limits the size of files limits gcov's too.
+  GCOV_ERROR_FILE=/dev/null
   # MPI's own leaks would drown any other; the unit tests keep the leak check.
   ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0 UBSAN_OPTIONS=print_stacktrace=1)
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
