@@ -217,9 +217,10 @@ def test_netcdf_4_is_read_as_netcdf_shows_it(oddity):
 
 
 def test_files_are_not_called_identical_while_a_dataset_goes_unread():
-    for path, value in (("a.h5", 1j), ("b.h5", 2j)):
+    for path, target in (("a.h5", "/"), ("b.h5", "real")):
         with h5py.File(path, "w") as file:
-            file["real"], file["complex"] = [1.0], [value]
-    assert_mentions(refusal("diff", "a.h5", "b.h5"), "complex", "--select")
+            file["real"] = [1.0]
+            file.create_dataset("pointer", (1,), h5py.ref_dtype)[0] = file[target].ref
+    assert_mentions(refusal("diff", "a.h5", "b.h5"), "pointer", "--select")
     cairn("diff", "a.h5", "b.h5", "--select", "real")
-    assert_mentions(cairn("verify", "a.h5"), '"complex" is not checked')
+    assert_mentions(cairn("verify", "a.h5"), '"pointer" is not checked')
