@@ -1,7 +1,8 @@
 # The cairn command, with the module that paints its plots, its man page and its completion.
 cairn_find(GD gdlib gd.h gd)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/plotting/paint\\.c$")
 add_executable(cairn_command ${sources})
 target_link_libraries(cairn_command PRIVATE cairn_objects ${CMAKE_DL_LIBS})
 set_target_properties(cairn_command PROPERTIES
@@ -10,7 +11,7 @@ install(TARGETS cairn_command)
 
 # The program finds the module by the same relative path in the build and once installed.
 set(from_program ../lib/cairn)
-add_library(cairn_painter MODULE painter/paint.c)
+add_library(cairn_painter MODULE plotting/paint.c)
 target_include_directories(cairn_painter PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(cairn_painter SYSTEM PRIVATE ${GD_INCLUDE_DIR})
 target_link_libraries(cairn_painter PRIVATE ${GD_LIBRARY} m)

@@ -2,8 +2,8 @@
 #include "config/mapl.h"
 #include "config/mapl_keys.h"
 #include "server/store/catalog.h"
-#include "tools/report.h"
-#include "tools/table.h"
+#include "tools/frame/report.h"
+#include "tools/frame/table.h"
 
 #include <stdlib.h>
 #include <string.h>

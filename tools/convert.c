@@ -1,8 +1,8 @@
 /* cairn convert: a file or a set, in another format and with the edits that are asked for. */
 #include "config/scan.h"
 #include "server/store/draft.h"
-#include "tools/progress.h"
-#include "tools/rewrite.h"
+#include "tools/frame/progress.h"
+#include "tools/writing/rewrite.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* cairn diff: pairs up the states and fields of two files or sets. */
-#include "tools/diff_report.h"
-#include "tools/shortlist.h"
-#include "tools/target.h"
+#include "tools/checking/diff_report.h"
+#include "tools/frame/shortlist.h"
+#include "tools/reading/target.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,12 +1,12 @@
 /* cairn inspect: what a file or a set holds. */
 #include "server/store/format.h"
-#include "tools/describe.h"
-#include "tools/numbers.h"
-#include "tools/report.h"
-#include "tools/shortlist.h"
-#include "tools/summary.h"
-#include "tools/table.h"
-#include "tools/target.h"
+#include "tools/frame/report.h"
+#include "tools/frame/shortlist.h"
+#include "tools/frame/table.h"
+#include "tools/reading/describe.h"
+#include "tools/reading/numbers.h"
+#include "tools/reading/summary.h"
+#include "tools/reading/target.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

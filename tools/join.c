@@ -1,7 +1,7 @@
 /* cairn join: MAPL's bands or faces, or FMS's pieces, into one file. */
 #include "common/values.h"
-#include "tools/pieces.h"
-#include "tools/progress.h"
+#include "tools/frame/progress.h"
+#include "tools/writing/pieces.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* cairn ls: the sets of a directory, and the one that a restore would take. */
-#include "tools/report.h"
-#include "tools/table.h"
-#include "tools/target.h"
+#include "tools/frame/report.h"
+#include "tools/frame/table.h"
+#include "tools/reading/target.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The cairn command: finds the subcommand, parses its options and runs it. It needs no mpirun. */
-#include "tools/help.h"
-#include "tools/progress.h"
+#include "tools/frame/help.h"
+#include "tools/frame/progress.h"
 
 #include <getopt.h>
 #include <signal.h>

@@ -1,11 +1,11 @@
-#include "tools/plan.h"
+#include "tools/planning/plan.h"
 
 #include "common/values.h"
 #include "config/keys.h"
 #include "config/times.h"
 #include "config/values.h"
 #include "server/store/format.h"
-#include "tools/report.h"
+#include "tools/frame/report.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,12 +1,12 @@
 /* cairn plot: finds the field and the level to draw. */
 #include "config/scan.h"
-#include "tools/describe.h"
-#include "tools/figure.h"
-#include "tools/numbers.h"
-#include "tools/output.h"
-#include "tools/report.h"
-#include "tools/shortlist.h"
-#include "tools/target.h"
+#include "tools/frame/output.h"
+#include "tools/frame/report.h"
+#include "tools/frame/shortlist.h"
+#include "tools/plotting/figure.h"
+#include "tools/reading/describe.h"
+#include "tools/reading/numbers.h"
+#include "tools/reading/target.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

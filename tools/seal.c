@@ -1,8 +1,8 @@
 /* cairn seal: makes the checksums agree with the values. Each file is replaced whole, by way of a
  * copy, so that an interrupted seal harms nothing and can be run again. */
 #include "server/store/format.h"
-#include "tools/output.h"
-#include "tools/relabel.h"
+#include "tools/checking/relabel.h"
+#include "tools/frame/output.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* cairn split: one file into MAPL's bands or faces, or FMS's pieces. */
 #include "config/scan.h"
-#include "tools/pieces.h"
-#include "tools/progress.h"
+#include "tools/frame/progress.h"
+#include "tools/writing/pieces.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* cairn verify: names each damaged file and field. */
-#include "tools/tally.h"
+#include "tools/checking/tally.h"
 
 #include <stdlib.h>
 

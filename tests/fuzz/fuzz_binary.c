@@ -2,8 +2,8 @@
  * choose a layout and a sound file for it. The rest are XORed into that file, so that the fuzzer
  * starts inside the reader instead of at its first check. */
 #include "server/store/binary.h"
-#include "tools/dataset.h"
-#include "tools/layout.h"
+#include "tools/reading/dataset.h"
+#include "tools/reading/layout.h"
 
 #include <assert.h>
 #include <stdlib.h>

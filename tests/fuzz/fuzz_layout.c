@@ -1,7 +1,7 @@
 /* A libFuzzer target for bin2nc layouts; tests/fuzz/run builds and runs it. What loads is then laid
  * out as a file. */
 #include "server/store/binary.h"
-#include "tools/layout.h"
+#include "tools/reading/layout.h"
 
 #include <assert.h>
 #include <string.h>

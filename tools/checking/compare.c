@@ -1,0 +1,187 @@
+#include "tools/checking/compare.h"
+
+#include "common/values.h"
+#include "tools/checking/twins.h"
+#include "tools/reading/numbers.h"
+#include "tools/reading/visit.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int squeeze(const dataset_variable *values, int64_t *lengths) {
+  int rank = 0;
+  for (int d = 0; d < values->rank; d++)
+    if (values->shape[d] != 1) lengths[rank++] = values->shape[d];
+  return rank;
+}
+
+bool shapes_agree(const comparison *pair) {
+  int64_t a[MAX_DIMS], b[MAX_DIMS];
+  int rank = squeeze(compared(pair, 0), a);
+  return rank == squeeze(compared(pair, 1), b) && !memcmp(a, b, rank * sizeof *a);
+}
+
+bool types_equal(const dataset_type *a, const dataset_type *b) {
+  return a->plain == b->plain && (a->plain ? a->type == b->type : !strcmp(a->name, b->name));
+}
+
+bool types_comparable(const comparison *pair) {
+  const dataset_type *a = &compared(pair, 0)->type, *b = &compared(pair, 1)->type;
+  return types_equal(a, b) || (is_numeric(a) && is_numeric(b));
+}
+
+/* The same stretch of both variables. */
+typedef struct {
+  const char *values[2];
+  cairn_type types[2];
+  int sizes[2];
+  bool numeric, bitwise;
+  tolerance allowed;
+} stretch;
+
+static const char *value_at(const stretch *both, int side, int64_t n) {
+  return both->values[side] + n * both->sizes[side];
+}
+
+static bool same_bits(const stretch *both, int64_t first, int64_t count) {
+  return both->types[0] == both->types[1] &&
+         !memcmp(value_at(both, 0, first), value_at(both, 1, first), count * both->sizes[0]);
+}
+
+/* What a subtraction cannot settle. Returns the gap, or -1 if the values agree. */
+static double judge_exactly(const stretch *both, int64_t n) {
+  if (same_bits(both, n, 1)) return -1;
+  if (!both->numeric) return 0;
+  long double a = number_exact(value_at(both, 0, n), both->types[0]);
+  long double b = number_exact(value_at(both, 1, n), both->types[1]);
+  if (a == b || (isnan(a) && isnan(b))) return both->bitwise ? 0 : -1;
+  if (!isfinite(a) || !isfinite(b)) return INFINITY;
+  long double gap = fabsl(a - b), size = MAX(fabsl(a), fabsl(b));
+  return gap > both->allowed.absolute + both->allowed.relative * size ? (double)gap : -1;
+}
+
+static void compare_block(const stretch *both, int64_t first, int count, difference *found) {
+  double a[NUMBER_BLOCK], b[NUMBER_BLOCK];
+  numbers_load(a, value_at(both, 0, first), both->types[0], count);
+  numbers_load(b, value_at(both, 1, first), both->types[1], count);
+  /* Past this size a double may not be the integer that it was made from. */
+  bool reals = MIN(both->types[0], both->types[1]) >= CAIRN_F32;
+  double limit = !both->numeric ? 0 : reals ? INFINITY : 0x1p53;
+  const tolerance allowed = both->allowed;
+  difference so_far = *found;
+  for (int n = 0; n < count; n++) {
+    double gap = fabs(a[n] - b[n]), size = MAX(fabs(a[n]), fabs(b[n]));
+    if (!(gap < limit && size < limit) || (size == 0 && signbit(a[n]) != signbit(b[n])))
+      gap = judge_exactly(both, first + n);
+    else if (gap <= allowed.absolute + allowed.relative * size)
+      continue;
+    so_far.count += gap >= 0;
+    if (gap > so_far.largest) so_far.largest = gap, so_far.at = first + n;
+  }
+  *found = so_far;
+}
+
+static difference compare_stretch(const stretch *both, int64_t count) {
+  difference found = {.largest = -1};
+  for (int64_t first = 0; first < count; first += NUMBER_BLOCK) {
+    int length = (int)MIN(NUMBER_BLOCK, count - first);
+    if (!same_bits(both, first, length)) compare_block(both, first, length, &found);
+  }
+  for (int side = 0; found.count && side < 2; side++)
+    found.values[side] = number_exact(value_at(both, side, found.at), both->types[side]);
+  return found;
+}
+
+box box_in(const dataset_variable *to, const dataset_variable *from, const box *part) {
+  box out = {.rank = to->rank};
+  for (int d = 0, s = 0; d < to->rank; d++) {
+    out.count[d] = 1;
+    if (to->shape[d] == 1) continue;
+    while (from->shape[s] == 1) s++;
+    out.start[d] = part->start[s];
+    out.count[d] = part->count[s++];
+  }
+  return out;
+}
+
+static int64_t place_in_variable(const dataset_variable *values, const box *part, int64_t within) {
+  int64_t at = 0, stride = 1;
+  for (int d = part->rank - 1; d >= 0; within /= part->count[d], stride *= values->shape[d--])
+    at += (part->start[d] + within % part->count[d]) * stride;
+  return at;
+}
+
+/* Whichever thread comes first, the result is the same. */
+static void merge(difference *all, const difference *some) {
+  int64_t count = all->count + some->count;
+  if (!all->count || some->largest > all->largest ||
+      (some->largest == all->largest && some->at < all->at))
+    *all = *some;
+  all->count = count;
+}
+
+typedef struct {
+  disk_file disks[2];
+  /* While boxes differ, looking at their stored bytes first would only read them twice. */
+  atomic_bool diverged;
+} shortcut;
+
+static int compare_box(const visit *here, failure *why) {
+  comparison *pair = here->item->context;
+  shortcut *quick = here->shared;
+  if (!atomic_load(&quick->diverged) &&
+      stored_bytes_equal(pair, quick->disks, &here->box, here->spaces))
+    return CAIRN_OK;
+  const dataset_variable *lead = &here->item->file->variables[here->item->variable];
+  stretch both = {.numeric = is_numeric(&lead->type), .allowed = pair->allowed};
+  for (int side = 0; side < 2; side++) {
+    box part = box_in(compared(pair, side), lead, &here->box);
+    both.types[side] = compared(pair, side)->type.type;
+    both.sizes[side] = type_size(both.types[side]);
+    TRY(dataset_read(pair->files[side], pair->variables[side], &part, &here->spaces[side],
+                     &both.values[side], NULL, why));
+  }
+  both.bitwise = !pair->allowed.given && both.types[0] == both.types[1];
+  int64_t count = shape_volume(here->box.rank, here->box.count);
+  bool same = same_bits(&both, 0, count);
+  atomic_store(&quick->diverged, !same);
+  if (same) return CAIRN_OK;
+  difference found = compare_stretch(&both, count);
+  if (!found.count) return CAIRN_OK;
+  found.at = place_in_variable(lead, &here->box, found.at);
+  pthread_mutex_lock(here->lock);
+  merge(&pair->found, &found);
+  pthread_mutex_unlock(here->lock);
+  return CAIRN_OK;
+}
+
+/* Whose boxes to follow. The wider type's fit both buffers, and a compressed file's spare it from
+ * inflating a chunk twice. */
+static int leading_side(const comparison *pair) {
+  const dataset_variable *a = compared(pair, 0), *b = compared(pair, 1);
+  int wider = type_size(b->type.type) - type_size(a->type.type);
+  return wider ? wider > 0 : !is_filtered(pair->files[0], pair->variables[0]);
+}
+
+int compare_all(comparison *pairs, int count, failure *why) {
+  visit_item *items = NEW(visit_item, count);
+  int used = 0;
+  for (comparison *pair = pairs; pair < pairs + count; pair++) {
+    int side = leading_side(pair);
+    if (shapes_agree(pair) && types_comparable(pair))
+      items[used++] =
+          (visit_item){pair->files[side], pair->variables[side], pair, pair->files[!side]};
+  }
+  shortcut quick = {0};
+  for (int side = 0; used && side < 2; side++) {
+    const char *path = pairs->files[side]->path; /* a split file's fails, and so has no shortcut */
+    if (!disk_open(&quick.disks[side], path, DISK_READ, why))
+      disk_expect_reads(&quick.disks[side], path);
+  }
+  int code = visit_all(items, used, compare_box, &quick, why);
+  for (int side = 0; side < 2; side++) disk_close(&quick.disks[side]);
+  free(items);
+  return code;
+}

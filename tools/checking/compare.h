@@ -1,0 +1,45 @@
+/* Compares the values of two variables, which may differ in type and in how they are stored. */
+#ifndef TOOLS_COMPARE_H
+#define TOOLS_COMPARE_H
+
+#include "tools/reading/dataset.h"
+
+/* Values agree if |a - b| <= absolute + relative * max(|a|, |b|), or both are NaN. */
+typedef struct {
+  bool given; /* if not, values of one type must agree in every bit */
+  double absolute, relative;
+} tolerance;
+
+typedef struct {
+  int64_t count;
+  /* The first of the largest. It is infinite where only one value is NaN. */
+  double largest;
+  int64_t at; /* in row-major order */
+  long double values[2];
+} difference;
+
+typedef struct {
+  const dataset *files[2];
+  int variables[2];
+  tolerance allowed;
+  difference found;
+} comparison;
+
+static inline const dataset_variable *compared(const comparison *pair, int side) {
+  return &pair->files[side]->variables[pair->variables[side]];
+}
+
+/* Dimensions of length 1 do not count, as in a restore. */
+bool shapes_agree(const comparison *pair);
+/* A box of one variable, as a box of another whose shape agrees. */
+box box_in(const dataset_variable *to, const dataset_variable *from, const box *part);
+
+bool types_equal(const dataset_type *a, const dataset_type *b);
+/* They are equal, or both are numbers. */
+bool types_comparable(const comparison *pair);
+
+/* Fills in `found` of each pair whose shapes agree and whose types are comparable. All are of the
+ * same two files. */
+int compare_all(comparison *pairs, int count, failure *why);
+
+#endif

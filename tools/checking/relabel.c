@@ -1,0 +1,89 @@
+#include "tools/checking/relabel.h"
+
+#include "tools/frame/progress.h"
+
+#include <hdf5.h>
+#include <hdf5_hl.h>
+#include <netcdf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+
+enum { COPY_STEP = 64 << 20 };
+
+bool needs_label(const tally *sums, int variable) {
+  const dataset_variable *values = &sums->file.variables[variable];
+  return values->summable &&
+         (!values->has_crc || variable_differs(values, sums->sums[variable].crc));
+}
+
+static checksum_label label_of(const tally *sums, int variable) {
+  const dataset_variable *values = &sums->file.variables[variable];
+  return checksum_format(sums->sums[variable].crc, values->type.type, values->rank, values->shape);
+}
+
+static int put_netcdf_label(int file, const tally *sums, int variable) {
+  const dataset_variable *values = &sums->file.variables[variable];
+  checksum_label label = label_of(sums, variable);
+  int group = file, id;
+  if (values->group) TRY(nc_inq_grp_full_ncid(file, sums->file.groups[values->group].path, &group));
+  TRY(nc_inq_varid(group, basename(values->name), &id));
+  return nc_put_att_text(group, id, CHECKSUM_ATTRIBUTE, strlen(label.text), label.text);
+}
+
+static int put_netcdf_labels(const tally *sums, const char *path, failure *why) {
+  int file, result = nc_open(path, NC_WRITE, &file);
+  if (result) return FAIL(why, CAIRN_ERR_IO, "cannot change it: %s", nc_strerror(result));
+  result = nc_redef(file);
+  for (int v = 0; !result && v < sums->file.variable_count; v++)
+    if (needs_label(sums, v)) result = put_netcdf_label(file, sums, v);
+  int closed = nc_close(file);
+  if (!result && !closed) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_IO, "cannot change it: %s", nc_strerror(result ? result : closed));
+}
+
+/* netCDF-C refuses to change most HDF5 files, and would add its own objects to the rest. */
+static int put_hdf5_labels(const tally *sums, const char *path, failure *why) {
+  hid_t file = H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT);
+  bool failed = file < 0;
+  for (int v = 0; !failed && v < sums->file.variable_count; v++)
+    failed = needs_label(sums, v) &&
+             H5LTset_attribute_string(file, sums->file.variables[v].name, CHECKSUM_ATTRIBUTE,
+                                      label_of(sums, v).text) < 0;
+  if (file >= 0) failed |= H5Fclose(file) < 0;
+  return failed ? FAIL(why, CAIRN_ERR_IO, "HDF5 cannot change it; check the free space") : CAIRN_OK;
+}
+
+static int copy_file(const disk_file *from, const disk_file *to, failure *why) {
+  for (off_t at = 0; at < from->size;) {
+    ssize_t copied = sendfile(to->buffered, from->buffered, &at, MIN(from->size - at, COPY_STEP));
+    if (copied <= 0) return FAIL_ERRNO(why, "cannot copy it");
+    progress_add(copied);
+  }
+  return CAIRN_OK;
+}
+
+static int fill_copy(const tally *sums, const disk_file *from, const disk_file *to,
+                     const char *path, failure *why) {
+  struct stat original;
+  if (fstat(from->buffered, &original) || fchmod(to->buffered, original.st_mode | S_IWUSR))
+    return FAIL_ERRNO(why, "cannot copy its permissions");
+  TRY(copy_file(from, to, why));
+  TRY((sums->file.format == FORMAT_HDF5 ? put_hdf5_labels : put_netcdf_labels)(sums, path, why));
+  return fchmod(to->buffered, original.st_mode) ? FAIL_ERRNO(why, "cannot copy its permissions")
+                                                : CAIRN_OK;
+}
+
+int write_labelled_copy(const tally *sums, const char *path, failure *why) {
+  disk_file from, to = {0};
+  int code = disk_open(&from, sums->file.path, DISK_READ, why);
+  if (!code) code = disk_open(&to, path, DISK_CREATE, why);
+  progress_begin(path, from.size);
+  if (!code) code = fill_copy(sums, &from, &to, path, why);
+  if (!code) code = disk_sync_and_close(&to, why);
+  progress_end();
+  disk_close(&from);
+  disk_close(&to);
+  return code;
+}

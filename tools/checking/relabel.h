@@ -1,0 +1,14 @@
+/* Writes checksums into a file that exists. */
+#ifndef TOOLS_RELABEL_H
+#define TOOLS_RELABEL_H
+
+#include "tools/checking/tally.h"
+
+/* Whether the variable can have a checksum, and lacks the right one. */
+bool needs_label(const tally *sums, int variable);
+
+/* Copies the file to a new one, with the same permissions, and gives that the labels it needs.
+ * Errors are bare. */
+int write_labelled_copy(const tally *sums, const char *path, failure *why);
+
+#endif

@@ -1,0 +1,66 @@
+#include "tools/checking/tally.h"
+
+#include "tools/reading/visit.h"
+
+#include <stdlib.h>
+
+/* Damage to one field must not hide damage to the next. */
+static int sum_box(const visit *here, failure *why) {
+  const visit_item *item = here->item;
+  field_sum *sum = item->context;
+  uint32_t share = 0;
+  const char *values;
+  int code = dataset_read(item->file, item->variable, &here->box, here->spaces, &values,
+                          item->file->variables[item->variable].summable ? &share : NULL, why);
+  if (code && code != CAIRN_ERR_DAMAGED) return code;
+  pthread_mutex_lock(here->lock);
+  sum->crc ^= share;
+  if (code && !sum->unreadable) sum->unreadable = text_copy(why->message);
+  pthread_mutex_unlock(here->lock);
+  return CAIRN_OK;
+}
+
+int tally_file(tally *out, const member *file, const char *layout, failure *why) {
+  *out = (tally){.listed = file->listed};
+  TRY(member_open(&out->file, file, (dataset_options){.layout = layout, .values_only = true}, why));
+  int count = out->file.variable_count;
+  out->sums = NEW(field_sum, count);
+  visit_item *items = NEW(visit_item, count);
+  for (int v = 0; v < count; v++) items[v] = (visit_item){&out->file, v, &out->sums[v], NULL};
+  int code = visit_all(items, count, sum_box, NULL, why);
+  free(items);
+  return code;
+}
+
+void tally_free(tally *sums) {
+  for (int v = 0; sums->sums && v < sums->file.variable_count; v++) free(sums->sums[v].unreadable);
+  free(sums->sums);
+  dataset_close(&sums->file);
+  *sums = (tally){0};
+}
+
+static void announce(const invocation *call, const tally *sums, const char *name,
+                     const char *verdict, json_t *found) {
+  tell(call, "%s: field \"%s\" %s\n", sums->file.path, name, verdict);
+  json_array_append_new(found, report_text(name));
+}
+
+json_t *tally_compare(const invocation *call, const tally *sums, const char *verdict) {
+  const dataset *file = &sums->file;
+  json_t *found = json_array();
+  for (int v = 0; v < file->variable_count; v++) {
+    if (sums->sums[v].unreadable) {
+      tell(call, "%s\n", sums->sums[v].unreadable);
+      json_array_append_new(found, report_text(file->variables[v].name));
+    } else if (!sums->listed && variable_differs(&file->variables[v], sums->sums[v].crc)) {
+      announce(call, sums, file->variables[v].name, verdict, found);
+    }
+  }
+  for (int n = 0; sums->listed && n < sums->listed->field_count; n++) {
+    const listed_field *listed = &sums->listed->fields[n];
+    int v = dataset_find(file, listed->name);
+    if (v < 0 || (!sums->sums[v].unreadable && sums->sums[v].crc != listed->crc))
+      announce(call, sums, listed->name, v < 0 ? "is gone" : verdict, found);
+  }
+  return found;
+}

@@ -1,0 +1,158 @@
+#include "tools/frame/output.h"
+
+#include "common/memory.h"
+#include "common/system.h"
+#include "server/store/named.h"
+#include "tools/frame/progress.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Held while names change, so that a signal comes before all of them or after. */
+static pthread_mutex_t naming = PTHREAD_MUTEX_INITIALIZER;
+static output *unfinished;
+static sigset_t endings;
+
+/* nohup must keep its meaning. This runs before the libraries start, since UCX, which some MPIs
+ * load, replaces the ignoring of SIGHUP with a handler. */
+static void choose_endings(void) {
+  static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+  sigemptyset(&endings);
+  for (int n = 0; n < LENGTH(numbers); n++) {
+    struct sigaction inherited;
+    sigaction(numbers[n], NULL, &inherited);
+    if (inherited.sa_handler != SIG_IGN) sigaddset(&endings, numbers[n]);
+  }
+}
+__attribute__((section(".preinit_array"), used)) static void (*at_start)(void) = choose_endings;
+
+/* Retiring renames the stage first, so a writer that is still running can add nothing to it. */
+static void remove_stages(const output *out) {
+  for (int n = 0; n < out->count; n++)
+    if (out->entries[n].stage) path_retire(out->entries[n].stage, &(failure){0});
+}
+
+static void *await_ending(void *unused) {
+  int number;
+  sigwait(&endings, &number);
+  pthread_mutex_lock(&naming);
+  progress_end();
+  if (unfinished) remove_stages(unfinished);
+  signal(number, SIG_DFL); /* in place of a library's handler */
+  pthread_sigmask(SIG_UNBLOCK, &endings, NULL);
+  raise(number); /* so that a shell's loop stops too */
+  return unused;
+}
+
+/* Removing a directory is too much for a signal handler, so a thread waits for the signals. */
+static int watch_endings(failure *why) {
+  static bool watching;
+  if (watching) return CAIRN_OK;
+  pthread_t thread;
+  TRY(thread_start(&thread, await_ending, NULL, why));
+  pthread_detach(thread);
+  pthread_sigmask(SIG_BLOCK, &endings, NULL);
+  watching = true;
+  return CAIRN_OK;
+}
+
+static bool share_directory(const char *a, const char *b) {
+  char *first = path_parent(a), *second = path_parent(b);
+  bool same = !strcmp(first, second);
+  free(first);
+  free(second);
+  return same;
+}
+
+static int add_entry(output *out, const char *path, failure *why) {
+  output_entry *entry = APPEND(out->entries, out->count);
+  entry->path = text_copy(path);
+  for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--) entry->path[end - 1] = 0;
+  if (path_exists(entry->path) && !out->force)
+    return FAIL(why, CAIRN_ERR_CONFLICT, "%s exists; give --force to replace it", path);
+  TRY(named_check(entry->path, true, why));
+  if (out->count == 1 || !share_directory(entry[-1].path, entry->path)) {
+    token job = token_new();
+    entry->stage = named_begin(entry->path, &job);
+    if (mkdir(entry->stage, 0777)) return FAIL_ERRNO(why, "%s: cannot create", path);
+  }
+  char *stage = entry->stage ? text_copy(entry->stage) : path_parent(entry[-1].draft);
+  entry->draft = path_join(stage, basename(entry->path));
+  free(stage);
+  return CAIRN_OK;
+}
+
+int output_add(output *out, const char *path, const char **draft, failure *why) {
+  if (!*path) return FAIL(why, CAIRN_ERR_USAGE, "the output's name is empty");
+  TRY(watch_endings(why));
+  pthread_mutex_lock(&naming);
+  unfinished = out;
+  int code = add_entry(out, path, why);
+  *draft = out->entries[out->count - 1].draft;
+  pthread_mutex_unlock(&naming);
+  return code;
+}
+
+/* Returns errno. EINVAL: this filesystem has no such thing as syncing a directory. */
+static int sync_entry(const char *path, const struct stat *status, int kind, struct FTW *depth) {
+  (void)status, (void)depth;
+  if (kind == FTW_SL) return 0;
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return errno;
+  int error = fsync(descriptor) && !(kind == FTW_DP && errno == EINVAL) ? errno : 0;
+  close(descriptor);
+  return error;
+}
+
+static int sync_drafts(const output *out, failure *why) {
+  for (int n = 0; n < out->count; n++) {
+    int error = nftw(out->entries[n].draft, sync_entry, 4, FTW_DEPTH | FTW_PHYS);
+    if (error > 0) errno = error;
+    if (error) return FAIL_ERRNO(why, "%s: cannot sync", out->entries[n].path);
+  }
+  return CAIRN_OK;
+}
+
+static int publish(const output *out, failure *why) {
+  for (int n = 0; n < out->count; n++)
+    TRY(named_publish(out->entries[n].draft, out->entries[n].path, out->force, why));
+  int code = CAIRN_OK;
+  for (int n = 0; !code && n < out->count; n++) {
+    if (!out->entries[n].stage) continue;
+    char *directory = path_parent(out->entries[n].path);
+    code = directory_sync(directory, why);
+    free(directory);
+  }
+  return code;
+}
+
+static void hide_draft(const output_entry *entry, failure *why) {
+  const char *found = entry->draft ? strstr(why->message, entry->draft) : NULL;
+  if (found)
+    failure_set(why, why->code, "%.*s%s%s", (int)(found - why->message), why->message, entry->path,
+                found + strlen(entry->draft));
+}
+
+int output_finish(output *out, int code, failure *why) {
+  if (!code) code = sync_drafts(out, why);
+  pthread_mutex_lock(&naming);
+  if (!code) code = publish(out, why);
+  remove_stages(out);
+  unfinished = NULL;
+  pthread_mutex_unlock(&naming);
+  for (int n = 0; n < out->count; n++) {
+    if (code) hide_draft(&out->entries[n], why);
+    free(out->entries[n].path);
+    free(out->entries[n].draft);
+    free(out->entries[n].stage);
+  }
+  free(out->entries);
+  *out = (output){.force = out->force};
+  return code;
+}

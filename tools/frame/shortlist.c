@@ -1,0 +1,54 @@
+#include "tools/frame/shortlist.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+shortlist shortlist_make(const invocation *call) {
+  shortlist chosen = {option_words(call, "select"), option_words(call, "drop"), NULL};
+  if (option_given(call, "select") && !chosen.wanted.count)
+    *APPEND_POINTER(chosen.wanted.items, chosen.wanted.count) = text_copy("");
+  chosen.matched = NEW(bool, chosen.wanted.count + chosen.dropped.count);
+  return chosen;
+}
+
+/* A name may itself hold brackets. */
+static bool matches(const char *pattern, const char *field) {
+  return !strcmp(pattern, field) || !fnmatch(pattern, field, 0);
+}
+
+bool shortlist_has(shortlist *chosen, const char *field) {
+  bool has = !chosen->wanted.count;
+  for (int n = 0; n < chosen->wanted.count; n++)
+    if (matches(chosen->wanted.items[n], field)) has = chosen->matched[n] = true;
+  bool *dropped = chosen->matched + chosen->wanted.count;
+  for (int n = 0; n < chosen->dropped.count; n++)
+    dropped[n] |= matches(chosen->dropped.items[n], field);
+  return has && !shortlist_drops(chosen, field);
+}
+
+bool shortlist_drops(const shortlist *chosen, const char *field) {
+  for (int n = 0; n < chosen->dropped.count; n++)
+    if (matches(chosen->dropped.items[n], field)) return true;
+  return false;
+}
+
+int shortlist_check(const shortlist *chosen, const char *path, failure *why) {
+  for (int n = 0; n < chosen->wanted.count; n++)
+    if (!chosen->matched[n]) return refuse_field(path, chosen->wanted.items[n], why);
+  for (int n = 0; n < chosen->dropped.count; n++)
+    if (!chosen->matched[chosen->wanted.count + n])
+      return refuse_field(path, chosen->dropped.items[n], why);
+  return CAIRN_OK;
+}
+
+void shortlist_free(shortlist *chosen) {
+  word_list_free(&chosen->wanted);
+  word_list_free(&chosen->dropped);
+  free(chosen->matched);
+}
+
+int refuse_field(const char *path, const char *field, failure *why) {
+  return FAIL(why, CAIRN_ERR_USAGE, "%s has no field \"%s\"; `cairn inspect` lists them", path,
+              field);
+}

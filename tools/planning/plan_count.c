@@ -1,0 +1,161 @@
+/* Cuts every rank's tiles and walks every writer's chunks, as a job would, and counts. */
+#include "common/band.h"
+#include "common/values.h"
+#include "server/store/stripes.h"
+#include "server/window.h"
+#include "tools/planning/plan.h"
+
+#include <stdlib.h>
+
+/* The ranks that send parts of one cell. */
+typedef struct {
+  int *ranks, count;
+  int64_t listed; /* indices that its writer must keep */
+  int64_t window; /* the last that it was met in */
+} senders;
+
+typedef struct {
+  const model *job;
+  const plan *plan;
+  senders **cells;                /* by slab, then cell */
+  int64_t window;                 /* counted over all writers, from 1 */
+  int64_t *last_window, *writers; /* by rank: when it last sent, and to how many writers */
+} census;
+
+/* Returns the size of the rank's snapshot. `depths` has the bytes of one element, by slab. */
+static int64_t add_rank(census *all, int rank, const int64_t *depths, selection *block) {
+  parts cut = {0};
+  model_block(all->job, rank, block);
+  for (int s = 0; s < all->plan->slab_count; s++)
+    if (model_sends(all->job, &all->plan->slabs[s], rank)) tile_cut(all->plan, s, block, 0, &cut);
+  int64_t bytes = 0;
+  for (const part *one = cut.items; one < cut.items + cut.count; one++) {
+    const slab *layer = &all->plan->slabs[one->slab];
+    senders *cell = &all->cells[one->slab][one->cell];
+    *APPEND(cell->ranks, cell->count) = rank;
+    for (int a = 0; a < layer->axis_count; a++)
+      if (block[layer->axes[a].dim].global) cell->listed += one->count[a];
+    bytes += one->elements * depths[one->slab];
+  }
+  for (int d = 0; d < all->job->schema.dim_count; d++) selection_free(&block[d]);
+  free(cut.items);
+  return bytes;
+}
+
+static int64_t add_ranks(census *all) {
+  const schema *state = all->plan->schema;
+  int64_t *depths = NEW(int64_t, all->plan->slab_count), largest = 0;
+  for (int f = 0; f < state->field_count; f++)
+    depths[all->plan->fields[f].slab] +=
+        shape_volume(all->plan->fields[f].layer_rank, state->fields[f].shape) *
+        type_size(state->fields[f].type);
+  selection *block = NEW(selection, state->dim_count);
+  for (int rank = 0; rank < model_ranks(all->job); rank++) {
+    int64_t bytes = add_rank(all, rank, depths, block);
+    largest = MAX(largest, bytes);
+  }
+  free(block);
+  free(depths);
+  return largest;
+}
+
+/* One writer, part of the way through its chunks. */
+typedef struct {
+  writer_load load;
+  int64_t first_window;
+  int64_t unit, joined; /* of stripes: a whole write, and how much of the next is held back */
+  int64_t batches, extents[WINDOW_COUNT];
+} tour;
+
+static void meet_cell(census *all, tour *so_far, senders *cell) {
+  if (cell->window == all->window) return;
+  if (cell->window < so_far->first_window)
+    so_far->load.memory += cell->count * sizeof(claim) + cell->listed * sizeof(int32_t);
+  cell->window = all->window;
+  for (const int *rank = cell->ranks; rank < cell->ranks + cell->count; rank++) {
+    bool is_new = all->last_window[*rank] < so_far->first_window;
+    so_far->load.peers += is_new;
+    all->writers[*rank] += is_new;
+    so_far->load.messages += all->last_window[*rank] != all->window;
+    all->last_window[*rank] = all->window;
+  }
+}
+
+static void add_writes(writer_load *load, int64_t count, int64_t size) {
+  if (!size) return;
+  load->smallest_write = load->writes ? MIN(load->smallest_write, size) : size;
+  load->largest_write = MAX(load->largest_write, size);
+  load->writes += count;
+  load->written += count * size;
+}
+
+static void add_batch(tour *so_far, int64_t size) {
+  int64_t unit = so_far->unit, head = so_far->joined ? MIN(unit - so_far->joined, size) : 0;
+  int64_t tail = unit ? (size - head) % unit : 0;
+  if (head && so_far->joined + head == unit) add_writes(&so_far->load, 1, unit);
+  add_writes(&so_far->load, 1, size - head - tail);
+  if (unit) so_far->joined = (so_far->joined + size) % unit;
+}
+
+static void add_chunk(tour *so_far, const walk *chunk) {
+  const schema *state = chunk->plan->schema;
+  const field *values = &state->fields[chunk->field];
+  int size = type_size(values->type);
+  int64_t bytes = shape_volume(values->rank, chunk->box.count) * size, strides[MAX_DIMS], run;
+  so_far->load.bytes += bytes;
+  if (!format_of(state)->contiguous) return;
+  shape_strides(values->rank, values->shape, size, strides);
+  box_runs(&chunk->box, size, strides, strides, &run);
+  add_writes(&so_far->load, bytes / run, run);
+}
+
+static int64_t buffer_bytes(const census *all, const tour *whole) {
+  const schema *state = all->plan->schema;
+  int64_t windows = 0, threads = server_disk_threads(all->job->writer_memory);
+  for (int n = 0; n < WINDOW_COUNT; n++) windows += whole->extents[n];
+  bool two = state->storage.compression || format_of(state)->contiguous;
+  int64_t each = (1 + two) * (BATCH_BYTES + READ_SLACK) + whole->unit;
+  return (1 + sink_stages(state)) * windows + MIN(threads, whole->batches) * each;
+}
+
+static writer_load count_writer(census *all, int writer) {
+  tour so_far = {.first_window = all->window + 1,
+                 .unit = stripe_write_bytes(stripe_for(all->plan, 0))};
+  walk chunk = walk_start(all->plan, writer, NULL);
+  for (walk_next(&chunk); !walk_ended(&chunk); so_far.batches++) {
+    walk first = chunk;
+    all->window = so_far.first_window + first.window;
+    for (; !walk_ended(&chunk) && chunk.batch == first.batch; walk_next(&chunk)) {
+      meet_cell(all, &so_far, &all->cells[all->plan->fields[chunk.field].slab][chunk.cell]);
+      add_chunk(&so_far, &chunk);
+    }
+    if (!format_of(all->plan->schema)->contiguous) add_batch(&so_far, chunk.offset - first.offset);
+    int64_t *extent = &so_far.extents[first.window % WINDOW_COUNT];
+    *extent = MAX(*extent, chunk.offset - first.window_offset);
+  }
+  add_writes(&so_far.load, 1, so_far.joined);
+  so_far.load.memory += buffer_bytes(all, &so_far);
+  return so_far.load;
+}
+
+workload workload_count(const model *job, const plan *cuts) {
+  census all = {.job = job,
+                .plan = cuts,
+                .cells = NEW(senders *, cuts->slab_count),
+                .last_window = NEW(int64_t, model_ranks(job)),
+                .writers = NEW(int64_t, model_ranks(job))};
+  for (int s = 0; s < cuts->slab_count; s++) all.cells[s] = NEW(senders, cuts->slabs[s].cell_count);
+  workload out = {.writers = NEW(writer_load, cuts->writer_count),
+                  .largest_snapshot = add_ranks(&all)};
+  for (int w = 0; w < cuts->writer_count; w++) out.writers[w] = count_writer(&all, w);
+  for (int rank = 0; rank < model_ranks(job); rank++)
+    out.most_writers = MAX(out.most_writers, all.writers[rank]);
+  for (int s = 0; s < cuts->slab_count; s++) {
+    for (int64_t c = 0; c < cuts->slabs[s].cell_count; c++) free(all.cells[s][c].ranks);
+    free(all.cells[s]);
+  }
+  free(all.cells);
+  free(all.last_window);
+  free(all.writers);
+  return out;
+}

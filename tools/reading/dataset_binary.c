@@ -1,0 +1,132 @@
+/* Describes a binary file: as its set lists it, or by a layout, as MAPL would write it in netCDF.
+ */
+#include "server/store/binary.h"
+#include "tools/reading/dataset_parts.h"
+#include "tools/reading/layout.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static dataset_variable *add_variable(dataset *file, const char *name, cairn_type type, int rank,
+                                      const int *dims, variable_route route) {
+  int count = file->variable_count;
+  *APPEND(file->access->routes, count) = route;
+  return dataset_add_variable(file, &(dataset_variable){.name = (char *)name,
+                                                        .type = plain_type(type),
+                                                        .dim_count = rank,
+                                                        .dims = (int *)dims,
+                                                        .filters = "none",
+                                                        .no_fill = true});
+}
+
+static void add_dims(dataset *file, const schema *state) {
+  dataset_add_root(file);
+  for (int d = 0; d < state->dim_count; d++)
+    dataset_add_dim(file, state->dims[d].name, 0, state->dims[d].length, false);
+}
+
+static void add_fields(dataset *file, const schema *state) {
+  for (int f = 0; f < state->field_count; f++) {
+    const field *values = &state->fields[f];
+    schema_copy_field(&file->access->schema, state, f);
+    add_variable(file, values->name, values->type, values->rank, values->dims,
+                 (variable_route){.field = f});
+  }
+}
+
+static bool is_cube(const dataset *file) {
+  int lon = dataset_find_dim(file, "lon"), lat = dataset_find_dim(file, "lat");
+  return lon < 0 || lat < 0 || file->dims[lat].length == 6 * file->dims[lon].length;
+}
+
+/* Coordinates count from 1, apart from time, and the degrees of a grid that is not a cube. */
+variable_route implied_coordinate(const dataset *file, int dim) {
+  const dataset_dim *axis = &file->dims[dim];
+  variable_route route = {.field = -1, .implied = true, .first = 1, .step = 1};
+  if (!strcmp(axis->name, "time")) route.first = 0;
+  if (is_cube(file)) return route;
+  if (!strcmp(axis->name, "lon")) {
+    route.first = -180;
+    route.step = 360.0 / (double)axis->length;
+  } else if (!strcmp(axis->name, "lat")) {
+    route.first = axis->length > 1 ? -90 : 0;
+    route.step = 180.0 / (double)MAX(axis->length - 1, 1);
+  }
+  return route;
+}
+
+static void add_coordinates(dataset *file, const schema *state, const binary_style *style) {
+  static const char *const texts[][3] = {{"lon", "degrees_east", "Longitude"},
+                                         {"lat", "degrees_north", "Latitude"},
+                                         {"lev", "layer", "sigma at layer midpoints"},
+                                         {"edge", "level", "sigma at layer edges"},
+                                         {"time", NULL, NULL}};
+  const int32_t *date = style->header;
+  char since[96] = "minutes";
+  if (date[1])
+    snprintf(since, sizeof since, "minutes since %04d-%02d-%02d %02d:%02d:%02d", date[0], date[1],
+             date[2], date[3], date[4], date[5]);
+  for (int n = 0; n < LENGTH(texts); n++) {
+    const char *name = texts[n][0];
+    int d = dataset_find_dim(file, name);
+    if (d < 0 || names_find(&state->field_names, name) >= 0) continue;
+    attribute_list *list =
+        &add_variable(file, name, CAIRN_F64, 1, &d, implied_coordinate(file, d))->attributes;
+    attribute_put_text(file, list, "units", texts[n][1] ? texts[n][1] : since);
+    if (texts[n][2]) attribute_put_text(file, list, "long_name", texts[n][2]);
+    if (strcmp(name, "lev") != 0 && strcmp(name, "edge") != 0) continue;
+    attribute_put_text(file, list, "standard_name", "atmosphere_hybrid_sigma_pressure_coordinate");
+    attribute_put_text(file, list, "positive", "down");
+    attribute_put_text(file, list, "coordinate", "eta");
+    attribute_put_text(file, list, "formulaTerms", "ap: ak b: bk ps: ps p0: p00");
+  }
+}
+
+/* The library's own errors speak of a model. */
+static int check_fit(const disk_file *disk, const schema *state, const char *path, failure *why) {
+  void *reader;
+  int code = binary_reader.open(disk, state, &reader, why);
+  binary_reader.close(reader);
+  const char *remedy = strrchr(why->message, ';');
+  if (code != CAIRN_ERR_MISMATCH || !remedy) return code;
+  return FAIL(why, code, "%.*s; check the dimensions and the list of variables in %s",
+              (int)(remedy - why->message), why->message, path);
+}
+
+static int describe_by_layout(dataset *file, const disk_file *disk, layout *given, const char *path,
+                              failure *why) {
+  binary_style style;
+  binary_survey(disk, &given->schema, &style);
+  TRY(check_fit(disk, &given->schema, path, why));
+  add_dims(file, &given->schema);
+  add_coordinates(file, &given->schema, &style);
+  int first = file->variable_count;
+  add_fields(file, &given->schema);
+  for (int n = 0; n < given->attributes.count; n++) {
+    const attribute *item = &given->attributes.items[n];
+    attribute_put(file, &file->variables[first + item->field].attributes, item->name, item->type,
+                  item->count, item->values);
+  }
+  attribute_list *own = &file->groups[0].attributes;
+  if (style.has_header)
+    attribute_put(file, own, HEADER_ATTRIBUTE, CAIRN_I32, LENGTH(style.header), style.header);
+  if (style.big_endian) attribute_put_text(file, own, BYTE_ORDER_ATTRIBUTE, "big");
+  return CAIRN_OK;
+}
+
+int binary_describe(dataset *file, const disk_file *disk, dataset_options options, failure *why) {
+  file->format = FORMAT_BINARY;
+  if (options.listed && options.listed->layout.field_count) {
+    add_dims(file, &options.listed->layout);
+    add_fields(file, &options.listed->layout);
+    return CAIRN_OK;
+  }
+  if (!options.layout)
+    return FAIL(why, CAIRN_ERR_USAGE,
+                "a binary file says nothing of what it holds; give its --layout, or its set");
+  layout given;
+  int code = layout_load(&given, options.layout, why);
+  if (!code) code = describe_by_layout(file, disk, &given, options.layout, why);
+  layout_free(&given);
+  return code;
+}

@@ -1,0 +1,144 @@
+/* Describes the variables of an ordinary netCDF-4 file in the one pass that maps their values.
+ * netCDF-C takes three times as long again, which for hundreds of small fields is longer than
+ * reading them. Whatever is unusual is left to it. */
+#include "common/values.h"
+#include "server/store/hdf5_file.h"
+#include "server/store/netcdf_header.h"
+#include "tools/reading/dataset_parts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_DIMS = 1024, LARGE_CHUNK = 256 * 1024 };
+
+typedef struct {
+  char *name;
+  variable found;
+} sighting;
+
+typedef struct {
+  void *reader;
+  sighting *seen; /* variables, and dimensions that are none */
+  int count;
+  struct {
+    const char *name;
+    int64_t length;      /* 0 until a variable has it */
+    int number;          /* in the dataset */
+  } dims[MOST_DIMS + 1]; /* by the reader's id */
+} glance;
+
+static herr_t note_link(hid_t group, const char *name, const H5L_info_t *info, void *data) {
+  (void)group;
+  glance *look = data;
+  APPEND(look->seen, look->count)->name = text_copy(name);
+  return info->type != H5L_TYPE_HARD || strstr(name, NOT_A_COORDINATE);
+}
+
+static bool list_root(glance *look, const disk_file *disk) {
+  hdf5_file opened = {.disk = disk};
+  bool listed = hdf5_open(&opened) && H5Aexists(opened.id, "_NCProperties") > 0 &&
+                !H5Literate(opened.id, H5_INDEX_CRT_ORDER, H5_ITER_INC, NULL, note_link, look);
+  hdf5_close(&opened);
+  return listed;
+}
+
+static bool is_mapped(const variable *found) {
+  if (!found->plain_type || found->rank > MAX_DIMS || !found->locations) return false;
+  double elements = 1;
+  for (int d = 0; d < found->rank; d++) elements *= (double)found->shape[d];
+  if (elements < 1 || elements > 0x1p56) return false;
+  for (int64_t n = grid_count(found->rank, found->shape, found->chunk); n-- > 0;)
+    if (found->locations[n].address < 0) return false;
+  return true;
+}
+
+/* Along an unlimited dimension netCDF pads each variable to the longest, so lengths must agree. */
+static bool note_lengths(glance *look, const variable *found) {
+  for (int d = 0; d < found->rank; d++) {
+    int id = found->dim_ids[d];
+    if (id < 1 || id > MOST_DIMS) return false;
+    if (look->dims[id].length && look->dims[id].length != found->shape[d]) return false;
+    look->dims[id].length = found->shape[d];
+  }
+  return true;
+}
+
+/* A group or a named type fails to be described. */
+static bool look_at(glance *look, sighting *one) {
+  variable *found = &one->found;
+  if (hdf5_reader.describe(look->reader, one->name, found, &(failure){0})) return false;
+  int id = found->rank == 1 ? hdf5_reader.find_dim(look->reader, one->name) : 0;
+  if (id < 0 || id > MOST_DIMS) return false;
+  if (id) look->dims[id].name = one->name;
+  if (!found->found) return id;
+  if (id) found->dim_ids[0] = id;
+  return is_mapped(found) && note_lengths(look, found);
+}
+
+static bool look_at_all(glance *look, const disk_file *disk) {
+  if (!list_root(look, disk)) return false;
+  bool usual = !hdf5_reader.open(disk, NULL, &look->reader, &(failure){0});
+  for (int n = 0; usual && n < look->count; n++) usual = look_at(look, &look->seen[n]);
+  hdf5_reader.close(look->reader);
+  for (int id = 1; id <= MOST_DIMS; id++) usual &= !look->dims[id].length || look->dims[id].name;
+  return usual;
+}
+
+static void take_variable(dataset *file, const glance *look, sighting *one) {
+  variable *found = &one->found;
+  dataset_access *access = file->access;
+  int dims[MAX_DIMS], v = file->variable_count;
+  for (int d = 0; d < found->rank; d++) dims[d] = look->dims[found->dim_ids[d]].number;
+  dataset_variable *values =
+      dataset_add_variable(file, &(dataset_variable){.name = one->name,
+                                                     .type = plain_type(found->type),
+                                                     .dim_count = found->rank,
+                                                     .dims = dims});
+  values->has_crc = label_read(found->label.text, found->type, found->rank, found->shape,
+                               &values->crc, &values->mislabelled);
+  access->routes[v].field = v;
+  add_to_map(&access->schema, values);
+
+  stored_field *stored = &access->source.fields[v];
+  *stored = (stored_field){.type = found->type,
+                           .big_endian = found->big_endian,
+                           .chunk_bytes =
+                               shape_volume(found->rank, found->chunk) * type_size(found->type),
+                           .location_count = grid_count(found->rank, found->shape, found->chunk),
+                           .locations = found->locations};
+  memcpy(stored->chunk, found->chunk, found->rank * sizeof(int64_t));
+  memcpy(stored->strides, found->strides, found->rank * sizeof(int64_t));
+  found->locations = NULL;
+  /* Nothing is to be written, so a box need not be whole rows, and one chunk needs no gathering. */
+  if (stored->chunk_bytes >= LARGE_CHUNK && stored->location_count > 1)
+    choose_piece(found->rank, found->chunk, NULL, values->type.size, values->piece);
+}
+
+static void take_all(dataset *file, glance *look) {
+  dataset_access *access = file->access;
+  file->format = FORMAT_NETCDF4;
+  dataset_add_root(file);
+  for (int id = 1; id <= MOST_DIMS; id++)
+    if (look->dims[id].length)
+      look->dims[id].number =
+          dataset_add_dim(file, look->dims[id].name, 0, look->dims[id].length, false);
+  access->routes = NEW(variable_route, look->count);
+  access->source = (source){.schema = &access->schema,
+                            .path = text_copy(file->path),
+                            .fields = NEW(stored_field, look->count)};
+  for (int n = 0; n < look->count; n++)
+    if (look->seen[n].found.found) take_variable(file, look, &look->seen[n]);
+}
+
+bool describe_at_a_glance(dataset *file, const disk_file *disk) {
+  glance *look = NEW(glance, 1);
+  bool usual = look_at_all(look, disk);
+  if (usual) take_all(file, look);
+  for (int n = 0; n < look->count; n++) {
+    free(look->seen[n].found.locations);
+    free(look->seen[n].name);
+  }
+  free(look->seen);
+  free(look);
+  return usual;
+}

@@ -1,0 +1,152 @@
+/* What netCDF-C does not tell of an HDF5 file: whether it is plain, and what it has passed over. */
+#include "server/store/hdf5_file.h"
+#include "tools/reading/dataset_parts.h"
+
+#include <netcdf.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+  dataset *file;
+  int group;
+  const char *owner;
+  attribute_list *attributes;
+} visit;
+
+static void note_unread(dataset *file, char *what) {
+  dataset_keep(file, what);
+  if (!file->unread) file->unread = what;
+}
+
+static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *info, void *data) {
+  (void)info;
+  const visit *at = data;
+  const dataset_attribute *found = attribute_find(at->attributes, name);
+  if (!found && !attribute_is_reserved(name) && strcmp(name, CHECKSUM_ATTRIBUTE) != 0)
+    note_unread(at->file, text_format("the attribute \"%s:%s\"", at->owner, name));
+  const char *text = found && !found->type.plain ? attribute_text(at->attributes, name) : NULL;
+  if (!text) return 0;
+  /* In plain HDF5 a lone string is text. netCDF's own strings are always a list. */
+  hid_t item = H5Aopen(object, name, H5P_DEFAULT), space = H5Aget_space(item);
+  if (H5Sget_simple_extent_type(space) == H5S_SCALAR)
+    attribute_put_text(at->file, at->attributes, name, text);
+  H5Sclose(space);
+  H5Aclose(item);
+  return 0;
+}
+
+static void visit_attributes(hid_t object, visit at) {
+  H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_attribute, &at);
+  H5Oclose(object);
+}
+
+/* Labels say nothing if they repeat the dimensions' names. A scale has a longer name than its label
+ * where a variable had taken that. */
+static void drop_labels(dataset *file, dataset_variable *values) {
+  const dataset_attribute *item = attribute_find(&values->attributes, LABELS_ATTRIBUTE);
+  if (!item || item->type.id != NC_STRING || item->count != values->dim_count) return;
+  char **labels = item->stored;
+  for (int d = 0; d < values->dim_count; d++) {
+    char **name = &file->dims[values->dims[d]].name;
+    if (!labels[d] || strncmp(*name, labels[d], strlen(labels[d])) != 0) return;
+    if (!strcmp(*name + strlen(labels[d]), "_dimension")) *name = labels[d];
+    if (strcmp(*name, labels[d]) != 0) return;
+  }
+  attribute_remove(file, &values->attributes, LABELS_ATTRIBUTE);
+}
+
+static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *info, void *data) {
+  (void)info;
+  const visit *at = data;
+  size_t prefix = strlen(NOT_A_COORDINATE);
+  char *path = text_format("%s%s%s", at->owner, at->group ? "/" : "",
+                           strncmp(name, NOT_A_COORDINATE, prefix) ? name : name + prefix);
+  if (dataset_find(at->file, path) < 0) {
+    hid_t object = H5Oopen(group, name, H5P_DEFAULT);
+    if (object < 0 || (H5Iget_type(object) == H5I_DATASET && !hdf5_is_bare_dimension(object)))
+      note_unread(at->file, text_format("the dataset \"%s\"", path));
+    H5Oclose(object);
+  }
+  free(path);
+  return 0;
+}
+
+static bool is_netcdf(const dataset *file, hid_t root) {
+  if (H5Aexists(root, "_NCProperties") > 0) return true;
+  for (int v = 0; v < file->variable_count; v++)
+    if (attribute_find(&file->variables[v].attributes, LABELS_ATTRIBUTE)) return false;
+  int seems = 0;
+  nc_get_att_int(file->access->group_ids[0], NC_GLOBAL, "_IsNetcdf4", &seems);
+  return seems || file->dim_count == 0 || strncmp(file->dims[0].name, "phony_dim_", 10) != 0;
+}
+
+/* netCDF-C also shows as strings the numbers that it has no type for, such as long doubles. */
+static void examine_strings(dataset *file, int v, hid_t object) {
+  variable_route *route = &file->access->routes[v];
+  hid_t type = H5Dget_type(object);
+  route->unreadable = H5Tget_class(type) != H5T_STRING;
+  if (!route->unreadable && !H5Tis_variable_str(type)) {
+    route->text_width = (int64_t)H5Tget_size(type);
+    route->unreadable = file->variables[v].dim_count > MAX_DIMS;
+  }
+  H5Tclose(type);
+  if (!route->unreadable) return;
+  file->variables[v].type.name = "unknown";
+  note_unread(file, text_format("the dataset \"%s\"", file->variables[v].name));
+}
+
+static void visit_file(dataset *file, const hdf5_file *opened) {
+  bool plain = !is_netcdf(file, opened->id);
+  if (plain) file->format = FORMAT_HDF5;
+  for (int g = 0; g < file->group_count; g++) {
+    visit at = {file, g, file->groups[g].path, &file->groups[g].attributes};
+    hid_t group = H5Gopen2(opened->id, g ? at.owner : "/", H5P_DEFAULT);
+    H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_link, &at);
+    visit_attributes(group, at);
+  }
+  /* Opening each dataset again would double the time that a netCDF file takes. */
+  bool foreign = H5Aexists(opened->id, "_NCProperties") <= 0;
+  for (int v = 0; v < file->variable_count; v++) {
+    dataset_variable *values = &file->variables[v];
+    if (!foreign && values->type.id != NC_STRING) continue;
+    hid_t object = hdf5_open_variable(opened, values->name, H5P_DEFAULT);
+    if (values->type.id == NC_STRING) examine_strings(file, v, object);
+    visit_attributes(object, (visit){file, values->group, values->name, &values->attributes});
+    drop_labels(file, values);
+  }
+}
+
+void hdf5_describe_rest(dataset *file, const disk_file *disk) {
+  hdf5_file opened = {.disk = disk};
+  if (hdf5_open(&opened)) visit_file(file, &opened);
+  hdf5_close(&opened);
+}
+
+static herr_t seek_matrix(hid_t object, const char *name, const H5A_info_t *info, void *why) {
+  (void)info;
+  hid_t item = H5Aopen(object, name, H5P_DEFAULT), space = H5Aget_space(item);
+  bool found = H5Sget_simple_extent_ndims(space) > 1;
+  char owner[FAILURE_TEXT / 4] = "";
+  if (found && H5Iget_name(object, owner, sizeof owner) > 0)
+    failure_set(why, CAIRN_ERR_MISMATCH,
+                "the attribute \"%s:%s\" has several dimensions, which netCDF cannot read; remove "
+                "it from a copy",
+                owner + 1, name);
+  H5Sclose(space);
+  H5Aclose(item);
+  return found;
+}
+
+static herr_t seek_in(hid_t group, const char *name, const H5L_info_t *info, void *why) {
+  (void)info;
+  return H5Aiterate_by_name(group, name, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, seek_matrix, why,
+                            H5P_DEFAULT) > 0;
+}
+
+int hdf5_explain(const disk_file *disk, failure *why) {
+  hdf5_file opened = {.disk = disk};
+  if (hdf5_open(&opened) && !seek_in(opened.id, ".", NULL, why))
+    H5Lvisit(opened.id, H5_INDEX_NAME, H5_ITER_NATIVE, seek_in, why);
+  hdf5_close(&opened);
+  return why->code;
+}

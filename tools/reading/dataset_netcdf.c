@@ -1,0 +1,203 @@
+/* Describes a netCDF or HDF5 file, as netCDF-C sees it. */
+#include "common/values.h"
+#include "server/store/netcdf_header.h"
+#include "tools/reading/dataset_parts.h"
+
+#include <hdf5.h>
+#include <netcdf_filter.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ASK(call) TRY(answered(call, why))
+
+typedef struct {
+  dataset *file;
+  int *dim_of, dim_id_count; /* by netCDF's id */
+} survey;
+
+static int answered(int status, failure *why) {
+  if (status == NC_NOERR) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_DAMAGED, "%s; use an undamaged copy", nc_strerror(status));
+}
+
+static int describe_type(dataset *file, int group_id, nc_type id, dataset_type *out, failure *why) {
+  cairn_type type;
+  if (type_from_netcdf(id, &type)) {
+    *out = plain_type(type);
+    return CAIRN_OK;
+  }
+  char name[NC_MAX_NAME + 1];
+  size_t size;
+  ASK(nc_inq_type(group_id, id, name, &size));
+  *out = (dataset_type){false, CAIRN_U64, id, (int)size, dataset_keep(file, text_copy(name))};
+  return CAIRN_OK;
+}
+
+static int read_attribute(dataset *file, int group_id, int id, const char *name,
+                          dataset_attribute *out, failure *why) {
+  nc_type type;
+  size_t count;
+  ASK(nc_inq_att(group_id, id, name, &type, &count));
+  *out = (dataset_attribute){.name = dataset_keep(file, text_copy(name)), .count = (int64_t)count};
+  TRY(describe_type(file, group_id, type, &out->type, why));
+  out->values = dataset_keep(file, allocate(count + 1, out->type.size));
+  ASK(nc_get_att(group_id, id, name, out->values));
+  if (out->type.plain) return CAIRN_OK;
+  out->stored = out->values;
+  out->values = dataset_keep(file, NEW(uint64_t, count));
+  stored_digest(file, &out->type, out->stored, out->count, out->values);
+  stored_keep(file, &out->type, out->stored, out->count);
+  return CAIRN_OK;
+}
+
+static int read_attributes(dataset *file, int group_id, int id, attribute_list *out, failure *why) {
+  int count;
+  ASK(nc_inq_varnatts(group_id, id, &count));
+  out->items = dataset_keep(file, NEW(dataset_attribute, count));
+  for (; out->count < count; out->count++) {
+    char name[NC_MAX_NAME + 1];
+    ASK(nc_inq_attname(group_id, id, out->count, name));
+    TRY(read_attribute(file, group_id, id, name, &out->items[out->count], why));
+  }
+  return CAIRN_OK;
+}
+
+static int describe_dims(survey *at, int group, int group_id, failure *why) {
+  int count, unlimited_count;
+  ASK(nc_inq_dimids(group_id, &count, NULL, false));
+  int *ids = dataset_keep(at->file, NEW(int, 2 * count)), *unlimited = ids + count;
+  ASK(nc_inq_dimids(group_id, NULL, ids, false));
+  ASK(nc_inq_unlimdims(group_id, &unlimited_count, unlimited));
+  for (int n = 0; n < count; n++) {
+    char name[NC_MAX_NAME + 1];
+    size_t length;
+    bool grows = false;
+    ASK(nc_inq_dim(group_id, ids[n], name, &length));
+    for (int u = 0; u < unlimited_count; u++) grows |= unlimited[u] == ids[n];
+    /* The id is a number in the file, so a damaged one may be anything. */
+    if (ids[n] < 0 || ids[n] > 1 << 24) return answered(NC_EBADDIM, why);
+    while (!at->dim_of || at->dim_id_count <= ids[n]) *APPEND(at->dim_of, at->dim_id_count) = -1;
+    at->dim_of[ids[n]] = dataset_add_dim(at->file, name, group, (int64_t)length, grows);
+  }
+  return CAIRN_OK;
+}
+
+static void describe_storage(int group_id, int id, dataset_variable *out) {
+  int shuffled = 0, deflated = 0, level = 0, no_fill = 0, order = NC_ENDIAN_NATIVE;
+  unsigned other = 0;
+  nc_inq_var_deflate(group_id, id, &shuffled, &deflated, &level);
+  nc_inq_var_fill(group_id, id, &no_fill, NULL);
+  nc_inq_var_endian(group_id, id, &order);
+  size_t count = 0;
+  unsigned ids[H5Z_MAX_NFILTERS];
+  nc_inq_var_filter_ids(group_id, id, &count, ids);
+  for (size_t n = 0; n < count; n++)
+    if (ids[n] > H5Z_FILTER_FLETCHER32) other = ids[n];
+  out->no_fill = no_fill;
+  out->big_endian = order == NC_ENDIAN_BIG;
+  out->compression = level > 1 ? level : deflated || other ? COMPRESSION_FAST : COMPRESSION_NONE;
+  const char *first = shuffled ? "shuffle+" : "";
+  if (other == H5Z_FILTER_SZIP)
+    snprintf(out->filters, sizeof out->filters, "%sszip", first);
+  else if (other || deflated)
+    snprintf(out->filters, sizeof out->filters, "%s%s %u", first, other ? "filter" : "deflate",
+             other ? other : (unsigned)level);
+  else
+    snprintf(out->filters, sizeof out->filters, "%s", shuffled ? "shuffle" : "none");
+}
+
+static void take_checksum(dataset *file, dataset_variable *values) {
+  const char *text = attribute_text(&values->attributes, CHECKSUM_ATTRIBUTE);
+  if (text && values->summable)
+    values->has_crc = label_read(text, values->type.type, values->rank, values->shape, &values->crc,
+                                 &values->mislabelled);
+  attribute_remove(file, &values->attributes, CHECKSUM_ATTRIBUTE);
+}
+
+static char *name_within(dataset *file, int group, const char *name) {
+  return dataset_keep(file,
+                      text_format("%s%s%s", file->groups[group].path, group ? "/" : "", name));
+}
+
+static int describe_variable(survey *at, int group, int group_id, int id, failure *why) {
+  dataset *file = at->file;
+  char name[NC_MAX_NAME + 1];
+  int dims[NC_MAX_VAR_DIMS], count = file->variable_count;
+  nc_type type;
+  dataset_variable found = {.group = group, .dims = dims, .stored_bytes = -1};
+  ASK(nc_inq_varndims(group_id, id, &found.dim_count));
+  ASK(found.dim_count > NC_MAX_VAR_DIMS ? NC_EMAXDIMS : NC_NOERR);
+  ASK(nc_inq_var(group_id, id, name, &type, NULL, dims, NULL));
+  found.name = name_within(file, group, name);
+  double elements = 1;
+  for (int d = 0; d < found.dim_count; d++) {
+    bool known = dims[d] >= 0 && dims[d] < at->dim_id_count && at->dim_of[dims[d]] >= 0;
+    ASK(known ? NC_NOERR : NC_EBADDIM);
+    dims[d] = at->dim_of[dims[d]];
+    elements *= (double)MAX((uint64_t)file->dims[dims[d]].length, 1);
+  }
+  ASK(elements > 0x1p56 ? NC_EVARSIZE : NC_NOERR);
+  TRY(describe_type(file, group_id, type, &found.type, why));
+  TRY(read_attributes(file, group_id, id, &found.attributes, why));
+  strcpy(found.filters, "none");
+  if (file->format == FORMAT_NETCDF4) describe_storage(group_id, id, &found);
+  take_checksum(file, dataset_add_variable(file, &found));
+  *APPEND(file->access->routes, count) = (variable_route){.group_id = group_id, .id = id};
+  return CAIRN_OK;
+}
+
+/* Adds the groups that it holds, to be described in their turn. */
+static int describe_group(survey *at, int group, failure *why) {
+  dataset *file = at->file;
+  dataset_access *access = file->access;
+  int id = access->group_ids[group], count;
+  ASK(nc_inq_typeids(id, &count, NULL));
+  access->has_user_types |= count > 0;
+  TRY(describe_dims(at, group, id, why));
+  TRY(read_attributes(file, id, NC_GLOBAL, &file->groups[group].attributes, why));
+  ASK(nc_inq_nvars(id, &count));
+  for (int v = 0; v < count; v++) TRY(describe_variable(at, group, id, v, why));
+  ASK(nc_inq_grps(id, &count, NULL));
+  int *children = dataset_keep(file, NEW(int, count));
+  ASK(nc_inq_grps(id, NULL, children));
+  for (int n = 0; n < count; n++) {
+    char name[NC_MAX_NAME + 1];
+    ASK(nc_inq_grpname(children[n], name));
+    dataset_group child = {.path = name_within(file, group, name), .parent = group};
+    *APPEND(file->groups, file->group_count) = child;
+    *APPEND(access->group_ids, access->group_id_count) = children[n];
+  }
+  return CAIRN_OK;
+}
+
+int netcdf_describe(dataset *file, const disk_file *disk, failure *why) {
+  dataset_access *access = file->access;
+  /* Some mounts refuse locks. And by its own name, netCDF-C might take the file for a URL. */
+  setenv("HDF5_USE_FILE_LOCKING", "FALSE", false);
+  /* After a failed write, HDF5 would try to close the file again at exit, and crash. */
+  H5dont_atexit();
+  char *path = dataset_keep(file, text_format("/proc/self/fd/%d", disk->buffered));
+  int id, kind;
+  ASK(nc_open(path, NC_NOWRITE, &id));
+  *APPEND(access->group_ids, access->group_id_count) = id;
+  access->netcdf_open = true;
+  ASK(nc_inq_format(id, &kind));
+  file->classic_model = kind == NC_FORMAT_NETCDF4_CLASSIC;
+  file->format = kind == NC_FORMAT_CLASSIC        ? FORMAT_CDF1
+                 : kind == NC_FORMAT_64BIT_OFFSET ? FORMAT_CDF2
+                 : kind == NC_FORMAT_CDF5         ? FORMAT_CDF5
+                                                  : FORMAT_NETCDF4;
+  dataset_add_root(file);
+  survey at = {.file = file};
+  int code = CAIRN_OK;
+  for (int group = 0; !code && group < file->group_count; group++)
+    code = describe_group(&at, group, why);
+  free(at.dim_of);
+  return code;
+}
+
+void netcdf_release(dataset *file) {
+  if (file->access->netcdf_open) nc_close(file->access->group_ids[0]);
+  free(file->access->group_ids);
+}

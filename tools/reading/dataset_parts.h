@@ -1,0 +1,89 @@
+/* What the files of the dataset layer share, and what writing a dataset needs of it. */
+#ifndef TOOLS_DATASET_PARTS_H
+#define TOOLS_DATASET_PARTS_H
+
+#include "server/store/source.h"
+#include "tools/reading/dataset.h"
+
+/* What a binary file has beside its fields, as attributes that let it be written again. */
+#define HEADER_ATTRIBUTE "cairn_binary_header"
+#define BYTE_ORDER_ATTRIBUTE "cairn_binary_byte_order"
+
+/* For compressed chunks that are larger than a box. */
+#define CHUNK_MEMORY (64 * MIB)
+
+#define LABELS_ATTRIBUTE "DIMENSION_LABELS"
+
+/* A variable is read by Cairn's map, or made up, or else left to netCDF-C. */
+typedef struct {
+  int field;          /* in the map, or -1 */
+  double first, step; /* of a coordinate that a binary file implies */
+  bool implied, unreadable;
+  int group_id, id;
+  int64_t text_width; /* of HDF5's fixed-length strings, which netCDF-C 4.9.0 garbles */
+} variable_route;
+
+typedef struct dataset_access {
+  schema schema;
+  source source;
+  variable_route *routes;
+  disk_file disk; /* open while netCDF-C has the file */
+  bool netcdf_open, has_user_types;
+  int *group_ids, group_id_count;
+  int cached; /* the variable whose chunks netCDF-C holds, or -1 */
+} dataset_access;
+
+/* ---- Describing ---- */
+
+/* Frees this when the dataset is closed. */
+void *dataset_keep(dataset *file, void *owned);
+dataset_type plain_type(cairn_type type);
+void dataset_add_root(dataset *file);
+int dataset_add_dim(dataset *file, const char *name, int group, int64_t length, bool unlimited);
+/* Copies the name and the list of dimensions, and works out the shape. */
+dataset_variable *dataset_add_variable(dataset *file, const dataset_variable *added);
+/* A box of at most BATCH_BYTES, of values this large, that wastes little of the given chunks. */
+void choose_piece(int rank, const int64_t *shape, const int64_t *chunk, int size, int64_t *piece);
+
+/* These leave the old items as they are, since another dataset may share them. */
+void attribute_put(dataset *file, attribute_list *list, const char *name, cairn_type type,
+                   int64_t count, const void *values);
+void attribute_put_text(dataset *file, attribute_list *list, const char *name, const char *text);
+void attribute_remove(dataset *file, attribute_list *list, const char *name);
+
+/* Errors are bare. */
+int netcdf_describe(dataset *file, const disk_file *disk, failure *why);
+void netcdf_release(dataset *file);
+void hdf5_describe_rest(dataset *file, const disk_file *disk);
+/* Replaces netCDF-C's error, if the file is sound but has what netCDF cannot. */
+int hdf5_explain(const disk_file *disk, failure *why);
+int binary_describe(dataset *file, const disk_file *disk, dataset_options options, failure *why);
+
+variable_route implied_coordinate(const dataset *file, int dim);
+/* Describes and maps the file, for values_only. If it returns false, it has changed nothing. */
+bool describe_at_a_glance(dataset *file, const disk_file *disk);
+void add_to_map(schema *state, const dataset_variable *values);
+
+/* ---- Values as netCDF-C gives them ---- */
+
+/* netCDF-C and HDF5 are for one thread at a time. */
+void library_lock(void);
+void library_unlock(void);
+
+/* The same as dataset_read, but values that are not plain are type.size bytes each and may hold
+ * pointers, which stored_free frees. */
+int dataset_read_stored(const dataset *file, int variable, const box *part, workspace *space,
+                        const char **values, uint32_t *crc, failure *why);
+
+/* Moves a box between netCDF-C and a dense buffer, and returns netCDF's status. */
+int netcdf_move(const dataset *file, const dataset_variable *values, int group_id, int id,
+                const box *part, char *buffer, bool writing);
+
+/* With the lock held. */
+void stored_digest(const dataset *file, const dataset_type *type, const char *values, int64_t count,
+                   uint64_t *digests);
+void stored_free(const dataset *file, const dataset_type *type, const char *values, int64_t count);
+/* Has the dataset free what they point to when it is closed. */
+void stored_keep(dataset *file, const dataset_type *type, const char *values, int64_t count);
+
+#endif

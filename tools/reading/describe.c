@@ -1,0 +1,92 @@
+#include "tools/reading/describe.h"
+
+#include "config/scan.h"
+#include "tools/reading/numbers.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+void phrase_add(phrase *words, const char *format, ...) {
+  size_t used = strlen(words->text);
+  va_list args;
+  va_start(args, format);
+  vsnprintf(words->text + used, sizeof words->text - used, format, args);
+  va_end(args);
+}
+
+/* Six levels of a square grid have the shape of a cube, so the faces must be named as such. */
+int cube_rank(const dataset *file, const dataset_variable *values) {
+  const int64_t *end = values->shape + values->rank;
+  if (values->rank < 2 || end[-1] < 2) return 0;
+  if (end[-2] == FACES * end[-1]) return 2;
+  if (values->rank < 3 || end[-3] != FACES || end[-2] != end[-1]) return 0;
+  const char *name = file->dims[values->dims[values->dim_count - 3]].name;
+  return is_one_of(name, "nf face faces nface tile tiles ntiles") ? 3 : 0;
+}
+
+/* The shortest of the dimensions with these names, since a staggered one is one longer; or 0. */
+static int64_t length_of(const dataset *file, const char *names) {
+  int64_t length = 0;
+  for (const dataset_dim *each = file->dims; each < file->dims + file->dim_count; each++)
+    if (is_one_of(each->name, names) && (!length || each->length < length)) length = each->length;
+  return length;
+}
+
+static void add_stretch(const dataset *file, phrase *words) {
+  const dataset_attribute *factor = attribute_find(&file->groups->attributes, "STRETCH_FACTOR");
+  if (!factor || !factor->count || !is_numeric(&factor->type)) return;
+  long double by = number_exact(factor->values, factor->type.type);
+  if (by != 1) phrase_add(words, " stretched by %Lg", by);
+}
+
+phrase describe_grid(const dataset *file) {
+  int64_t x = length_of(file, "lon longitude xdim"), y = length_of(file, "lat latitude ydim");
+  int64_t across = length_of(file, "xaxis_1 xaxis_2"), along = length_of(file, "yaxis_1 yaxis_2");
+  int64_t tiles = length_of(file, "tile"), levels = length_of(file, "lev level levels zaxis_1");
+  phrase words = {""};
+  if (x > 1 && (y == FACES * x || (y == x && length_of(file, "nf") == FACES))) {
+    phrase_add(&words, "cubed sphere C%" PRId64, x);
+    add_stretch(file, &words);
+  } else if (x && y) {
+    phrase_add(&words, "%" PRId64 " x %" PRId64 " (lat x lon)", y, x);
+  } else if (across && along) {
+    phrase_add(&words, "%" PRId64 " x %" PRId64 " on FMS's axes", along, across);
+  } else if (tiles) {
+    phrase_add(&words, "%" PRId64 " tiles", tiles);
+  }
+  if (levels) phrase_add(&words, "%s%" PRId64 " levels", *words.text ? ", " : "", levels);
+  return words;
+}
+
+/* The last value of the time coordinate. */
+phrase describe_time(const dataset *file) {
+  static const char since[] = " since ";
+  phrase words = {""};
+  for (int v = 0; v < file->variable_count && !*words.text; v++) {
+    const dataset_variable *values = &file->variables[v];
+    const char *units = attribute_text(&values->attributes, "units");
+    if (!is_one_of(values->name, "time") || !units || !strstr(units, since)) continue;
+    double elapsed = number_read(file, v, shape_volume(values->rank, values->shape) - 1);
+    if (elapsed == 0)
+      phrase_add(&words, "%s", strstr(units, since) + strlen(since));
+    else if (!isnan(elapsed))
+      phrase_add(&words, "%.15g %s", elapsed, units);
+  }
+  return words;
+}
+
+phrase describe_shape(const dataset *file, const dataset_variable *values) {
+  phrase words = {""};
+  for (int d = 0; d < values->dim_count; d++)
+    phrase_add(&words, "%s%" PRId64, d ? " x " : "", file->dims[values->dims[d]].length);
+  return values->dim_count ? words : (phrase){"scalar"};
+}
+
+json_t *shape_json(const dataset *file, const dataset_variable *values) {
+  json_t *lengths = json_array();
+  for (int d = 0; d < values->dim_count; d++)
+    json_array_append_new(lengths, json_integer(file->dims[values->dims[d]].length));
+  return lengths;
+}

@@ -1,0 +1,30 @@
+/* A file's grid, time and variables, in words. */
+#ifndef TOOLS_DESCRIBE_H
+#define TOOLS_DESCRIBE_H
+
+#include "tools/reading/dataset.h"
+
+#include <jansson.h>
+
+enum { FACES = 6 };
+
+typedef struct {
+  char text[512];
+} phrase;
+
+/* Adds to the end, as much as there is room for. */
+void phrase_add(phrase *words, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* How many of a variable's last dimensions hold a cubed sphere: 2 for MAPL's (6N, N), 3 for
+ * (6, N, N), and otherwise 0. */
+int cube_rank(const dataset *file, const dataset_variable *values);
+
+/* "" if it is not known. */
+phrase describe_grid(const dataset *file);
+phrase describe_time(const dataset *file);
+
+/* "72 x 540 x 90", and the same as JSON. */
+phrase describe_shape(const dataset *file, const dataset_variable *values);
+json_t *shape_json(const dataset *file, const dataset_variable *values);
+
+#endif

@@ -1,0 +1,77 @@
+#include "tools/reading/summary.h"
+
+#include "common/values.h"
+#include "tools/reading/numbers.h"
+#include "tools/reading/visit.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const summary NOTHING = {.least = INFINITY, .most = -INFINITY};
+
+static void merge(summary *all, const summary *some) {
+  *all = (summary){all->count + some->count,     all->nans + some->nans,
+                   all->missing + some->missing, MIN(all->least, some->least),
+                   MAX(all->most, some->most),   all->sum + some->sum};
+}
+
+static summary summarize_block(const double *x, int count, fillers missing) {
+  /* Scaled by a power of two, which is exact, so that the largest doubles do not overflow. */
+  summary out = NOTHING;
+  double sum = 0;
+  for (int n = 0; n < count; n++) {
+    if (isnan(x[n])) {
+      out.nans++;
+    } else if (is_filler(&missing, x[n])) {
+      out.missing++;
+    } else {
+      out.least = MIN(out.least, x[n]);
+      out.most = MAX(out.most, x[n]);
+      sum += x[n] / NUMBER_BLOCK;
+    }
+  }
+  out.count = count - out.nans - out.missing;
+  out.sum = (long double)sum * NUMBER_BLOCK;
+  return out;
+}
+
+/* Each box has its own summary, so that the mean does not depend on the order of the threads. */
+static int summarize_box(const visit *here, failure *why) {
+  const visit_item *item = here->item;
+  const dataset_variable *variable = &item->file->variables[item->variable];
+  cairn_type type = variable->type.type;
+  const char *values;
+  TRY(dataset_read(item->file, item->variable, &here->box, here->spaces, &values, NULL, why));
+  summary all = NOTHING;
+  fillers missing = fillers_of(variable);
+  int64_t count = shape_volume(here->box.rank, here->box.count);
+  for (int64_t first = 0; first < count; first += NUMBER_BLOCK) {
+    double block[NUMBER_BLOCK];
+    int length = (int)MIN(NUMBER_BLOCK, count - first);
+    numbers_load(block, values + first * type_size(type), type, length);
+    summary some = summarize_block(block, length, missing);
+    merge(&all, &some);
+  }
+  ((summary *)item->context)[here->number] = all;
+  return CAIRN_OK;
+}
+
+int summarize(const dataset *file, const bool *chosen, summary **out, failure *why) {
+  summary *all = *out = NEW(summary, file->variable_count);
+  visit_item *items = NEW(visit_item, file->variable_count);
+  int count = 0;
+  for (int v = 0; v < file->variable_count; v++) {
+    all[v] = NOTHING;
+    if (chosen[v] && is_numeric(&file->variables[v].type))
+      items[count++] =
+          (visit_item){file, v, NEW(summary, dataset_box_count(&file->variables[v])), NULL};
+  }
+  int code = visit_all(items, count, summarize_box, NULL, why);
+  for (const visit_item *item = items; item < items + count; item++) {
+    for (int64_t n = 0, boxes = dataset_box_count(&file->variables[item->variable]); n < boxes; n++)
+      merge(&all[item->variable], (summary *)item->context + n);
+    free(item->context);
+  }
+  free(items);
+  return code;
+}

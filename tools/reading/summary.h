@@ -1,0 +1,16 @@
+/* The range and mean of a variable's values. */
+#ifndef TOOLS_SUMMARY_H
+#define TOOLS_SUMMARY_H
+
+#include "tools/reading/dataset.h"
+
+typedef struct {
+  int64_t count, nans, missing; /* count leaves out the other two */
+  double least, most;
+  long double sum;
+} summary;
+
+/* One for each variable; the caller frees *out. Those not chosen, or not numbers, count nothing. */
+int summarize(const dataset *file, const bool *chosen, summary **out, failure *why);
+
+#endif

@@ -1,0 +1,49 @@
+/* What a path on the command line stands for: a lone file, a set, or one file of a set. */
+#ifndef TOOLS_TARGET_H
+#define TOOLS_TARGET_H
+
+#include "server/store/set.h"
+#include "tools/command.h"
+#include "tools/reading/dataset.h"
+
+#define LAYOUT_OPTION                                                                              \
+  { "layout", "FILE", "the bin2nc YAML that describes a GEOS binary file", NULL }
+
+/* One file, or the pieces of a split one. */
+typedef struct {
+  char *path;
+  listed_file *listed; /* its first piece; NULL for a lone file */
+  int piece_count;
+} member;
+
+/* A file of a set answers to the manifest, even when it is named alone. */
+typedef struct {
+  char *set;  /* NULL for a lone file */
+  bool whole; /* the set itself was named */
+  manifest manifest;
+  member *members;
+  int count;
+} target;
+
+/* Free the target even if this fails. */
+int target_find(target *out, const char *typed, failure *why);
+void target_free(target *found);
+
+/* Refuses a set that has not exactly one file. */
+int target_check_single(const target *found, failure *why);
+
+/* A directory that is neither a set nor a split file. */
+bool path_is_plain_directory(const char *path);
+/* Without the slashes that a shell's completion leaves at its end. The caller frees it. */
+char *path_trimmed(const char *path);
+
+/* Opens it as it stands, with the checksums of its own attributes. Close the
+ * dataset even if this fails. */
+int member_open(dataset *out, const member *file, dataset_options options, failure *why);
+
+/* The same, after checking its size and header against the manifest. A file that was named alone is
+ * opened even if those have been edited. */
+int member_open_checked(dataset *out, const target *found, const member *file,
+                        dataset_options options, failure *why);
+
+#endif

@@ -1,0 +1,214 @@
+#include "tools/writing/emit.h"
+
+#include "common/values.h"
+#include "server/store/chunk_list.h"
+#include "server/store/netcdf_header.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const format *format_for(const recipe *made) {
+  return format_of(&(schema){.storage = made->storage});
+}
+
+static int check_attributes(const attribute_list *list, const char *owner, failure *why) {
+  for (const dataset_attribute *item = list->items; item < list->items + list->count; item++)
+    if (!item->type.plain)
+      return FAIL(why, CAIRN_ERR_SETTING, "the %s attribute \"%s:%s\"", item->type.name, owner,
+                  item->name);
+  return CAIRN_OK;
+}
+
+static int check_flat(const recipe *made, failure *why) {
+  const dataset *shown = &made->shown;
+  const dataset_access *from = made->model->file.access;
+  if (shown->group_count > 1)
+    return FAIL(why, CAIRN_ERR_SETTING, "the group \"%s\"", shown->groups[1].path);
+  for (int v = 0; v < shown->variable_count; v++) {
+    const dataset_variable *values = &shown->variables[v];
+    if (!values->summable)
+      return FAIL(why, CAIRN_ERR_SETTING, "the %s field \"%s\"%s", values->type.name, values->name,
+                  values->type.plain ? ", which has more than seven dimensions" : "");
+    TRY(check_attributes(&values->attributes, values->name, why));
+  }
+  TRY(check_attributes(&shown->groups[0].attributes, "", why));
+  /* A type that only fields which were left out had goes with them. */
+  char name[NC_MAX_NAME + 1] = "";
+  if (!from->has_user_types || shown->variable_count < made->model->file.variable_count) return 0;
+  nc_inq_type(from->group_ids[0], NC_FIRSTUSERTYPEID, name, NULL);
+  return FAIL(why, CAIRN_ERR_SETTING, "the type \"%s\"", name);
+}
+
+int emit_check(const recipe *made, failure *why) {
+  const format *kind = format_for(made);
+  if (!kind->contiguous || !check_flat(made, why)) return CAIRN_OK;
+  return FAIL(why, why->code, "%s: format %s cannot hold %s; use netcdf4", made->shown.path,
+              kind->name, why->message);
+}
+
+static void make_schema(emission *out) {
+  const dataset *shown = &out->recipe->shown;
+  int *dim_of = NEW(int, shown->dim_count);
+  out->schema = (schema){.name = text_copy("file"), .storage = out->recipe->storage};
+  for (int d = 0; d < shown->dim_count; d++) {
+    const dataset_dim *axis = &shown->dims[d];
+    dim_of[d] = out->schema.dim_count;
+    if (axis->name)
+      schema_add_dim(&out->schema, &(dim){text_copy(axis->name),
+                                          axis->length,
+                                          axis->unlimited ? CAIRN_UNLIMITED : 0,
+                                          1,
+                                          {dim_of[d]}});
+  }
+  out->variables = NEW(int, shown->variable_count);
+  for (int v = 0; v < shown->variable_count; v++) {
+    const dataset_variable *values = &shown->variables[v];
+    if (!values->summable) continue;
+    field added = {text_copy(values->name), values->type.type, .rank = values->rank};
+    for (int d = 0; d < values->rank; d++) added.dims[d] = dim_of[values->dims[d]];
+    memcpy(added.shape, values->shape, sizeof added.shape);
+    out->variables[out->schema.field_count] = v;
+    schema_add_field(&out->schema, &added);
+  }
+  out->plan.schema = &out->schema;
+  out->crcs = NEW(uint32_t, out->schema.field_count);
+  free(dim_of);
+}
+
+static int outline_classic(emission *out, failure *why) {
+  const dataset *shown = &out->recipe->shown;
+  for (int f = OF_FILE; f < shown->variable_count; f++) {
+    const attribute_list *list =
+        f < 0 ? &shown->groups->attributes : &shown->variables[f].attributes;
+    for (const dataset_attribute *item = list->items; item < list->items + list->count; item++)
+      TRY(attributes_set(&out->attributes, &out->schema, f, item->name, item->type.type,
+                         item->count, item->values, why));
+  }
+  TRY(format_check(&out->schema, why));
+  out->swaps = true;
+  return format_of(&out->schema)->outline(&out->outline, &out->plan, &out->attributes, why);
+}
+
+/* A field may have other dimensions of length 1 than the layout gives it. */
+static placement place_as(const field *values, const field *listed, const placement *place) {
+  placement out = {.begin = place->begin, .records = {.bytes = place->records.bytes}};
+  for (int d = 0, l = 0; d < values->rank; d++) {
+    while (l < listed->rank && listed->shape[l] == 1) l++;
+    if (values->shape[d] != 1) out.strides[d] = place->strides[l++];
+  }
+  for (int64_t bytes = type_size(values->type); bytes < out.records.bytes;)
+    bytes *= values->shape[values->rank - ++out.records.rank];
+  return out;
+}
+
+static int outline_binary(emission *out, failure *why) {
+  schema layout = out->recipe->layout;
+  layout.storage = out->schema.storage;
+  TRY(format_check(&layout, why));
+  binary_outline(&layout, &out->recipe->style, &out->outline);
+  placement *listed = out->outline.placements;
+  out->outline.placements = NEW(placement, out->schema.field_count);
+  for (int f = 0; f < out->schema.field_count; f++) {
+    int l = names_find(&layout.field_names, out->schema.fields[f].name);
+    out->outline.placements[f] = place_as(&out->schema.fields[f], &layout.fields[l], &listed[l]);
+  }
+  free(listed);
+  out->swaps = out->recipe->style.big_endian;
+  return CAIRN_OK;
+}
+
+static int make_outline(emission *out, failure *why) {
+  library_lock();
+  int code = out->schema.storage.format == FORMAT_BINARY ? outline_binary(out, why)
+             : format_of(&out->schema)->contiguous       ? outline_classic(out, why)
+                                                   : emit_define(out->recipe, &out->outline, why);
+  library_unlock();
+  return in_file(out->recipe->shown.path, code, why);
+}
+
+/* Defining hundreds of variables takes as long as writing hundreds of megabytes. Where the room
+ * that it wastes is slight, the values start after a guess at the header, and go first. */
+static int write_values(emission *out, failure *why) {
+  int64_t room = emit_guess_header(out->recipe);
+  if (format_of(&out->schema)->contiguous || schema_bytes(&out->schema) < 256 * room) {
+    TRY(make_outline(out, why));
+    return emit_values(out, NULL, why);
+  }
+  out->outline.data_start = room;
+  TRY(emit_values(out, make_outline, why));
+  if (out->outline.data_start <= room) {
+    out->outline.data_start = room;
+    return CAIRN_OK;
+  }
+  memset(out->crcs, 0, out->schema.field_count * sizeof *out->crcs);
+  return emit_values(out, NULL, why);
+}
+
+static int write_metadata(emission *out, listed_file *sizes, failure *why) {
+  const format *kind = format_of(&out->schema);
+  const disk_file *disk = &out->sink.disk;
+  chunk_list chunks = chunk_list_reported(&out->chunks, 0);
+  contents written = {&out->plan, &out->attributes, out->crcs, &chunks, out->data_end};
+  metadata around = {0};
+  int code = kind->complete ? kind->complete(&out->outline, &written, &around, why) : CAIRN_OK;
+  if (!kind->complete) around.head = blob_move(&out->outline.header);
+  *sizes = (listed_file){.size = out->data_end + (int64_t)around.tail.size,
+                         .data_start = (int64_t)around.head.size,
+                         .data_end = out->data_end};
+  if (!code) code = runs_write_edges(&out->sink, why);
+  if (!code) code = disk_write(disk, around.head.bytes, sizes->data_start, 0, why);
+  if (!code)
+    code = disk_write(disk, around.tail.bytes, (int64_t)around.tail.size, out->data_end, why);
+  if (!code && ftruncate(disk->buffered, sizes->size)) code = FAIL_ERRNO(why, "cannot write");
+  blob_free(&around.head);
+  blob_free(&around.tail);
+  return code;
+}
+
+/* Where netCDF-C has written, metadata may lie anywhere, so all of the file counts as that. */
+static int list_file(const emission *out, const listed_file *sizes, listed_file *listed,
+                     failure *why) {
+  bool placed = out->schema.field_count == out->recipe->shown.variable_count;
+  disk_file disk;
+  TRY(disk_open(&disk, out->path, DISK_READ, why));
+  listed->size = disk.size;
+  listed->data_start = placed ? sizes->data_start : 0;
+  listed->data_end = placed ? sizes->data_end : 0;
+  int code = metadata_checksum(&disk, listed, &listed->metadata_crc, why);
+  disk_close(&disk);
+  for (int f = 0; f < out->schema.field_count; f++)
+    listed_file_add_field(listed, out->schema.fields[f].name, out->crcs[f]);
+  for (int f = 0; f < out->recipe->layout.field_count; f++)
+    schema_copy_field(&listed->layout, &out->recipe->layout, f);
+  return code;
+}
+
+static int write_file(emission *out, listed_file *listed, failure *why) {
+  disk_file *disk = &out->sink.disk;
+  listed_file sizes;
+  TRY(in_file(out->path, disk_open(disk, out->path, DISK_CREATE, why), why));
+  disk_close(disk);
+  TRY(in_file(out->path, disk_open(disk, out->path, DISK_WRITE, why), why));
+  TRY(write_values(out, why));
+  TRY(in_file(out->path, write_metadata(out, &sizes, why), why));
+  if (out->schema.field_count < out->recipe->shown.variable_count) TRY(emit_rest(out, why));
+  TRY(in_file(out->path, disk_sync_and_close(disk, why), why));
+  return listed ? in_file(out->path, list_file(out, &sizes, listed, why), why) : CAIRN_OK;
+}
+
+int emit(const recipe *made, const char *path, listed_file *listed, failure *why) {
+  TRY(emit_check(made, why));
+  emission out = {.recipe = made, .path = path, .sink.lock = PTHREAD_MUTEX_INITIALIZER};
+  make_schema(&out);
+  int code = write_file(&out, listed, why);
+  disk_close(&out.sink.disk);
+  blob_free(&out.sink.edges);
+  blob_free(&out.chunks);
+  outline_free(&out.outline);
+  attributes_free(&out.attributes);
+  schema_free(&out.schema);
+  free(out.variables);
+  free(out.crcs);
+  return code;
+}

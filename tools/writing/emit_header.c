@@ -1,0 +1,118 @@
+/* Has netCDF-C define a recipe in memory, groups and types included. */
+#include "server/store/hdf5_index.h"
+#include "server/store/netcdf_header.h"
+#include "tools/writing/emit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+  const recipe *recipe;
+  int *group_ids, *dim_ids;
+  type_map types;
+} definition;
+
+static int define_attributes(const definition *made, int group_id, int id,
+                             const attribute_list *list, failure *why) {
+  for (const dataset_attribute *item = list->items; item < list->items + list->count; item++) {
+    int result = nc_put_att(group_id, id, item->name, types_find(&made->types, item->type.id),
+                            item->count, item->type.plain ? item->values : item->stored);
+    TRY(netcdf_defined(result, "attribute", item->name, why));
+  }
+  return CAIRN_OK;
+}
+
+static int define_storage(int group_id, int id, const dataset_variable *values, int compression) {
+  size_t chunk[MAX_DIMS];
+  for (int d = 0; d < values->rank; d++) chunk[d] = values->piece[d];
+  int result = values->big_endian && values->type.plain && values->type.size > 1
+                   ? nc_def_var_endian(group_id, id, NC_ENDIAN_BIG)
+                   : NC_NOERR;
+  if (result || !values->rank) return result;
+  if (values->summable) result = nc_def_var_chunking(group_id, id, NC_CHUNKED, chunk);
+  /* HDF5 cannot filter what has no fixed size. */
+  if (!result && compression && values->type.plain)
+    result = nc_def_var_deflate(group_id, id, 1, 1, MAX(compression, 1));
+  return result;
+}
+
+static int define_variable(const definition *made, const dataset_variable *values, failure *why) {
+  int group_id = made->group_ids[values->group], id, dims[NC_MAX_VAR_DIMS];
+  char stored[NC_MAX_NAME + 1] = "";
+  for (int d = 0; d < values->dim_count; d++) dims[d] = made->dim_ids[values->dims[d]];
+  /* Turning fill off for the variable itself would delete its _FillValue. */
+  nc_set_fill(made->group_ids[0], values->no_fill && values->type.plain ? NC_NOFILL : NC_FILL,
+              NULL);
+  int result = nc_def_var(group_id, variable_name(values),
+                          types_find(&made->types, values->type.id), values->dim_count, dims, &id);
+  if (!result) result = nc_inq_varname(group_id, id, stored);
+  if (!result && strcmp(stored, variable_name(values)) != 0) result = NC_EBADNAME; /* not NFC */
+  if (!result) result = define_storage(group_id, id, values, made->recipe->storage.compression);
+  TRY(netcdf_defined(result, "field", values->name, why));
+  TRY(define_attributes(made, group_id, id, &values->attributes, why));
+  if (!values->summable) return CAIRN_OK;
+  checksum_label label = checksum_format(0, values->type.type, values->rank, values->shape);
+  result = nc_put_att_text(group_id, id, CHECKSUM_ATTRIBUTE, strlen(label.text), label.text);
+  return netcdf_defined(result, "field", values->name, why);
+}
+
+static int define(definition *made, failure *why) {
+  const dataset *shown = &made->recipe->shown;
+  for (int g = 1; g < shown->group_count; g++) {
+    const dataset_group *group = &shown->groups[g];
+    int result =
+        nc_def_grp(made->group_ids[group->parent], basename(group->path), &made->group_ids[g]);
+    TRY(netcdf_defined(result, "group", group->path, why));
+  }
+  TRY(types_copy(&made->recipe->model->file, made->group_ids, &made->types, why));
+  for (int d = 0; d < shown->dim_count; d++) {
+    const dataset_dim *axis = &shown->dims[d];
+    if (!axis->name) continue;
+    int result = nc_def_dim(made->group_ids[axis->group], axis->name,
+                            axis->unlimited ? NC_UNLIMITED : axis->length, &made->dim_ids[d]);
+    TRY(netcdf_defined(result, "dimension", axis->name, why));
+  }
+  for (int g = 0; g < shown->group_count; g++)
+    TRY(define_attributes(made, made->group_ids[g], NC_GLOBAL, &shown->groups[g].attributes, why));
+  for (int v = 0; v < shown->variable_count; v++)
+    TRY(define_variable(made, &shown->variables[v], why));
+  return netcdf_defined(nc_enddef(made->group_ids[0]), "file", basename(shown->path), why);
+}
+
+int emit_define(const recipe *made, outline *out, failure *why) {
+  const dataset *shown = &made->shown;
+  definition ids = {made, NEW(int, shown->group_count), NEW(int, shown->dim_count), {0}};
+  bool plain = made->storage.format == FORMAT_HDF5;
+  int mode = NC_NETCDF4 | NC_DISKLESS | (shown->classic_model && !plain ? NC_CLASSIC_MODEL : 0);
+  char *name = hdf5_memory_name();
+  int code =
+      netcdf_defined(nc_create(name, mode, ids.group_ids), "file", basename(shown->path), why);
+  if (!code) {
+    code = define(&ids, why);
+    if (!code && plain && !emit_make_plain(made, hdf5_find_open(name)))
+      code = FAIL(why, CAIRN_ERR_USAGE, "HDF5 refuses its attributes; use format netcdf4");
+    if (!code) code = hdf5_take_outline(hdf5_find_open(name), out, why);
+    nc_close(ids.group_ids[0]);
+  }
+  free(name);
+  free(ids.types.entries);
+  free(ids.group_ids);
+  free(ids.dim_ids);
+  return code;
+}
+
+static int64_t guess_object(const attribute_list *list) {
+  int64_t bytes = list->count > 4 ? 6144 : 1536; /* more attributes need a heap and two trees */
+  for (const dataset_attribute *item = list->items; item < list->items + list->count; item++)
+    bytes += 256 + 3 * ((int64_t)strlen(item->name) + item->count * item->type.size);
+  return bytes;
+}
+
+int64_t emit_guess_header(const recipe *made) {
+  const dataset *shown = &made->shown;
+  int64_t bytes = 65536 + 1024L * shown->dim_count;
+  for (int g = 0; g < shown->group_count; g++) bytes += guess_object(&shown->groups[g].attributes);
+  for (int v = 0; v < shown->variable_count; v++)
+    bytes += guess_object(&shown->variables[v].attributes);
+  return round_up(bytes, file_alignment());
+}

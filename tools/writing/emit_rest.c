@@ -1,0 +1,48 @@
+/* Has netCDF-C add to a finished file the variables that the threads cannot place. */
+#include "common/values.h"
+#include "tools/frame/progress.h"
+#include "tools/writing/emit.h"
+
+#include <netcdf.h>
+#include <stdlib.h>
+
+static int write_through_netcdf(const emission *out, int v, int file, failure *why) {
+  const dataset *shown = &out->recipe->shown;
+  const dataset_variable *values = &shown->variables[v];
+  int group = file, id = 0, code = CAIRN_OK;
+  int result =
+      values->group ? nc_inq_grp_full_ncid(file, shown->groups[values->group].path, &group) : 0;
+  if (!result) result = nc_inq_varid(group, variable_name(values), &id);
+  workspace space = {0};
+  pages buffer = {0};
+  for (int64_t n = 0; !result && !code && n < dataset_box_count(values); n++) {
+    box part = dataset_box(values, n);
+    int64_t count = shape_volume(part.rank, part.count);
+    const char *bytes;
+    code = recipe_fill(out->recipe, v, &part, part.count, &space, &buffer, &bytes, &(uint32_t){0},
+                       why);
+    if (code) break;
+    result = netcdf_move(shown, values, group, id, &part, (char *)bytes, true);
+    stored_free(&out->recipe->model->file, &values->type, bytes, count);
+    progress_add(count * type_size(values->type.type));
+  }
+  if (!result) result = nc_set_var_chunk_cache(group, id, 0, 1, 1);
+  workspace_free(&space);
+  pages_unmap(&buffer);
+  if (code || !result) return code;
+  return FAIL(why, CAIRN_ERR_IO, "%s: cannot write the field \"%s\": %s; check the free space",
+              out->path, values->name, nc_strerror(result));
+}
+
+int emit_rest(const emission *out, failure *why) {
+  const dataset *shown = &out->recipe->shown;
+  char *path = text_format("/proc/self/fd/%d", out->sink.disk.buffered);
+  int file, result = nc_open(path, NC_WRITE, &file), code = CAIRN_OK;
+  free(path);
+  for (int v = 0; !result && !code && v < shown->variable_count; v++)
+    if (!shown->variables[v].summable) code = write_through_netcdf(out, v, file, why);
+  if (!result) result = nc_close(file);
+  if (code || !result) return code;
+  return FAIL(why, CAIRN_ERR_IO, "%s: cannot write: %s; check the free space", out->path,
+              nc_strerror(result));
+}

@@ -1,0 +1,94 @@
+#include "tools/writing/rewrite.h"
+
+#include "config/scan.h"
+#include "config/storage.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* ".nc" is any netCDF, so it keeps the input's kind if that is one. */
+static format_id usual_format(const char *path, bool of_set, format_id from, bool compresses) {
+  const char *dot = of_set ? NULL : strrchr(basename(path), '.'), *suffix = dot ? dot : ".";
+  if (is_one_of(suffix, ".h5 .hdf5")) return FORMAT_HDF5;
+  if (is_one_of(suffix, ".bin")) return FORMAT_BINARY;
+  if (from == FORMAT_HDF5) return is_one_of(suffix, ".nc .nc4") ? FORMAT_NETCDF4 : from;
+  bool leaves_binary = from == FORMAT_BINARY && !of_set;
+  return compresses || leaves_binary || is_one_of(suffix, ".nc4") ? FORMAT_NETCDF4 : from;
+}
+
+static int usual_compression(const dataset *shown) {
+  int level = COMPRESSION_NONE;
+  for (int v = 0; v < shown->variable_count; v++)
+    if (shown->variables[v].compression && (!level || shown->variables[v].compression > level))
+      level = shown->variables[v].compression;
+  return level;
+}
+
+int choose_storage(const invocation *call, const char *path, const char *state, recipe *made,
+                   failure *why) {
+  const char *kind = option_text(call, "format"), *level = option_text(call, "compression");
+  int format = 0, compression = 0;
+  if (kind) TRY(blame(parse_format(kind, &format, why), why, "--format"));
+  if (level) TRY(blame(parse_compression(level, &compression, why), why, "--compression"));
+  if (!kind) format = usual_format(path, state, made->model->file.format, compression);
+  made->storage = (storage){.format = format == FORMAT_PNETCDF ? FORMAT_CDF5 : format};
+  bool contiguous = format_of(&(schema){.storage = made->storage})->contiguous;
+  made->storage.compression = level || contiguous ? compression : usual_compression(&made->shown);
+  if (contiguous && compression)
+    return FAIL(why, CAIRN_ERR_USAGE, "format %s has no compression; use netcdf4 or hdf5",
+                format_of(&(schema){.storage = made->storage})->name);
+  return CAIRN_OK;
+}
+
+int choose_fields(shortlist *chosen, recipe *made, failure *why) {
+  dataset *shown = &made->shown;
+  enum { UNUSED, LEFT_OUT, KEPT };
+  int *uses = NEW(int, shown->dim_count);
+  for (int v = 0; v < shown->variable_count; v++) {
+    const dataset_variable *values = &shown->variables[v];
+    bool kept = shortlist_has(chosen, values->name);
+    made->fillings[v].dropped = !kept;
+    for (int d = 0; d < values->dim_count; d++)
+      if (kept || dataset_coordinate(shown, values->dims[d]) != v)
+        uses[values->dims[d]] = MAX(uses[values->dims[d]], kept ? KEPT : LEFT_OUT);
+  }
+  /* One that no field had stays too, since MAPL's time is such. */
+  for (int d = 0; chosen->wanted.count && d < shown->dim_count; d++) {
+    int c = dataset_coordinate(shown, d);
+    if (uses[d] == LEFT_OUT)
+      shown->dims[d].name = NULL;
+    else if (c >= 0)
+      made->fillings[c].dropped = shortlist_drops(chosen, shown->variables[c].name);
+  }
+  free(uses);
+  return recipe_settle(made, why);
+}
+
+int lone_open(lone_input *out, const char *path, dataset_options options, failure *why) {
+  *out = (lone_input){0};
+  TRY(target_find(&out->target, path, why));
+  TRY(target_check_single(&out->target, why));
+  return input_open(&out->input, &out->target, out->target.members, options, why);
+}
+
+void lone_close(lone_input *from) {
+  input_close(&from->input);
+  target_free(&from->target);
+}
+
+int choose_for_pieces(const invocation *call, const char *path, recipe *made, failure *why) {
+  shortlist chosen = shortlist_make(call);
+  int code = choose_fields(&chosen, made, why);
+  if (!code) code = shortlist_check(&chosen, made->shown.path, why);
+  shortlist_free(&chosen);
+  TRY(code);
+  TRY(choose_storage(call, path, NULL, made, why));
+  if (made->storage.format != FORMAT_BINARY) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_USAGE, "only `cairn convert` writes format binary; use netcdf4 here");
+}
+
+int64_t dataset_bytes(const dataset *file) {
+  int64_t bytes = 0;
+  for (int v = 0; v < file->variable_count; v++) bytes += variable_bytes(&file->variables[v]);
+  return bytes;
+}
