@@ -2,6 +2,7 @@
 #ifndef COMMON_NETWORK_H
 #define COMMON_NETWORK_H
 
+#include "common/pace.h"
 #include "common/watchdog.h"
 
 typedef struct {

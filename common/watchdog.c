@@ -45,13 +45,3 @@ void watchdog_receive(watchdog *dog, const letter *arrived) {
   ping *answered = find_ping(dog, arrived->source);
   if (answered) *answered = dog->unanswered[--dog->unanswered_count];
 }
-
-pace pace_start(void) { return (pace){seconds_now()}; }
-
-double pace_nap(pace *wait, bool moved, double longest) {
-  const double spin = 50e-6, share = 1.0 / 8;
-  double now = seconds_now();
-  if (moved) wait->last_moved = now;
-  double quiet = now - wait->last_moved;
-  return quiet < spin ? 0 : MIN(quiet * share, longest);
-}

@@ -33,13 +33,4 @@ void watchdog_expect(watchdog *dog, int rank, const char *role, const char *doin
 /* Takes a PING or a PONG. */
 void watchdog_receive(watchdog *dog, const letter *arrived);
 
-/* Blocking MPI calls spin, so every wait is a loop of polls and naps. A nap is a small share of the
- * time since anything happened, which keeps both the delay and the cost small. */
-typedef struct {
-  double last_moved;
-} pace;
-
-pace pace_start(void);
-double pace_nap(pace *wait, bool moved, double longest);
-
 #endif
