@@ -1,5 +1,5 @@
 /* Reading, as a compute rank does it. */
-#include "client/mapl.h"
+#include "client/client.h"
 
 #include <stdlib.h>
 
@@ -83,14 +83,6 @@ int read_named(component *state, const char *path) {
   if (!code) code = read_mapped(io, &state, 1, &answer);
   blob_free(&answer);
   return code;
-}
-
-int cairn_read(cairn_state *state, const char *path) {
-  if (!state) return CAIRN_ERR_USAGE;
-  TRY(call_begin(state->of->io, "cairn_read of state %d (\"%s\") from \"%s\"", state->of->number,
-                 state->of->schema.name, path ? path : ""));
-  mapl_read(state->of, path, UNCUT);
-  return call_end(state->of->io);
 }
 
 bool cairn_was_read(const cairn_state *state, const char *field) {

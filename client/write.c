@@ -1,6 +1,6 @@
 /* Writing, as a compute rank does it: wait for the buffer, copy, agree, send. Nothing is sent
  * before all ranks agree, so the writers never see a call that was refused. */
-#include "client/mapl.h"
+#include "client/client.h"
 #include "common/system.h"
 
 static bool any_leaving(component *const *states, int count) {
@@ -87,46 +87,8 @@ int write_named(component *state, const char *path) {
   return code;
 }
 
-int cairn_write(cairn_state *state, const char *path) {
-  if (!state) return CAIRN_ERR_USAGE;
-  cairn_io *io = state->of->io;
-  TRY(call_begin(io, "cairn_write of state %d (\"%s\") to \"%s\"", state->of->number,
-                 state->of->schema.name, path ? path : ""));
-  write_named(image_to_write(state->of, io->pacing.has_clock ? &io->pacing.clock : NULL), path);
-  if (io->group.open) io->commit.stall += seconds_now() - io->call_began;
-  return call_end(io);
-}
-
 void require_no_group(cairn_io *io) {
   if (io->group.open && !io->why.code)
     failure_set(&io->why, CAIRN_ERR_USAGE, "%s cannot be in a group; call cairn_end_group first",
                 io->call);
-}
-
-/* Failing for an earlier call's sake, these still open or close the group, since the model will go
- * on as if they had. */
-int cairn_begin_group(cairn_io *io) {
-  TRY(call_begin(io, "cairn_begin_group"));
-  require_no_group(io);
-  call_agree(io, NULL);
-  io->group.open |= !io->vote.calls_differed;
-  return call_end(io);
-}
-
-int cairn_end_group(cairn_io *io) {
-  TRY(call_begin(io, "cairn_end_group"));
-  if (!io->group.open && !io->why.code)
-    failure_set(&io->why, CAIRN_ERR_USAGE, "cairn_end_group: call cairn_begin_group first");
-  call_agree(io, NULL);
-  if (!io->vote.calls_differed) write_commit(io);
-  return call_end(io);
-}
-
-int cairn_check_path(cairn_io *io, const char *path) {
-  TRY(call_begin(io, "cairn_check_path of \"%s\"", path ? path : ""));
-  require_path(io, path);
-  blob order = {0};
-  put_path(&order, path);
-  call_query(io, CHECK_PATH, &order, NULL);
-  return call_end(io);
 }
