@@ -89,11 +89,9 @@ static int restore(cairn_io *io, component **members, cairn_clock *when, bool *f
     if (is_damage(mapl_inspect(io->states[s], NULL, &(file_style){0}))) io->why.code = CAIRN_OK;
   }
   set_choice choice = {.position = -1};
-  while (is_damage(restore_from(io, members, choice.position + 1, &choice)) &&
-         choice.position + 1 < choice.count) {
-    if (is_root(io)) say("falling back past a damaged set: %s", io->why.message);
+  while (restore_from(io, members, choice.position + 1, &choice) &&
+         set_falls_back(&io->why, choice.position, choice.count, is_root(io)))
     io->why.code = CAIRN_OK;
-  }
   if (io->why.code || !choice.found) return io->why.code;
   for (int s = 0; s < io->state_count; s++) image_report(io->states[s], 0);
   *when = choice.clock;

@@ -134,6 +134,12 @@ static int list_candidates(set_list *sets, const char *directory, const char *st
               start_from);
 }
 
+bool set_falls_back(const failure *why, int position, int count, bool announce) {
+  if (!is_damage(why->code) || position + 1 >= count) return false;
+  if (announce) say("falling back past a damaged set: %s", why->message);
+  return true;
+}
+
 static int first_whole(chosen_set *out, const set_list *sets, bool announce, failure *why) {
   for (; out->position < sets->count; out->position++) {
     const char *path = sets->entries[out->position].path;
@@ -143,12 +149,11 @@ static int first_whole(chosen_set *out, const set_list *sets, bool announce, fai
       out->path = text_copy(path);
       return code;
     }
-    if (out->position + 1 == sets->count)
+    if (!set_falls_back(why, out->position, sets->count, announce))
       return FAIL(why, CAIRN_ERR_DAMAGED,
                   "no whole set is left to restore; repair one, or to start afresh, use a new "
                   "directory. The oldest of %d: %s",
                   sets->count, why->message);
-    if (announce) say("falling back past a damaged set: %s", why->message);
   }
   return CAIRN_OK;
 }

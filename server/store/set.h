@@ -27,6 +27,10 @@ char *set_name(int64_t sequence, const cairn_clock *clock);
 /* Whether an error means that a set is of no use, so that an older one should be tried. */
 static inline bool is_damage(int code) { return code == CAIRN_ERR_DAMAGED || code == CAIRN_ERR_IO; }
 
+/* Whether the set at this position, of so many, is to be passed over for this error. With
+ * `announce`, it says so. */
+bool set_falls_back(const failure *why, int position, int count, bool announce);
+
 /* Loads the manifest and checks each file against it, apart from the values. */
 int set_check(const char *path, manifest *listing, failure *why);
 int set_check_file(const char *path, const listed_file *file, failure *why);
