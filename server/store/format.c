@@ -3,14 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-const format *format_of(const schema *state) {
-  static const format *const formats[] = {
-      [FORMAT_NETCDF4] = &netcdf4_format, [FORMAT_HDF5] = &hdf5_format,
-      [FORMAT_CDF5] = &cdf5_format,       [FORMAT_CDF2] = &cdf2_format,
-      [FORMAT_CDF1] = &cdf1_format,       [FORMAT_PNETCDF] = &pnetcdf_format,
-      [FORMAT_BINARY] = &binary_format};
-  return formats[state->storage.format];
-}
+const format *const FORMATS[] = {
+    [FORMAT_NETCDF4] = &netcdf4_format, [FORMAT_HDF5] = &hdf5_format,
+    [FORMAT_CDF5] = &cdf5_format,       [FORMAT_CDF2] = &cdf2_format,
+    [FORMAT_CDF1] = &cdf1_format,       [FORMAT_PNETCDF] = &pnetcdf_format,
+    [FORMAT_BINARY] = &binary_format,   NULL};
+
+const format *format_of(const schema *state) { return FORMATS[state->storage.format]; }
 
 int format_check(const schema *state, failure *why) {
   const format *kind = format_of(state);

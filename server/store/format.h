@@ -123,6 +123,8 @@ typedef struct {
 extern const format_reader hdf5_reader, classic_reader, binary_reader;
 extern const format netcdf4_format, hdf5_format, cdf5_format, cdf2_format, cdf1_format,
     pnetcdf_format, binary_format;
+/* By format_id, and then NULL. */
+extern const format *const FORMATS[];
 
 const format *format_of(const schema *state);
 /* Refuses a state that cannot be stored as it asks, and names a way that would do. */

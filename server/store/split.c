@@ -5,15 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const format *const splitting[] = {&netcdf4_format, &hdf5_format};
-
 char *split_piece_path(const char *directory, int piece, const format *kind) {
   return text_format("%s/%d%s", directory, piece, kind->suffix);
 }
 
 char *split_find_piece(const char *directory, int piece) {
-  for (int n = 0; n < LENGTH(splitting); n++) {
-    char *path = split_piece_path(directory, piece, splitting[n]);
+  for (const format *const *kind = FORMATS; *kind; kind++) {
+    if ((*kind)->contiguous) continue;
+    char *path = split_piece_path(directory, piece, *kind);
     if (path_exists(path)) return path;
     free(path);
   }
@@ -28,8 +27,8 @@ static void count_entry(const char *name, void *context) {
   census *found = context;
   size_t digits = strspn(name, "0123456789");
   bool is_piece = false;
-  for (int n = 0; n < LENGTH(splitting); n++)
-    is_piece |= digits && !strcmp(name + digits, splitting[n]->suffix);
+  for (const format *const *kind = FORMATS; *kind; kind++)
+    is_piece |= digits && !(*kind)->contiguous && !strcmp(name + digits, (*kind)->suffix);
   found->pieces += is_piece;
   found->others += !is_piece && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
 }
