@@ -18,7 +18,7 @@ static void exchange(batch *work, const walk *chunk, char *values, char **places
     int p = cell->claims[c].peer;
     int64_t bytes = claim_bytes(work->job, &cell->claims[c], chunk);
     places[c] =
-        bytes && work->starts[p] >= 0 ? work->messages + work->starts[p] + work->taken[p] : NULL;
+        bytes && work->starts[p] >= 0 ? work->buffer + work->starts[p] + work->taken[p] : NULL;
     work->taken[p] += bytes;
   }
   for (int edges = cell->most_edges; edges >= 0; edges--)

@@ -17,7 +17,7 @@ typedef struct batch {
   share *shares; /* one a chunk */
   lane lane;
 
-  char *messages; /* the window's buffer */
+  char *buffer; /* the window's */
   int64_t window_bytes;
   const int64_t *starts; /* where each peer's message starts in it, or -1 if it has none */
   int64_t *taken;        /* how much of each message is for earlier chunks */

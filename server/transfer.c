@@ -1,5 +1,4 @@
-/* Moves windows. Writing, one is received
- * and then handed to the disk threads; reading, the other way round.
+/* Moves the windows' messages.
  *
  * Writers and compute ranks alike post their messages in the order of job, window and turn. So the
  * first unfinished message is always posted at both ends, and limits on how many are under way
@@ -41,145 +40,7 @@ window *window_oldest(transfer *windows, const job *work) {
   return NULL;
 }
 
-void window_close(window *slot) {
-  for (int n = 0; n < slot->batch_count; n++) {
-    blob_put_rest(&slot->job->placed, &slot->batches[n]->load.placed);
-    blob_free(&slot->batches[n]->load.placed);
-    free(slot->batches[n]->shares);
-    free(slot->batches[n]->taken);
-    free(slot->batches[n]);
-  }
-  free(slot->batches);
-  free(slot->sizes);
-  free(slot->starts);
-  free(slot->parcels);
-  slot->job->open_windows--;
-  *slot = (window){.buffer = slot->buffer, .staging = slot->staging};
-}
-
-static void finish_batch(task *finished) {
-  batch *work = (batch *)finished;
-  failure_keep_first(&work->job->why, &finished->why);
-  for (int n = 0; n < work->load.chunk_count; n++)
-    work->job->crcs[work->shares[n].field] ^= work->shares[n].crc;
-  work->window->batches_left--;
-}
-
-static bool is_staged(const job *work) {
-  return work->kind == WRITING && sink_stages(&work->state->schema);
-}
-
-static void submit_batches(window *slot) {
-  slot->submitted = true;
-  slot->batches_left = slot->job->why.code ? 0 : slot->batch_count;
-  for (int n = 0; n < slot->batches_left; n++) {
-    const walk *first = &slot->batches[n]->load.first;
-    if (is_staged(slot->job))
-      slot->batches[n]->load.staged = slot->staging.bytes + first->offset - first->window_offset;
-    slot->batches[n]->messages = slot->buffer.bytes;
-    slot->batches[n]->window_bytes = slot->bytes;
-    pool_submit(slot->job->server->pool, slot->batches[n]->lane, &slot->batches[n]->task);
-  }
-}
-
-static batch *add_batch(window *slot, const walk *chunk) {
-  job *work = slot->job;
-  batch *added = *APPEND_POINTER(slot->batches, slot->batch_count) = NEW(batch, 1);
-  added->task.run = work->kind == WRITING ? batch_write : batch_read;
-  added->task.finish = finish_batch;
-  added->task.path = work->task.path;
-  added->job = work;
-  added->load.first = *chunk;
-  added->starts = slot->starts;
-  added->taken = duplicate(slot->sizes, work->state->band.peer_count * sizeof(int64_t));
-  added->window = slot;
-  return added;
-}
-
-/* `newest` has the number of each peer's last parcel. */
-static void add_claim(window *slot, int peer, int64_t bytes, int *newest) {
-  if (!bytes) return;
-  if (!slot->sizes[peer] ||
-      (slot->job->kind == READING && slot->parcels[newest[peer]].bytes >= READ_MESSAGE_BYTES)) {
-    newest[peer] = slot->parcel_count;
-    *APPEND(slot->parcels, slot->parcel_count) = (parcel){peer, slot->sizes[peer], 0};
-  }
-  slot->parcels[newest[peer]].bytes += bytes;
-  slot->sizes[peer] += bytes;
-}
-
-static int by_peer(const void *a, const void *b) {
-  const parcel *x = a, *y = b;
-  return x->peer != y->peer ? x->peer - y->peer : (x->offset > y->offset) - (x->offset < y->offset);
-}
-
-/* Finds the batches of the job's next window and the size of each message; returns the walk at the
- * window after. */
-static walk measure(window *slot) {
-  job *work = slot->job;
-  walk chunk = work->walk;
-  batch *last = NULL;
-  int *newest = NEW(int, work->state->band.peer_count);
-  for (; !walk_ended(&chunk) && chunk.window == work->walk.window; walk_next(&chunk)) {
-    if (!last || last->load.first.batch != chunk.batch) last = add_batch(slot, &chunk);
-    APPEND(last->shares, last->load.chunk_count)->field = chunk.field;
-    if (work->kind == READING)
-      last->lane = MAX(last->lane, source_lane(&work->source, chunk.field));
-    const cell_owners *cell = band_cell(&work->state->band, &chunk);
-    for (const claim *owner = cell->claims; owner < cell->claims + cell->claim_count; owner++)
-      add_claim(slot, owner->peer, claim_bytes(work, owner, &chunk), newest);
-  }
-  free(newest);
-  if (slot->parcels) qsort(slot->parcels, slot->parcel_count, sizeof(parcel), by_peer);
-  return chunk;
-}
-
-/* A restore sends a copy to every replica, which may be many times the window. It is then read
- * again for each run of peers that fits. Returns the bytes of this round. */
-static int64_t choose_peers(window *slot) {
-  job *work = slot->job;
-  int64_t bytes = 0, limit = work->state->plan.window_bytes * 5 / 4;
-  int p = work->next_peer, peer_count = work->state->band.peer_count;
-  for (int other = 0; other < peer_count; other++) slot->starts[other] = -1;
-  for (; p < peer_count && (work->kind == WRITING || !bytes || bytes + slot->sizes[p] <= limit);
-       p++) {
-    slot->starts[p] = bytes;
-    bytes += round_up(slot->sizes[p], 64);
-  }
-  work->next_peer = p;
-  return bytes;
-}
-
-/* Without the buffer the messages cannot even be thrown away. */
-static void map_or_abort(pages *buffer, int64_t bytes, const server *self) {
-  failure why;
-  if (!pages_map(buffer, round_up(bytes, bytes > MIB ? 2 * MIB : MIB / 8), &why)) return;
-  failure_set(&why, why.code, "writer rank %d: %s; lower writer_memory", self->net->rank,
-              why.message);
-  abort_job(self->net->data, &why);
-}
-
-static void open_window(window *slot, job *work) {
-  int peer_count = work->state->band.peer_count;
-  slot->job = work;
-  slot->sizes = NEW(int64_t, peer_count);
-  slot->starts = NEW(int64_t, peer_count);
-  work->open_windows++;
-  walk after = measure(slot);
-  slot->bytes = choose_peers(slot);
-  int64_t extent = after.offset - work->walk.offset;
-  /* Every round adds the same shares to the checksums. With an odd number, they count once and yet
-   * each reading is verified. */
-  if (++work->rounds % 2 && work->next_peer == peer_count) {
-    work->walk = after;
-    work->next_peer = work->rounds = 0;
-  }
-  map_or_abort(&slot->buffer, slot->bytes, work->server);
-  if (is_staged(work)) map_or_abort(&slot->staging, extent, work->server);
-  if (work->kind == READING) submit_batches(slot);
-}
-
-static void post_message(transfer *self, window *slot, const parcel *next) {
+static void post_message(transfer *self, window *slot, const message *next) {
   const job *work = slot->job;
   char *bytes = slot->buffer.bytes + slot->starts[next->peer] + next->offset;
   int size = (int)next->bytes, rank = work->state->band.peers[next->peer].rank;
@@ -193,18 +54,6 @@ static void post_message(transfer *self, window *slot, const parcel *next) {
   self->ranks[self->in_flight] = rank;
   self->owners[self->in_flight++] = slot;
   slot->messages_left++;
-}
-
-/* Takes the window's next step once all its messages are through. */
-static bool settle(window *slot) {
-  if (!slot->all_posted || slot->messages_left || slot->batches_left || slot->staged) return false;
-  if (!slot->submitted)
-    submit_batches(slot);
-  else if (is_staged(slot->job))
-    staging_begin(slot);
-  else
-    window_close(slot);
-  return true;
 }
 
 /* Returns whether any message finished. */
@@ -232,14 +81,14 @@ static bool test_messages(transfer *self) {
 static bool post_messages(transfer *self) {
   window *slot = &self->windows[self->posted % WINDOW_COUNT];
   if (self->posted == self->opened || slot->batches_left) return false;
-  int first = slot->next_parcel;
-  while (slot->next_parcel < slot->parcel_count && self->in_flight < IN_FLIGHT_LIMIT) {
-    const parcel *next = &slot->parcels[slot->next_parcel++];
+  int first = slot->next_message;
+  while (slot->next_message < slot->message_count && self->in_flight < IN_FLIGHT_LIMIT) {
+    const message *next = &slot->messages[slot->next_message++];
     if (slot->starts[next->peer] >= 0) post_message(self, slot, next);
   }
-  slot->all_posted = slot->next_parcel == slot->parcel_count;
+  slot->all_posted = slot->next_message == slot->message_count;
   self->posted += slot->all_posted;
-  return slot->all_posted || slot->next_parcel != first;
+  return slot->all_posted || slot->next_message != first;
 }
 
 static void note_starvation(transfer *self) {
@@ -259,11 +108,11 @@ bool transfer_progress(server *self, job *current) {
   bool moved = current && !next->job;
   if (moved) {
     next->number = (int)(windows->opened % WINDOW_COUNT);
-    open_window(next, current);
+    window_open(next, current);
     windows->opened++;
   }
   moved |= post_messages(windows);
   moved |= test_messages(windows);
-  for (int n = 0; n < WINDOW_COUNT; n++) moved |= settle(&windows->windows[n]);
+  for (int n = 0; n < WINDOW_COUNT; n++) moved |= window_settle(&windows->windows[n]);
   return moved;
 }

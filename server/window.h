@@ -10,7 +10,7 @@ enum { WINDOW_COUNT = 3 };
 typedef struct {
   int peer;
   int64_t offset, bytes;
-} parcel;
+} message;
 
 typedef struct window {
   task task; /* that writes what is staged */
@@ -19,8 +19,8 @@ typedef struct window {
   pages buffer;
   int64_t bytes;           /* that are in use */
   int64_t *sizes, *starts; /* of what it holds for each peer */
-  parcel *parcels;         /* a message each, by peer */
-  int parcel_count, next_parcel;
+  message *messages;       /* by peer */
+  int message_count, next_message;
   batch **batches;
   int batch_count, batches_left;
   int messages_left;
@@ -31,7 +31,13 @@ typedef struct window {
   int64_t address; /* of its compressed batches */
 } window;
 
+/* Takes the job's next window, or the next round of it. */
+void window_open(window *slot, job *work);
+/* Takes its next step once all its messages and batches are through; returns whether it did. */
+bool window_settle(window *slot);
 void window_close(window *slot);
+
+/* transfer.c */
 window *window_numbered(transfer *windows, int number);
 /* The first open window of a job, or with NULL, of any. NULL if there is none. */
 window *window_oldest(transfer *windows, const job *work);
