@@ -32,7 +32,7 @@ location *location_at(int64_t address) {
   return duplicate(&(location){.address = address}, sizeof(location));
 }
 
-int format_identify(const disk_file *file, const format_reader **out, failure *why) {
+int format_recognize(const disk_file *file, const format_reader **out, failure *why) {
   static const format_reader *const readers[] = {&classic_reader, &hdf5_reader, &binary_reader};
   char first[8];
   /* This tells an empty file from one of another kind. */
@@ -44,11 +44,16 @@ int format_identify(const disk_file *file, const format_reader **out, failure *w
     why->code = CAIRN_OK;
     if (!known) continue;
     *out = readers[n];
-    return readers[n]->check_length ? readers[n]->check_length(file, why) : CAIRN_OK;
+    return CAIRN_OK;
   }
   return FAIL(why, CAIRN_ERR_DAMAGED,
               "this is not netCDF or HDF5, nor does it start with a whole Fortran record; check "
               "the path");
+}
+
+int format_identify(const disk_file *file, const format_reader **out, failure *why) {
+  TRY(format_recognize(file, out, why));
+  return (*out)->check_length ? (*out)->check_length(file, why) : CAIRN_OK;
 }
 
 void outline_copy(outline *to, const outline *from, const schema *state) {

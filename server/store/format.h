@@ -94,7 +94,7 @@ typedef struct {
   bool (*recognizes)(const disk_file *file, failure *seen);
   /* Refuses a file that is cut short, without trusting it to a library. NULL if it cannot tell. */
   int (*check_length)(const disk_file *file, failure *why);
-  /* Close the reader even if this fails. */
+  /* This checks the length too. Close the reader even if it fails. */
   int (*open)(const disk_file *file, const schema *layout, void **reader, failure *why);
   void (*close)(void *reader);
   int (*describe)(void *reader, const char *name, variable *out, failure *why);
@@ -130,7 +130,9 @@ const format *format_of(const schema *state);
 /* Refuses a state that cannot be stored as it asks, and names a way that would do. */
 int format_check(const schema *state, failure *why);
 
-/* Finds the format from the file's content, and checks that the file is whole. */
+/* Finds the format from the file's content. */
+int format_recognize(const disk_file *file, const format_reader **out, failure *why);
+/* The same, and checks that the file is whole, for a caller that will not open the reader. */
 int format_identify(const disk_file *file, const format_reader **out, failure *why);
 
 void outline_copy(outline *to, const outline *from, const schema *state);

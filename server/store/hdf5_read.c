@@ -57,6 +57,7 @@ static void forget_dataset(reader *self) {
 
 static void close_reader(void *opened) {
   reader *self = opened;
+  if (!self) return;
   forget_dataset(self);
   hdf5_close(&self->file);
   free(self);
@@ -64,6 +65,8 @@ static void close_reader(void *opened) {
 
 static int open_reader(const disk_file *file, const schema *layout, void **out, failure *why) {
   (void)layout;
+  *out = NULL;
+  TRY(check_length(file, why));
   reader *self = *out = NEW(reader, 1);
   self->file.disk = file;
   return hdf5_open(&self->file) ? CAIRN_OK : unreadable(self, why);

@@ -178,7 +178,7 @@ static int map_piece(source *file, const char *path, int piece, const schema *la
                      bool allow_narrowing, failure *why) {
   disk_file disk;
   int code = disk_open(&disk, path, DISK_READ, why);
-  if (!code) code = format_identify(&disk, &file->format, why);
+  if (!code) code = format_recognize(&disk, &file->format, why);
   if (!code) code = file->format->open(&disk, layout, &file->reader, why);
   for (int f = 0; !code && f < file->schema->field_count; f++)
     if (!(file->schema->fields[f].marks & CAIRN_WRITE_ONLY))

@@ -164,7 +164,7 @@ static int read_through_library(const request *wanted, failure *why) {
   if (!file->reader) {
     const disk_file *disk;
     TRY(open_piece(file, 0, &disk, why));
-    TRY(format_identify(disk, &file->format, why));
+    TRY(format_recognize(disk, &file->format, why));
     if (!file->format->read)
       return FAIL(why, CAIRN_ERR_DAMAGED, "the file was replaced as it was read");
     TRY(file->format->open(disk, NULL, &file->reader, why));
