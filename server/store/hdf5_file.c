@@ -9,6 +9,8 @@
 #include <H5FDdevelop.h>
 #endif
 
+#define OWN_NAME "/"
+
 typedef struct {
   H5FD_t base;
   hdf5_file *file;
@@ -20,10 +22,13 @@ static hdf5_file *file_of(const H5FD_t *opened) { return ((const handle *)opened
 /* Passed as a chunk's buffer, to say that only its address matters. */
 static void *marker_of(hdf5_file *file) { return &file->observed; }
 
+/* HDF5 also comes here to follow a link into another file, which this driver does not have. */
 static H5FD_t *open_handle(const char *name, unsigned flags, hid_t access, haddr_t limit) {
-  (void)name, (void)flags, (void)limit;
+  (void)flags, (void)limit;
+  hdf5_file *const *file = strcmp(name, OWN_NAME) ? NULL : H5Pget_driver_info(access);
+  if (!file) return NULL;
   handle *opened = NEW(handle, 1);
-  opened->file = *(hdf5_file *const *)H5Pget_driver_info(access);
+  opened->file = *file;
   return &opened->base;
 }
 
@@ -140,7 +145,7 @@ bool hdf5_open(hdf5_file *file) {
   H5Pset_driver(access, file->driver, &file);
   /* Readers as old as HDF5 1.8 must be able to open what we write. */
   if (!file->disk) H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18);
-  file->id = H5Fopen("/", file->disk ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access);
+  file->id = H5Fopen(OWN_NAME, file->disk ? H5F_ACC_RDONLY : H5F_ACC_RDWR, access);
   H5Pclose(access);
   return file->id >= 0;
 }

@@ -223,15 +223,38 @@ static int find_dim(void *opened, const char *name) {
   return id;
 }
 
+static bool is_external_link(hid_t file, const char *name) {
+  H5L_info_t link;
+  return H5Lget_info(file, name, &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_EXTERNAL;
+}
+
+/* HDF5 would give fill values for the sources that it cannot open. It calls this file ".". */
+static bool draws_on_other_files(hid_t dataset) {
+  hid_t creation = H5Dget_create_plist(dataset);
+  size_t count = 0;
+  if (H5Pget_layout(creation) == H5D_VIRTUAL) H5Pget_virtual_count(creation, &count);
+  char name[3] = ".";
+  for (size_t n = 0; n < count && !strcmp(name, "."); n++)
+    H5Pget_virtual_filename(creation, n, name, sizeof name);
+  H5Pclose(creation);
+  return name[0] != '.' || name[1];
+}
+
+static int lies_elsewhere(failure *why) {
+  return FAIL(why, CAIRN_ERR_MISMATCH, "its values are in another file; copy them into this one");
+}
+
 static int describe(void *opened, const char *name, variable *out, failure *why) {
   reader *self = opened;
   hid_t dataset = hdf5_open_variable(&self->file, name, H5P_DEFAULT);
+  if (dataset < 0 && is_external_link(self->file.id, name)) return lies_elsewhere(why);
   if (dataset < 0) return H5Lexists(self->file.id, name, H5P_DEFAULT) ? unreadable(self, why) : 0;
   hsize_t shape[H5S_MAX_RANK];
   out->rank = shape_of(dataset, shape);
   int code = out->rank < 0 ? unreadable(self, why) : CAIRN_OK;
   if (out->rank > LENGTH(out->shape))
     code = FAIL(why, CAIRN_ERR_MISMATCH, "it has %d dimensions; remove some", out->rank);
+  if (!code && draws_on_other_files(dataset)) code = lies_elsewhere(why);
   if (!code && !hdf5_is_bare_dimension(dataset)) {
     out->found = true;
     for (int d = 0; d < out->rank; d++) out->shape[d] = (int64_t)shape[d];

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import h5py
 import pytest
 
 from arrays import TYPES, Field, grid, make_fields, padded, type_name
@@ -102,6 +103,33 @@ def test_a_file_cut_short_anywhere_is_an_error_in_every_format(writers):
     run(job)
     for path, read in reads.items():
         read.mentions(path)
+
+
+def test_a_field_whose_values_are_in_another_file_is_refused_by_name():
+    stored, own = ({"pres": weather(seed)["pres"]} for seed in (1, 2))
+    values = stored["pres"].values
+
+    def virtual(file, source):
+        layout = h5py.VirtualLayout(values.shape, values.dtype)
+        layout[:] = h5py.VirtualSource(source, "kept", values.shape)
+        file.create_virtual_dataset("pres", layout)
+
+    with h5py.File("whole.h5", "w") as file:
+        file["kept"] = values
+        virtual(file, ".")
+    with h5py.File("link.h5", "w") as file:
+        file["pres"] = h5py.ExternalLink(Path("whole.h5").resolve(), "kept")
+    with h5py.File("virtual.h5", "w") as file:
+        virtual(file, "./whole.h5")
+    job = Job(2, writers=1)
+    state = atmos(job).add(own)
+    reads = {path: state.read(path, Code.MISMATCH) for path in ("link.h5", "virtual.h5")}
+    state.expect(own)
+    state.read("whole.h5")
+    state.expect(stored)
+    run(job)
+    for path, read in reads.items():
+        read.mentions(path, "pres", "another file")
 
 
 def test_what_is_not_a_netcdf_file_is_refused_by_name():
