@@ -89,7 +89,7 @@ void root_order(cairn_io *io, letter_kind kind, const blob *order) {
   io->unanswered++;
 }
 
-void root_await_all(cairn_io *io) { AWAIT(io, !io->unanswered); }
+static void root_await_all(cairn_io *io) { AWAIT(io, !io->unanswered); }
 
 void root_await_answer(cairn_io *io, blob *answer) {
   if (!is_root(io)) return;

@@ -137,7 +137,6 @@ void call_open_vote(cairn_io *io, const char *call, ballot *mine);
 void call_close_vote(cairn_io *io);
 /* Only the root does anything in these. */
 void root_order(cairn_io *io, letter_kind kind, const blob *order);
-void root_await_all(cairn_io *io);
 void root_await_answer(cairn_io *io, blob *answer);
 /* The root puts a query to the leader, once all writes are finished, and all get the answer. Frees
  * the order; the caller frees the answer, which may be NULL. */

@@ -86,7 +86,7 @@ int selection_check(const selection *owned, const dim *of, int origin, failure *
   return CAIRN_OK;
 }
 
-bool tile_is_empty(const slab *layer, const selection *block) {
+static bool tile_is_empty(const slab *layer, const selection *block) {
   for (int g = 0; g < layer->gate_count; g++)
     if (!block[layer->gates[g]].count) return true;
   for (int a = 0; a < layer->axis_count; a++)

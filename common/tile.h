@@ -24,9 +24,8 @@ spread selection_spread(const selection *owned, const dim *of);
 /* Refuses an index that is out of range or listed twice. Messages count from origin. */
 int selection_check(const selection *owned, const dim *of, int origin, failure *why);
 
-/* In these, a block is an array with a selection for each dimension. */
-bool tile_is_empty(const slab *layer, const selection *block);
-/* Equal for replicas, in whatever order they hold their indices. */
+/* Equal for replicas, in whatever order they hold their indices. Here and below, a block is an
+ * array with a selection for each dimension. */
 uint64_t tile_identity(const slab *layer, const selection *block);
 
 /* Where a tile meets a cell. Shared edges are cut off as parts of their own. */

@@ -16,12 +16,13 @@ static yaml_node_t *section(yaml_file *file, const char *outer, const char *inne
   return yaml_file_member(file, yaml_file_member(file, yaml_file_root(file), outer), inner);
 }
 
-static int read_enabled(yaml_file *file, bool *enabled, failure *why) {
-  yaml_node_t *node = yaml_file_member(file, section(file, "cap", "checkpointing"), "enabled");
+/* One of cap.checkpointing's. An absent key leaves *on alone. */
+static int read_switch(yaml_file *file, const char *key, bool *on, failure *why) {
+  yaml_node_t *node = yaml_file_member(file, section(file, "cap", "checkpointing"), key);
   const char *text;
   if (!node) return CAIRN_OK;
-  TRY_AT(node, "enabled", yaml_file_text(node, &text, why));
-  TRY_AT(node, "enabled", parse_logical(text, enabled, why));
+  TRY_AT(node, key, yaml_file_text(node, &text, why));
+  TRY_AT(node, key, parse_logical(text, on, why));
   return CAIRN_OK;
 }
 
@@ -40,7 +41,7 @@ static int imply(yaml_file *file, const yaml_node_t *node, const char *prefix, c
 static int imply_all(settings *out, yaml_file *file, answers *all, failure *why) {
   const yaml_node_t *path = yaml_file_member(file, section(file, "cap", "checkpointing"), "path");
   const yaml_node_t *kind = section(file, "esmf", "defaultCalKind");
-  TRY(read_enabled(file, &out->mapl.enabled, why));
+  TRY(read_switch(file, "enabled", &out->mapl.enabled, why));
   if (path)
     TRY(imply(file, path, "", "directory", all, why));
   else
@@ -130,16 +131,11 @@ static int read_checkpointing(settings *out, yaml_file *file, failure *why) {
               file->path);
     return CAIRN_OK;
   }
-  const yaml_node_t *final = yaml_file_member(file, top, "final");
-  const char *text;
-  bool wanted;
-  if (final) {
-    TRY_AT(final, "final", yaml_file_text(final, &text, why));
-    TRY_AT(final, "final", parse_logical(text, &wanted, why));
-    if (!wanted)
-      mapl_note(&out->mapl, "%s: final has no effect: as in MAPL, the end is always written",
-                file->path);
-  }
+  bool final = true;
+  TRY(read_switch(file, "final", &final, why));
+  if (!final)
+    mapl_note(&out->mapl, "%s: final has no effect: as in MAPL, the end is always written",
+              file->path);
   yaml_node_t *alarms = yaml_file_member(file, top, "alarms");
   for (int i = 0; i < yaml_file_length(alarms); i++)
     TRY(read_alarm(out, file, yaml_file_item(file, alarms, i), why));

@@ -121,37 +121,3 @@ int inquiry_answer_from(const schema *layout, const question *asked, blob *answe
   blob_put_int(answer, d < 0 ? -1 : layout->dims[d].length);
   return CAIRN_OK;
 }
-
-/* Only lengths matter to a checksum, so a dimension is named by its length. */
-static int add_field_of(int file, int id, schema *out, failure *why) {
-  char name[NC_MAX_NAME + 1];
-  nc_type stored;
-  cairn_type type;
-  int rank, dims[NC_MAX_VAR_DIMS];
-  TRY(netcdf_result(nc_inq_var(file, id, name, &stored, &rank, dims, NULL), why));
-  if (!type_from_netcdf(stored, &type) || rank > MAX_DIMS) return CAIRN_OK;
-  int64_t shape[MAX_DIMS];
-  shape_text texts[MAX_DIMS];
-  const char *lengths[MAX_DIMS];
-  for (int d = 0; d < rank; d++) {
-    size_t length;
-    TRY(netcdf_result(nc_inq_dimlen(file, dims[d], &length), why));
-    shape[d] = (int64_t)length;
-    texts[d] = shape_format(1, &shape[d], "");
-    lengths[d] = texts[d].text;
-  }
-  return schema_add_shaped(out, name, type, rank, lengths, shape, why);
-}
-
-int inquiry_schema(const char *path, schema *out, failure *why) {
-  netcdf_file file = {0};
-  *out = (schema){0};
-  int count = 0, code = open_netcdf(&file, path, why);
-  if (!code && !file.open)
-    code =
-        FAIL(why, CAIRN_ERR_MISMATCH, "a binary file says nothing of what it holds; give its set");
-  if (!code) code = netcdf_result(nc_inq_nvars(file.id, &count), why);
-  for (int id = 0; !code && id < count; id++) code = add_field_of(file.id, id, out, why);
-  close_netcdf(&file);
-  return in_file(path, code, why);
-}

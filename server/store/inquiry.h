@@ -17,7 +17,4 @@ int inquiry_answer(const char *path, const question *asked, blob *answer, failur
 /* The same from the layout of a file that does not describe itself. */
 int inquiry_answer_from(const schema *layout, const question *asked, blob *answer);
 
-/* Describes the variables of the root group that could be fields. Free it even if this fails. */
-int inquiry_schema(const char *path, schema *out, failure *why);
-
 #endif

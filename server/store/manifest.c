@@ -191,13 +191,12 @@ char *listed_file_path(const listed_file *file, const char *set) {
   return text_format("%s/%.*s", set, (int)strcspn(file->name, "/"), file->name);
 }
 
-void listed_file_free(listed_file *file) {
+static void listed_file_free(listed_file *file) {
   listed_file_clear_fields(file);
   schema_free(&file->layout);
   free(file->fields);
   free(file->state);
   free(file->name);
-  *file = (listed_file){0};
 }
 
 void manifest_free(manifest *listing) {

@@ -42,7 +42,6 @@ void listed_file_add_field(listed_file *file, const char *name, uint32_t crc);
 void listed_file_clear_fields(listed_file *file);
 /* The path that reading takes: for a piece, its directory. The caller frees it. */
 char *listed_file_path(const listed_file *file, const char *set);
-void listed_file_free(listed_file *file);
 
 const listed_file *manifest_find(const manifest *listing, const char *state);
 /* False for the later pieces of a split file. */
