@@ -64,7 +64,7 @@ typedef struct {
   writer_load load;
   int64_t first_window;
   int64_t unit, joined; /* of stripes: a whole write, and how much of the next is held back */
-  int64_t batches, extents[WINDOW_COUNT];
+  int64_t batches[WINDOW_COUNT], extents[WINDOW_COUNT]; /* the most that each buffer holds */
 } tour;
 
 static void meet_cell(census *all, tour *so_far, senders *cell) {
@@ -111,27 +111,33 @@ static void add_chunk(tour *so_far, const walk *chunk) {
 
 static int64_t buffer_bytes(const census *all, const tour *whole) {
   const schema *state = all->plan->schema;
-  int64_t windows = 0, threads = server_disk_threads(all->job->writer_memory);
-  for (int n = 0; n < WINDOW_COUNT; n++) windows += whole->extents[n];
+  int64_t windows = 0, batches = 0, threads = server_disk_threads(all->job->writer_memory);
+  for (int n = 0; n < WINDOW_COUNT; n++) {
+    windows += whole->extents[n];
+    batches += whole->batches[n];
+  }
   bool two = state->storage.compression || format_of(state)->contiguous;
   int64_t each = (1 + two) * (BATCH_BYTES + READ_SLACK) + whole->unit;
-  return (1 + sink_stages(state)) * windows + MIN(threads, whole->batches) * each;
+  return (1 + sink_stages(state)) * windows + MIN(threads, batches) * each;
 }
 
 static writer_load count_writer(census *all, int writer) {
   tour so_far = {.first_window = all->window + 1,
                  .unit = stripe_write_bytes(stripe_for(all->plan, 0))};
   walk chunk = walk_start(all->plan, writer, NULL);
-  for (walk_next(&chunk); !walk_ended(&chunk); so_far.batches++) {
+  int64_t batches = 0; /* of this window */
+  for (walk_next(&chunk); !walk_ended(&chunk);) {
     walk first = chunk;
+    batches = first.offset == first.window_offset ? 1 : batches + 1;
     all->window = so_far.first_window + first.window;
     for (; !walk_ended(&chunk) && chunk.batch == first.batch; walk_next(&chunk)) {
       meet_cell(all, &so_far, &all->cells[all->plan->fields[chunk.field].slab][chunk.cell]);
       add_chunk(&so_far, &chunk);
     }
     if (!format_of(all->plan->schema)->contiguous) add_batch(&so_far, chunk.offset - first.offset);
-    int64_t *extent = &so_far.extents[first.window % WINDOW_COUNT];
-    *extent = MAX(*extent, chunk.offset - first.window_offset);
+    int64_t slot = first.window % WINDOW_COUNT;
+    so_far.extents[slot] = MAX(so_far.extents[slot], chunk.offset - first.window_offset);
+    so_far.batches[slot] = MAX(so_far.batches[slot], batches);
   }
   add_writes(&so_far.load, 1, so_far.joined);
   so_far.load.memory += buffer_bytes(all, &so_far);
