@@ -4,6 +4,7 @@
 
 #include "client/state.h"
 #include "client/vote.h"
+#include "common/calendar.h"
 #include "config/settings.h"
 #include "server/server.h"
 #include "server/store/inquiry.h"
@@ -195,10 +196,6 @@ void pacing_start(cairn_io *io);
 void pacing_settle(cairn_io *io);
 void pacing_note_saved(cairn_io *io, const cairn_clock *now);
 void require_clock(cairn_io *io, const cairn_clock *now);
-typedef struct {
-  char text[96];
-} clock_text;
-clock_text clock_format(const cairn_clock *now);
 
 /* signals.c. Returns the signals that it could take. */
 uint64_t signals_install(uint64_t wanted, bool announce);

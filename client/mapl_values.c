@@ -83,10 +83,9 @@ static void put_text(component *image, int f, const char *name, const char *text
 }
 
 static void describe_time(component *image, int c, const cairn_clock *now) {
-  char units[96] = "minutes";
+  char units[sizeof(date_text) + 16] = "minutes";
   if (now && now->month)
-    snprintf(units, sizeof units, "minutes since %04d-%02d-%02d %02d:%02d:%02d", now->year,
-             now->month, now->day, now->hour, now->minute, now->second);
+    snprintf(units, sizeof units, "minutes since %s", date_format(now, ' ').text);
   put_text(image, c, "units", units);
 }
 

@@ -17,16 +17,6 @@ enum {
   STOP_REASONS = CAIRN_DUE_SIGNAL | CAIRN_DUE_STOP_FILE | CAIRN_DUE_WALLTIME
 };
 
-clock_text clock_format(const cairn_clock *now) {
-  clock_text out = {"no clock"};
-  if (!now) return out;
-  int length = snprintf(out.text, sizeof out.text, "step %" PRId64, now->step);
-  if (now->month)
-    snprintf(out.text + length, sizeof out.text - length, ", %04d-%02d-%02d %02d:%02d:%02d",
-             now->year, now->month, now->day, now->hour, now->minute, now->second);
-  return out;
-}
-
 /* Where no setting counts model time, the calendar is the model's own business. */
 static int check_clock(const settings *chosen, const cairn_clock *now, bool stepping,
                        failure *why) {
@@ -149,10 +139,6 @@ void pacing_settle(cairn_io *io) {
   self->lag = (int)peaks[NEXT_LAG];
 }
 
-static bool same_clock(const cairn_clock *a, const cairn_clock *b) {
-  return !strcmp(clock_format(a).text, clock_format(b).text);
-}
-
 static void end_step(cairn_io *io, const cairn_clock *now) {
   pacing *self = &io->pacing;
   if (!self->has_saved) self->saved = *now; /* keep_every counts from where the run began */
@@ -164,7 +150,7 @@ static void end_step(cairn_io *io, const cairn_clock *now) {
 /* Leaves the reasons in io->pacing, or an error that all ranks share in io->why. */
 static void decide(cairn_io *io, const cairn_clock *now) {
   pacing *self = &io->pacing;
-  if (self->decided && now && same_clock(now, &self->decided_at)) return;
+  if (self->decided && now && clocks_equal(now, &self->decided_at)) return;
   /* A model may ask cairn_due every step, and call cairn_step only when something is. */
   bool skipped = self->decided && (self->reasons & CAIRN_DUE_SCHEDULE);
   if (self->decided) end_step(io, &self->decided_at);

@@ -3,6 +3,7 @@
 #include "common/memory.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 static const int DAYS_BEFORE[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
 
@@ -53,6 +54,28 @@ cairn_clock calendar_add(calendar kind, const cairn_clock *date, int64_t months,
   return later;
 }
 
+bool clocks_equal(const cairn_clock *a, const cairn_clock *b) {
+  if (a->step != b->step || a->month != b->month) return false;
+  return !a->month || (a->year == b->year && a->day == b->day && a->hour == b->hour &&
+                       a->minute == b->minute && a->second == b->second);
+}
+
+date_text date_format(const cairn_clock *date, char joint) {
+  date_text out = {""};
+  if (date->month)
+    snprintf(out.text, sizeof out.text, "%04d-%02d-%02d%c%02d:%02d:%02d", date->year, date->month,
+             date->day, joint, date->hour, date->minute, date->second);
+  return out;
+}
+
+clock_text clock_format(const cairn_clock *now) {
+  clock_text out = {"no clock"};
+  if (now)
+    snprintf(out.text, sizeof out.text, "step %" PRId64 "%s%s", now->step, now->month ? ", " : "",
+             date_format(now, ' ').text);
+  return out;
+}
+
 static bool within(int value, int low, int high) { return low <= value && value <= high; }
 
 static bool date_exists(calendar kind, const cairn_clock *date) {
@@ -72,7 +95,6 @@ int clock_check(calendar kind, const cairn_clock *now, bool needs_date, failure 
                 "it one, or count in steps");
   if (now->month == 0 || date_exists(kind, now)) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_USAGE,
-              "the %s calendar has no %04d-%02d-%02d %02d:%02d:%02d; check the date, and the "
-              "setting \"calendar\"",
-              names[kind], now->year, now->month, now->day, now->hour, now->minute, now->second);
+              "the %s calendar has no %s; check the date, and the setting \"calendar\"",
+              names[kind], date_format(now, ' ').text);
 }

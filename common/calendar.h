@@ -18,6 +18,21 @@ static inline int64_t clock_months(const cairn_clock *date) {
   return (int64_t)date->year * 12 + date->month - 1;
 }
 
+/* Without a month, the rest of the date means nothing. */
+bool clocks_equal(const cairn_clock *a, const cairn_clock *b);
+
+/* "2019-07-01 06:00:00", with `joint` before the hour, or "" if there is no date. */
+typedef struct {
+  char text[80];
+} date_text;
+date_text date_format(const cairn_clock *date, char joint);
+
+/* "step 12, 2019-07-01 06:00:00". The clock may be NULL. */
+typedef struct {
+  char text[sizeof(date_text) + 32];
+} clock_text;
+clock_text clock_format(const cairn_clock *now);
+
 int calendar_month_days(calendar kind, int year, int month);
 
 /* Seconds since the start of the calendar, of a date that clock_check has passed. */

@@ -99,11 +99,11 @@ static const member *find_state(const target *set, const char *state) {
 
 static void note_clocks(differ *all) {
   const cairn_clock *a = &all->sides[0].manifest.clock, *b = &all->sides[1].manifest.clock;
-  if (a->step == b->step && !strcmp(date_format(a).text, date_format(b).text)) return;
+  if (clocks_equal(a, b)) return;
   diff_note(&all->report, "clock", NULL,
             "the clocks are step %" PRId64 "%s%s and step %" PRId64 "%s%s", a->step,
-            a->month ? ", " : "", date_format(a).text, b->step, b->month ? ", " : "",
-            date_format(b).text);
+            a->month ? ", " : "", date_format(a, 'T').text, b->step, b->month ? ", " : "",
+            date_format(b, 'T').text);
 }
 
 static int diff_sets(differ *all, failure *why) {

@@ -136,7 +136,7 @@ static int inspect_file(inspection *all, const target *found, const member *one,
     const cairn_clock *clock = &found->manifest.clock;
     if (found->set && one == found->members)
       tell(all->call, "%s: a set at step %" PRId64 "%s%s\n", found->set, clock->step,
-           clock->month ? ", " : "", date_format(clock).text);
+           clock->month ? ", " : "", date_format(clock, 'T').text);
     if (found->set) tell(all->call, "\n");
     json_t *entry = tell_file(all->call, file, one->listed);
     json_object_set_new(entry, "state", report_text(one->listed ? one->listed->state : NULL));

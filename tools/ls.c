@@ -31,7 +31,7 @@ static status describe_set(const char *path, bool taken, table *rows, json_t *se
   bool listed = *listing.run.text;
   table_add(rows, "%s %s", taken ? "*" : " ", basename(path));
   table_add(rows, listed ? "%" PRId64 : "?", listing.clock.step);
-  table_add(rows, "%s", date_format(&listing.clock).text);
+  table_add(rows, "%s", date_format(&listing.clock, 'T').text);
   table_add(rows, listed ? "%zu" : "?", json_array_size(states));
   table_add(rows, "%s", listed ? size_format(bytes).text : "?");
   table_add(rows, "%s%s%s%s", condition_of(code), listing.permanent ? ", permanent" : "",

@@ -42,15 +42,7 @@ json_t *report_real(double value) {
 json_t *report_clock(const cairn_clock *clock) {
   if (!clock) return json_null();
   return json_pack("{s:I, s:o}", "step", (json_int_t)clock->step, "date",
-                   report_text(clock->month ? date_format(clock).text : NULL));
-}
-
-date_label date_format(const cairn_clock *clock) {
-  date_label label = {""};
-  if (clock->month)
-    snprintf(label.text, sizeof label.text, "%04d-%02d-%02dT%02d:%02d:%02d", clock->year,
-             clock->month, clock->day, clock->hour, clock->minute, clock->second);
-  return label;
+                   report_text(clock->month ? date_format(clock, 'T').text : NULL));
 }
 
 size_label size_format(int64_t bytes) {

@@ -2,6 +2,7 @@
 #ifndef TOOLS_REPORT_H
 #define TOOLS_REPORT_H
 
+#include "common/calendar.h"
 #include "tools/command.h"
 
 #include <jansson.h>
@@ -19,12 +20,6 @@ json_t *report_real(double value);
 
 /* Its step and date; null for NULL. */
 json_t *report_clock(const cairn_clock *clock);
-
-/* "2019-07-01T06:00:00", or "" if the clock has no date. */
-typedef struct {
-  char text[80];
-} date_label;
-date_label date_format(const cairn_clock *clock);
 
 /* As in "1.5 GB". */
 typedef struct {
