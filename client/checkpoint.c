@@ -46,6 +46,7 @@ static bool is_permanent(const cairn_io *io, const cairn_clock *now) {
 }
 
 int checkpoint_write(cairn_io *io, const cairn_clock *now, unsigned reasons) {
+  require_clock(io, now);
   require_no_group(io);
   require_states(io);
   report_stray_settings(io);
@@ -63,7 +64,6 @@ int checkpoint_write(cairn_io *io, const cairn_clock *now, unsigned reasons) {
 int cairn_checkpoint(cairn_io *io, const cairn_clock *now) {
   TRY(call_begin(io, "cairn_checkpoint of %s at %s", states_format(io).text,
                  clock_format(now).text));
-  require_clock(io, now);
   checkpoint_write(io, now, 0);
   return call_end(io);
 }

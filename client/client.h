@@ -190,8 +190,12 @@ int64_t ask_file(component *state, const char *path, const question *asked, blob
  * is due. */
 int checkpoint_write(cairn_io *io, const cairn_clock *now, unsigned reasons);
 
-/* step.c */
+/* pacing.c */
 void pacing_start(cairn_io *io);
+/* With the lock held, these begin and end a step. The first leaves the reasons in io->pacing, or an
+ * error that all ranks share in io->why. */
+void pacing_decide(cairn_io *io, const cairn_clock *now);
+void pacing_end_step(cairn_io *io, const cairn_clock *now);
 /* Ends the vote that cairn_step may have left open. */
 void pacing_settle(cairn_io *io);
 void pacing_note_saved(cairn_io *io, const cairn_clock *now);
