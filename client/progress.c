@@ -48,9 +48,9 @@ static void watch(cairn_io *io) {
   const char *doing = io->call ? io->call : "cairn_step";
   /* Once the verdict is in, the parent may have gone back to computing. */
   if (!is_root(io) && io->vote.phase != DECIDED)
-    watchdog_expect(&net->watchdog, team_parent(&net->compute), "compute", doing);
+    watchdog_expect(&net->watchdog, net->compute.parent, "compute", doing);
   for (int n = 0; n < team_child_count(&net->compute); n++)
-    watchdog_expect(&net->watchdog, team_child(&net->compute, n), "compute", doing);
+    watchdog_expect(&net->watchdog, net->compute.children[n], "compute", doing);
   if (io->unanswered) watchdog_expect(&net->watchdog, net->writers.ranks[0], "writer", doing);
   for (int n = 0; n < io->mover.in_flight; n++)
     watchdog_expect(&net->watchdog, mover_peer(&io->mover, n), "writer", doing);

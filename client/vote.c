@@ -36,7 +36,7 @@ static void add_child(vote *self, int n) {
     failure_set(&self->ballot->why, CAIRN_ERR_USAGE,
                 "rank %d called %s, but rank %d called %s; every compute rank must make the same "
                 "collective calls",
-                self->net->rank, self->call, team_child(&self->net->compute, n), call);
+                self->net->rank, self->call, self->net->compute.children[n], call);
   add_ballot(&self->children[n], self->ballot);
   if (!self->ballot->why.code) blob_put_rest(&self->ballot->gathered, &self->children[n]);
   blob_free(&self->children[n]);
@@ -52,7 +52,7 @@ static void advance(vote *self) {
   put_ballot(&message, self->ballot);
   if (tree->index) {
     blob_put_rest(&message, &self->ballot->gathered);
-    post_send(&self->net->mail, team_parent(tree), BALLOT, &message);
+    post_send(&self->net->mail, tree->parent, BALLOT, &message);
     self->phase = SENT_UP;
   } else {
     blob_put_rest(&message, &self->ballot->payload);
@@ -89,7 +89,7 @@ void vote_receive(vote *self, letter *arrived) {
   }
   /* A child may be ahead, and have voted before this rank has begun. */
   int n = 0;
-  while (team_child(&self->net->compute, n) != arrived->source) n++;
+  while (self->net->compute.children[n] != arrived->source) n++;
   self->children[n] = blob_move(&arrived->body);
   self->arrived++;
   advance(self);

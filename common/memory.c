@@ -42,7 +42,6 @@ char *text_format(const char *format, ...) {
 }
 
 int pages_map(pages *buffer, int64_t size, failure *why) {
-
   if (size <= buffer->size) return CAIRN_OK;
   pages_unmap(buffer);
   /* Only aligned memory gets huge pages. On small ones, a direct write is split into many. */
@@ -58,7 +57,6 @@ int pages_map(pages *buffer, int64_t size, failure *why) {
   madvise(bytes, size, MADV_HUGEPAGE);
   /* A model that calls system() must not turn the next copy into a storm of page faults. */
   madvise(bytes, size, MADV_DONTFORK);
-
   *buffer = (pages){bytes, size};
   return CAIRN_OK;
 }

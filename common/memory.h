@@ -38,8 +38,7 @@ typedef struct {
   int64_t size;
 } pages;
 
-/* Makes the buffer at least this large, with every page already faulted in. Growing loses the
- * contents. */
+/* Makes the buffer at least this large. Growing loses the contents. */
 int pages_map(pages *buffer, int64_t size, failure *why);
 /* Overwrites some of every page, since faulting them in later would cost several copies. */
 void pages_touch(const pages *buffer);

@@ -42,7 +42,7 @@ void post_to_children(post *mail, const team *tree, letter_kind kind, const blob
   outgoing *copy = NULL;
   for (int n = 0; n < team_child_count(tree); n++) {
     if (!copy) copy = copy_body(mail, body);
-    send_copy(mail, team_child(tree, n), kind, copy);
+    send_copy(mail, tree->children[n], kind, copy);
   }
 }
 

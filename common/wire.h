@@ -77,12 +77,8 @@ typedef struct {
   int first, parent, children[TREE_RADIX];
 } team;
 
-static inline int team_parent(const team *all) { return all->parent; }
-
 static inline int team_child_count(const team *all) {
   return MAX(MIN(all->count - all->index * TREE_RADIX - 1, TREE_RADIX), 0);
 }
-
-static inline int team_child(const team *all, int n) { return all->children[n]; }
 
 #endif

@@ -55,8 +55,7 @@ int batch_result(const batch *work, int code, failure *why) {
 int batch_write(task *work, workspace *space) {
   batch *self = (batch *)work;
   const field *fields = self->job->state->schema.fields;
-  TRY(batch_result(self, pages_map(&space->chunk, BATCH_BYTES + READ_SLACK, &work->why),
-                   &work->why));
+  TRY(batch_result(self, pages_map(&space->chunk, WORKSPACE_BYTES, &work->why), &work->why));
   char *buffer = self->load.values = space->chunk.bytes;
   char **places = NEW(char *, self->job->state->band.most_claims);
   int64_t filled = 0;

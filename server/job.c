@@ -59,7 +59,7 @@ static void report_and_free(job *work) {
   blob_put(&report, work->crcs, work->state->schema.field_count * sizeof(uint32_t));
   blob_put_rest(&report, &work->placed);
   if (net->writers.index)
-    post_send(&net->mail, team_parent(&net->writers), DONE, &report);
+    post_send(&net->mail, net->writers.parent, DONE, &report);
   else
     post_send(&net->mail, net->rank, JOB_DONE, &report);
   blob_free(&report);
@@ -74,7 +74,6 @@ static void report_and_free(job *work) {
 static int open_file(task *opening, workspace *space) {
   (void)space;
   job *work = (job *)opening;
-
   return in_file(work->shown,
                  disk_open(&work->sink.disk, work->sink.path, DISK_WRITE, &opening->why),
                  &opening->why);
@@ -131,7 +130,6 @@ bool jobs_progress(server *self) {
   bool moved = false;
   for (job **at = &self->jobs; *at;) {
     job *work = *at;
-
     job_phase before = work->phase;
     advance(work);
     moved |= work->phase != before;

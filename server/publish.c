@@ -139,7 +139,6 @@ static void finish_publication(task *work) {
     free(file->shown);
     free(file);
   }
-
   free(whole->members);
   free(whole->set_draft);
   free(whole->set_path);

@@ -63,7 +63,7 @@ bool server_progress(server *self) {
 void server_watch(server *self) {
   network *net = self->net;
   for (int n = 0; self->jobs && n < team_child_count(&net->writers); n++)
-    watchdog_expect(&net->watchdog, team_child(&net->writers, n), "writer", "a checkpoint");
+    watchdog_expect(&net->watchdog, net->writers.children[n], "writer", "a checkpoint");
   const char *path = pool_stuck_on(self->pool);
   self->stuck_rounds = path ? self->stuck_rounds + 1 : 0;
   if (self->stuck_rounds < ROUNDS_IN_A_TIMEOUT) return;

@@ -13,7 +13,6 @@ enum { FORMAT_VERSION = 1 };
 
 #define CLOCK_FORMAT "{s:I, s:i, s:i, s:i, s:i, s:i, s:i}"
 #define FILE_FORMAT "{s:s, s:s, s:I, s:I, s:I, s:o, s:o}"
-
 #define FIELD_FORMAT "{s:s, s:s, s:o}"
 #define DIM_FORMAT "[s, I]"
 
@@ -97,7 +96,6 @@ static bool parse_file(json_t *object, listed_file *out) {
   const char *state, *name;
   json_int_t size, start, end;
   json_t *crc, *fields;
-
   if (json_unpack(object, FILE_FORMAT, "state", &state, "name", &name, "size", &size, "data_start",
                   &start, "data_end", &end, "metadata_crc32", &crc, "fields", &fields) ||
       *name == '/' || !strncmp(name, "../", 3) || strstr(name, "/../"))

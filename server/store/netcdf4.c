@@ -13,7 +13,6 @@ static int define_storage(int file, const plan *cuts, int f, failure *why) {
   int status = values->rank ? nc_def_var_chunking(file, f, NC_CHUNKED, chunk) : NC_NOERR;
   if (!status && values->rank && how->compression)
     status = nc_def_var_deflate(file, f, 1, 1, MAX(how->compression, 1));
-
   return netcdf_defined(status, "field", values->name, why);
 }
 

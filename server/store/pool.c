@@ -53,7 +53,6 @@ static void push(queue *tasks, task *work) {
 static void *work_until_stopped(void *argument) {
   worker *self = argument;
   pool *threads = self->pool;
-
   pulse = &threads->moved;
   pthread_mutex_lock(&threads->lock);
   while (!threads->stopping) {
@@ -65,9 +64,7 @@ static void *work_until_stopped(void *argument) {
     self->queue->first = work->next;
     workspace space = threads->spaces[--threads->space_count];
     pthread_mutex_unlock(&threads->lock);
-    double start = seconds_now();
     work->why.code = work->run(work, &space);
-    work->seconds = seconds_now() - start;
     pool_pulse();
     pthread_mutex_lock(&threads->lock);
     threads->spaces[threads->space_count++] = space;
@@ -75,7 +72,6 @@ static void *work_until_stopped(void *argument) {
     if (threads->owner) bell_ring(threads->owner);
   }
   pthread_mutex_unlock(&threads->lock);
-
   return NULL;
 }
 

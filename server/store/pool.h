@@ -4,11 +4,14 @@
 #define STORE_POOL_H
 
 #include "common/bell.h"
-#include "common/memory.h"
+#include "common/plan.h"
+#include "server/store/disk.h"
 
 /* The clerk is one thread that takes its tasks in order. It alone calls netCDF-C and HDF5, which
  * are not thread-safe. */
 typedef enum { DISK_LANE, CLERK_LANE } lane;
+
+enum { WORKSPACE_BYTES = BATCH_BYTES + READ_SLACK };
 
 /* A running task's buffers, mapped on first use. */
 typedef struct {
@@ -24,7 +27,6 @@ typedef struct task {
   void (*finish)(struct task *);          /* in pool_collect; may free the task */
   const char *path;                       /* what it works on, for the watchdog */
   failure why;
-  double seconds; /* that it ran */
   struct task *next;
 } task;
 

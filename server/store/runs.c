@@ -110,7 +110,7 @@ int runs_put(sink *file, const pages *buffer, const placement *place, const box 
 }
 
 int runs_deliver(sink *file, load *batch, failure *why) {
-  TRY(pages_map(&batch->space->scratch, BATCH_BYTES + READ_SLACK, why));
+  TRY(pages_map(&batch->space->scratch, WORKSPACE_BYTES, why));
   stream out = {.file = file, .buffer = &batch->space->scratch};
   walk chunk = batch->first;
   for (int n = 0; n < batch->chunk_count; n++, walk_next(&chunk))

@@ -1,8 +1,12 @@
-/* Writing into a contiguous format what comes from no plan. */
+/* Writing into a contiguous format. */
 #ifndef STORE_RUNS_H
 #define STORE_RUNS_H
 
 #include "server/store/sink.h"
+
+int runs_deliver(sink *file, load *batch, failure *why);
+/* Writes what is held back. */
+int runs_write_edges(sink *file, failure *why);
 
 /* Writes a box of dense values of `size` bytes, through a buffer with READ_SLACK to spare. Of the
  * sink it needs only the disk, the lock and the edges; sink_close finishes the work. */

@@ -3,6 +3,7 @@
 #include "common/values.h"
 #include "common/view.h"
 #include "server/store/filters.h"
+#include "server/store/runs.h"
 #include "server/store/split.h"
 
 #include <stdlib.h>
@@ -63,7 +64,7 @@ static int write_in_place(sink *file, load *batch, failure *why) {
 
 static int stage_compressed(sink *file, load *batch, failure *why) {
   const schema *state = file->plan->schema;
-  TRY(pages_map(&batch->space->scratch, BATCH_BYTES + READ_SLACK, why));
+  TRY(pages_map(&batch->space->scratch, WORKSPACE_BYTES, why));
   compressor *tables = compressor_new(state->storage.compression);
   int64_t end = 0;
   walk chunk = batch->first;

@@ -46,8 +46,4 @@ int sink_deliver(sink *file, load *batch, failure *why);
 /* Writes what is held back, syncs and closes. */
 int sink_close(sink *file, failure *why);
 
-/* runs.c, for contiguous formats. */
-int runs_deliver(sink *file, load *batch, failure *why);
-int runs_write_edges(sink *file, failure *why);
-
 #endif

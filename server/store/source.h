@@ -59,8 +59,8 @@ void source_open(source *file, int64_t memory);
 /* Which threads may read a field. */
 lane source_lane(const source *file, int field);
 
-/* Reads a chunk into the workspace, in its full shape and in the model's type, and adds its share
- * to *crc. */
+/* Reads a chunk, in its full shape and in the model's type, and adds its share to *crc. *values may
+ * be read-only, and lasts until the workspace's next read. */
 int source_read(source *file, const walk *chunk, workspace *space, char **values, uint32_t *crc,
                 failure *why);
 /* The same for any box of at most BATCH_BYTES, into an array of the shape `room`. crc may be NULL.

@@ -198,14 +198,14 @@ static bool lies_as_wanted(const request *wanted) {
 static int fetch(const request *wanted, char **values, failure *why) {
   workspace *space = wanted->space;
   bool converts = wanted->stored->type != wanted->values->type;
-  TRY(pages_map(&space->chunk, BATCH_BYTES + READ_SLACK, why));
+  TRY(pages_map(&space->chunk, WORKSPACE_BYTES, why));
   *values = space->chunk.bytes;
   extent at = {0};
   if (!converts && lies_as_wanted(wanted)) TRY(locate(wanted, wanted->box, &at, why));
   if (at.where && !at.where->filters)
     return disk_borrow(at.disk, &space->borrowed, &space->chunk, at.reach,
                        at.where->address + at.within, values, why);
-  TRY(pages_map(&space->scratch, BATCH_BYTES + READ_SLACK, why));
+  TRY(pages_map(&space->scratch, WORKSPACE_BYTES, why));
   if (at.where && !at.within && wanted->stored->chunk_bytes <= BATCH_BYTES)
     return decompress_chunk(at.disk, at.where, wanted->stored->chunk_bytes, wanted->size,
                             &space->chunk, &space->scratch, values, why);

@@ -117,7 +117,7 @@ static int64_t buffer_bytes(const census *all, const tour *whole) {
     batches += whole->batches[n];
   }
   bool two = state->storage.compression || format_of(state)->contiguous;
-  int64_t each = (1 + two) * (BATCH_BYTES + READ_SLACK) + whole->unit;
+  int64_t each = (1 + two) * WORKSPACE_BYTES + whole->unit;
   return (1 + sink_stages(state)) * windows + MIN(threads, batches) * each;
 }
 

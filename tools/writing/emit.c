@@ -3,6 +3,7 @@
 #include "common/values.h"
 #include "server/store/chunk_list.h"
 #include "server/store/netcdf_header.h"
+#include "server/store/runs.h"
 
 #include <stdlib.h>
 #include <string.h>
