@@ -218,3 +218,34 @@ def test_a_file_tells_its_lengths_and_attributes_before_anything_is_allocated(wr
     assert {dim: call.answer for dim, call in lengths.items()} == LENGTHS | {"depth": -1}
     assert [call.answer for call in asked] == [case[-1] for case in cases]
     absent.mentions("absent.nc")
+
+
+@pytest.mark.parametrize("format", ["NETCDF4", "NETCDF3_64BIT_DATA"])
+def test_a_square_field_that_is_transposed_or_too_large_for_its_type_is_refused(format):
+    lengths = {"lat": 6, "lon": 6}
+    create("swapped.nc", lengths, make_fields(lengths, pres="lon lat"), format)
+    create("huge.nc", lengths, {"pres": Field("lat lon", np.full((6, 6), 1e300))}, format)
+    job = Job(2, allow_narrowing=True)
+    own = {"pres": Field("lat lon", np.ones((6, 6), "f4"))}
+    state = atmos(job, lengths=lengths).add(own)
+    swapped, huge = (state.read(path, Code.MISMATCH) for path in ("swapped.nc", "huge.nc"))
+    state.expect(own)
+    run(job)
+    swapped.mentions("pres", "lat", "lon", "transpose")
+    huge.mentions("pres", "float32", "float64")
+
+
+def test_a_string_attribute_is_given_as_text_and_never_as_a_number():
+    create("atmos.nc", LENGTHS, weather())
+    with open_raw("atmos.nc", "r+") as dataset:
+        dataset.setncattr_string("title", "wet")
+    job = Job(2)
+    state, text = State(job, "atmos"), np.frombuffer(b"wet\0", "S1")
+    values = job.load(np.ones(4, "i1"))
+    asked = dict(path="atmos.nc", field=None, name="title", capacity=4, values=values)
+    number = state.call("ask_attribute", type=TYPES.index("i1"), expect=Code.MISMATCH, **asked)
+    string = state.call("ask_attribute", type=TYPES.index(text.dtype), **asked)
+    job.expect_memory(values[0], text, "the title")
+    run(job)
+    number.mentions("title", "int8")
+    assert string.answer == 3

@@ -2,6 +2,7 @@
 
 import json
 import os
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -168,3 +169,36 @@ def test_damage_to_every_set_or_a_dangling_link_is_never_a_cold_start(writers):
     run(*jobs)
     for job, restore, (_, _, essentials) in zip(jobs, restores, cases):
         the_failure([job.init, restore]).mentions(*essentials)
+
+
+def test_a_binary_set_tells_its_lengths_from_its_manifest():
+    job = checkpoints(1, format="binary")
+    later = Job(2)
+    state = State(later, "atmos")
+    lengths = [state.call("ask_length", path=None, dim=dim) for dim in ("lat", "depth")]
+    run(job, later)
+    assert [call.answer for call in lengths] == [LENGTHS["lat"], -1]
+
+
+def test_a_set_that_must_not_be_resumed_is_refused_and_not_passed_over():
+    run(*(checkpoints(1, 2, directory=name) for name in ("future", "mixed", "other")))
+    newest = Path("future/000002_step2/manifest.json")
+    listed = json.loads(newest.read_text()) | {"format_version": 2}
+    del listed["crc32"]
+    canonical = json.dumps(listed, sort_keys=True, separators=(",", ":"))
+    newest.write_text(json.dumps(listed | {"crc32": f"{zlib.crc32(canonical.encode()):08x}"}))
+    Path("other/000002_step2").rename("mixed/000003_step2")
+    Path("mixed/000003_step2/atmos.nc").unlink()
+    cases = {
+        "future": (Code.MISMATCH, "newer Cairn"),
+        "mixed": (Code.CONFLICT, "another run"),
+        "other/000001_step1": (Code.SETTING, "start_from"),
+    }
+    jobs, calls = [Job(2, directory=directory) for directory in cases], []
+    for job, (code, _) in zip(jobs, cases.values()):
+        state = atmos(job).add(weather())
+        calls.append(job.call("restore", clock=clock(0), expect=code))
+        state.expect(weather())
+    run(*jobs)
+    for call, (_, remedy) in zip(calls, cases.values()):
+        call.mentions(remedy)
