@@ -238,6 +238,12 @@ def test_split_files_are_written_and_read_in_bands_that_cross_ranks():
     refused(keys | again, "chem_rst_2")
 
 
+def test_a_cut_that_the_files_could_not_hold_is_refused():
+    refused(FILES | {"SPLIT_RESTART": "YES", "NUM_READERS": 5}, 24, "NUM_READERS")
+    keys = writing(CHEM_INTERNAL_CHECKPOINT_TYPE="binary", WRITE_RESTART_BY_FACE="YES")
+    refused(keys, "binary", "pnc4")
+
+
 def test_a_file_for_each_face_is_written_and_read():
     for face in range(6):
         create_restart(f"chem_face_{face + 1}_rst", CHEMISTRY, band(WARM, face, 6))

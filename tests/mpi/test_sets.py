@@ -5,9 +5,10 @@ import os
 import zlib
 from pathlib import Path
 
+import h5py
 import numpy as np
 
-from arrays import TYPES, make_fields
+from arrays import TYPES, Field, make_fields
 from files import check_file, listing
 from harness import ANY_ERROR, OPTIONAL, Code, Job, clock, run
 from small_model import LENGTHS, atmos, weather
@@ -202,3 +203,22 @@ def test_a_set_that_must_not_be_resumed_is_refused_and_not_passed_over():
     run(*jobs)
     for call, (_, remedy) in zip(calls, cases.values()):
         call.mentions(remedy)
+
+
+def test_falling_back_never_leaves_a_field_with_the_damaged_sets_values(writers):
+    calm = {"wind": Field("lev lat lon", np.zeros(list(LENGTHS.values())))}
+    first, second = Job(2, compression="fast"), Job(2, writers)
+    state = atmos(first).add(weather())
+    first.call("checkpoint", clock=clock(1))
+    state.add(calm)
+    first.call("checkpoint", clock=clock(2))
+    run(first)
+    with h5py.File("checkpoints/latest/atmos.nc") as file:
+        chunk = file["wind"].id.get_chunk_info(0)
+    with open("checkpoints/latest/atmos.nc", "r+b") as file:
+        file.seek(chunk.byte_offset)
+        file.write(bytes(chunk.size))
+    atmos(second).add(weather()).add(calm, marks=OPTIONAL)
+    restore = second.call("restore", clock=clock(0), expect=Code.MISMATCH)
+    run(second)
+    restore.mentions("wind", "move the damaged set away")

@@ -143,6 +143,14 @@ TEST(mapl3_mistakes_are_refused_with_their_line) {
   for (int i = 0; i < LENGTH(cases); i++) REFUSED(yaml(cases[i][0]), cases[i][1]);
 }
 
+TEST(mapl3_final_false_is_noted_as_having_no_effect) {
+  OK(yaml(ALARMS "    final: true"));
+  assert_string_equal(got.mapl.notes, "");
+  OK(yaml(ALARMS "    final: false"));
+  CONTAINS(got.mapl.notes, "final has no effect");
+  REFUSED(yaml(ALARMS "    final: perhaps"), "cairn.yaml:5: final");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(ranks_get_the_roles_that_the_keys_give),
@@ -152,6 +160,7 @@ int main(void) {
       cmocka_unit_test(keys_that_do_not_do_what_they_seem_to_are_noted_once),
       cmocka_unit_test(mapl3_servers_take_nodes_and_the_rest_write),
       cmocka_unit_test(mapl3_alarms_become_marks),
+      cmocka_unit_test(mapl3_final_false_is_noted_as_having_no_effect),
       cmocka_unit_test(mapl3_mistakes_are_refused_with_their_line)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
