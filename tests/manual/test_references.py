@@ -85,3 +85,9 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 
 def test_the_readme_leads_to_every_page():
     assert set(DOCS.glob("*.md")) <= {path for path, _ in links(README)}
+
+
+def test_every_path_of_the_project_that_a_page_names_exists():
+    path = r"`((?:client|cmake|common|config|examples|server|tests|tools)/[\w./*-]+)[` ]"
+    named = {name for page in PAGES for name in re.findall(path, prose(page))}
+    assert named and [name for name in named if not any(ROOT.glob(name.rstrip("/")))] == []
