@@ -92,6 +92,11 @@ typedef struct {
 word_list option_words(const invocation *call, const char *name);
 void word_list_free(word_list *words);
 
+/* Two numbers from 1, as in "16x90" or "16,90". */
+bool parse_pair(const char *text, int *first, int *second);
+/* Without the slashes that a shell's completion leaves at its end. The caller frees it. */
+char *path_trimmed(const char *path);
+
 /* Prints an error, and gives its status. */
 status complain(const failure *why);
 static inline status worse(status a, status b) { return MAX(a, b); }

@@ -87,8 +87,7 @@ static json_t *tell_fields(const invocation *call, const dataset *file, bool lis
 static json_t *tell_dims(const invocation *call, const dataset *file) {
   json_t *dims = json_array();
   for (const dataset_dim *each = file->dims; each < file->dims + file->dim_count; each++) {
-    const char *group = file->groups[each->group].path;
-    char *name = text_format("%s%s%s", group, *group ? "/" : "", each->name);
+    char *name = name_in_group(file, each->group, each->name);
     tell(call, "%s %s=%" PRId64 "%s", each == file->dims ? "  dims " : "", name, each->length,
          each->unlimited ? " (unlimited)" : "");
     json_array_append_new(dims, json_pack("{s:o, s:I, s:b}", "name", report_text(name), "length",

@@ -6,24 +6,24 @@
 
 #include <stdlib.h>
 
-typedef int filler(const void *context, const char *draft, failure *why);
+typedef int drafter(const void *context, const char *draft, failure *why);
 
-static int fill_labelled(const void *sums, const char *draft, failure *why) {
+static int draft_labelled(const void *sums, const char *draft, failure *why) {
   return write_labelled_copy(sums, draft, why);
 }
 
-static int fill_manifest(const void *listing, const char *draft, failure *why) {
+static int draft_manifest(const void *listing, const char *draft, failure *why) {
   return manifest_store(listing, draft, why);
 }
 
 /* Through a link, it is the file that is replaced. */
-static int replace(const char *path, filler *fill, const void *context, failure *why) {
+static int replace(const char *path, drafter *write, const void *context, failure *why) {
   char *real = realpath(path, NULL);
   if (!real) return FAIL_ERRNO(why, "%s", path);
   output out = {.force = true};
   const char *draft;
   int code = output_add(&out, real, &draft, why);
-  if (!code) code = in_file(path, fill(context, draft, why), why);
+  if (!code) code = in_file(path, write(context, draft, why), why);
   free(real);
   return output_finish(&out, code, why);
 }
@@ -41,7 +41,7 @@ static int seal_values(const invocation *call, const tally *sums, json_t *files,
     labels += needs_label(sums, v);
     summable += file->variables[v].summable;
   }
-  if (labels && takes_labels) TRY(replace(file->path, fill_labelled, sums, why));
+  if (labels && takes_labels) TRY(replace(file->path, draft_labelled, sums, why));
   json_t *changed = tally_compare(call, sums, "has changed");
   tell(call, "%s: sealed, with %zu of %d fields changed\n", file->path, json_array_size(changed),
        summable);
@@ -54,13 +54,8 @@ static int seal_values(const invocation *call, const tally *sums, json_t *files,
 static int relist_piece(const char *set, listed_file *file, failure *why) {
   if (!set_check_file(set, file, why)) return CAIRN_OK;
   char *path = path_join(set, file->name);
-  disk_file disk;
-  int code = disk_open(&disk, path, DISK_READ, why);
-  file->size = disk.size;
   file->data_start = file->data_end = 0;
-  if (!code) code = metadata_checksum(&disk, file, &file->metadata_crc, why);
-  disk_close(&disk);
-  in_file(path, code, why);
+  int code = listed_file_measure(file, path, why);
   free(path);
   return code;
 }
@@ -98,7 +93,7 @@ static int seal_target(const invocation *call, target *found, json_t *files, fai
   }
   if (!found->set) return CAIRN_OK;
   char *path = path_join(found->set, MANIFEST_NAME);
-  int code = replace(path, fill_manifest, &found->manifest, why);
+  int code = replace(path, draft_manifest, &found->manifest, why);
   free(path);
   return code;
 }

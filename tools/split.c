@@ -18,10 +18,8 @@ typedef struct {
 } cutting;
 
 static int read_pair(const invocation *call, const char *name, int *pair, failure *why) {
-  const char *text = option_text(call, name), *at = text;
-  if (!text || (scan_digits(&at, 1, 5, &pair[0]) && (scan_char(&at, ',') || scan_char(&at, 'x')) &&
-                (at += strspn(at, " "), scan_digits(&at, 1, 5, &pair[1])) && scan_end(at) &&
-                pair[0] && pair[1] && (int64_t)pair[0] * pair[1] < MANY))
+  const char *text = option_text(call, name);
+  if (!text || (parse_pair(text, &pair[0], &pair[1]) && (int64_t)pair[0] * pair[1] < MANY))
     return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_USAGE, "--%s " QUOTED ": give two counts, as in 2,3", name, text);
 }
@@ -58,16 +56,16 @@ static int narrow(recipe *made, int dim, stretch kept, failure *why) {
 
 static int check_cube(const cutting *cut, failure *why) {
   const dataset *file = &cut->from->file;
-  int lat = dataset_find_dim(file, "lat"), lon = dataset_find_dim(file, "lon");
-  if (lat < 0 || lon < 0 || file->dims[lat].length != CUBE_FACES * file->dims[lon].length)
+  int64_t rows = dataset_length(file, "lat");
+  if (!has_stacked_faces(file))
     return FAIL(why, CAIRN_ERR_MISMATCH,
                 "%s: MAPL splits only a cube whose \"lat\" is six times its \"lon\"; for one with "
                 "\"nf\", first use `cairn convert --cube stacked`",
                 file->path);
-  if (file->dims[lat].length % cut->bands == 0) return CAIRN_OK;
+  if (rows % cut->bands == 0) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_USAGE,
               "%s: its %" PRId64 " rows do not make %" PRId64 " equal bands; change --bands",
-              file->path, file->dims[lat].length, cut->bands);
+              file->path, rows, cut->bands);
 }
 
 /* Each face's file numbers its rows as the whole cube does; each band's starts again at 1. */

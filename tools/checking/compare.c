@@ -10,17 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int squeeze(const dataset_variable *values, int64_t *lengths) {
-  int rank = 0;
-  for (int d = 0; d < values->rank; d++)
-    if (values->shape[d] != 1) lengths[rank++] = values->shape[d];
-  return rank;
-}
-
 bool shapes_agree(const comparison *pair) {
-  int64_t a[MAX_DIMS], b[MAX_DIMS];
-  int rank = squeeze(compared(pair, 0), a);
-  return rank == squeeze(compared(pair, 1), b) && !memcmp(a, b, rank * sizeof *a);
+  return variable_has_shape(compared(pair, 0), compared(pair, 1)->rank, compared(pair, 1)->shape);
 }
 
 bool types_equal(const dataset_type *a, const dataset_type *b) {
@@ -32,26 +23,26 @@ bool types_comparable(const comparison *pair) {
   return types_equal(a, b) || (is_numeric(a) && is_numeric(b));
 }
 
-/* The same stretch of both variables. */
+/* The same span of both variables. */
 typedef struct {
   const char *values[2];
   cairn_type types[2];
   int sizes[2];
   bool numeric, bitwise;
   tolerance allowed;
-} stretch;
+} span;
 
-static const char *value_at(const stretch *both, int side, int64_t n) {
+static const char *value_at(const span *both, int side, int64_t n) {
   return both->values[side] + n * both->sizes[side];
 }
 
-static bool same_bits(const stretch *both, int64_t first, int64_t count) {
+static bool same_bits(const span *both, int64_t first, int64_t count) {
   return both->types[0] == both->types[1] &&
          !memcmp(value_at(both, 0, first), value_at(both, 1, first), count * both->sizes[0]);
 }
 
 /* What a subtraction cannot settle. Returns the gap, or -1 if the values agree. */
-static double judge_exactly(const stretch *both, int64_t n) {
+static double judge_exactly(const span *both, int64_t n) {
   if (same_bits(both, n, 1)) return -1;
   if (!both->numeric) return 0;
   long double a = number_exact(value_at(both, 0, n), both->types[0]);
@@ -62,7 +53,7 @@ static double judge_exactly(const stretch *both, int64_t n) {
   return gap > both->allowed.absolute + both->allowed.relative * size ? (double)gap : -1;
 }
 
-static void compare_block(const stretch *both, int64_t first, int count, difference *found) {
+static void compare_block(const span *both, int64_t first, int count, difference *found) {
   double a[NUMBER_BLOCK], b[NUMBER_BLOCK];
   numbers_load(a, value_at(both, 0, first), both->types[0], count);
   numbers_load(b, value_at(both, 1, first), both->types[1], count);
@@ -83,7 +74,7 @@ static void compare_block(const stretch *both, int64_t first, int count, differe
   *found = so_far;
 }
 
-static difference compare_stretch(const stretch *both, int64_t count) {
+static difference compare_span(const span *both, int64_t count) {
   difference found = {.largest = -1};
   for (int64_t first = 0; first < count; first += NUMBER_BLOCK) {
     int length = (int)MIN(NUMBER_BLOCK, count - first);
@@ -135,7 +126,7 @@ static int compare_box(const visit *here, failure *why) {
       stored_bytes_equal(pair, quick->disks, &here->box, here->spaces))
     return CAIRN_OK;
   const dataset_variable *lead = &here->item->file->variables[here->item->variable];
-  stretch both = {.numeric = is_numeric(&lead->type), .allowed = pair->allowed};
+  span both = {.numeric = is_numeric(&lead->type), .allowed = pair->allowed};
   for (int side = 0; side < 2; side++) {
     box part = box_in(compared(pair, side), lead, &here->box);
     both.types[side] = compared(pair, side)->type.type;
@@ -148,7 +139,7 @@ static int compare_box(const visit *here, failure *why) {
   bool same = same_bits(&both, 0, count);
   atomic_store(&quick->diverged, !same);
   if (same) return CAIRN_OK;
-  difference found = compare_stretch(&both, count);
+  difference found = compare_span(&both, count);
   if (!found.count) return CAIRN_OK;
   found.at = place_in_variable(lead, &here->box, found.at);
   pthread_mutex_lock(here->lock);

@@ -29,7 +29,6 @@ static inline const dataset_variable *compared(const comparison *pair, int side)
   return &pair->files[side]->variables[pair->variables[side]];
 }
 
-/* Dimensions of length 1 do not count, as in a restore. */
 bool shapes_agree(const comparison *pair);
 /* A box of one variable, as a box of another whose shape agrees. */
 box box_in(const dataset_variable *to, const dataset_variable *from, const box *part);

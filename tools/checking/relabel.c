@@ -1,6 +1,7 @@
 #include "tools/checking/relabel.h"
 
 #include "tools/frame/progress.h"
+#include "tools/reading/dataset_parts.h"
 
 #include <hdf5.h>
 #include <hdf5_hl.h>
@@ -24,11 +25,9 @@ static checksum_label label_of(const tally *sums, int variable) {
 }
 
 static int put_netcdf_label(int file, const tally *sums, int variable) {
-  const dataset_variable *values = &sums->file.variables[variable];
   checksum_label label = label_of(sums, variable);
-  int group = file, id;
-  if (values->group) TRY(nc_inq_grp_full_ncid(file, sums->file.groups[values->group].path, &group));
-  TRY(nc_inq_varid(group, basename(values->name), &id));
+  int group, id;
+  TRY(netcdf_find(file, &sums->file, &sums->file.variables[variable], &group, &id));
   return nc_put_att_text(group, id, CHECKSUM_ATTRIBUTE, strlen(label.text), label.text);
 }
 

@@ -1,6 +1,8 @@
 /* The values of options. */
 #include "tools/command.h"
 
+#include "config/scan.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -58,4 +60,18 @@ void word_list_free(word_list *words) {
   for (int n = 0; n < words->count; n++) free(words->items[n]);
   free(words->items);
   *words = (word_list){0};
+}
+
+bool parse_pair(const char *text, int *first, int *second) {
+  if (!scan_digits(&text, 1, 7, first) ||
+      !(scan_char(&text, 'x') || scan_char(&text, 'X') || scan_char(&text, ',')))
+    return false;
+  text += strspn(text, " ");
+  return scan_digits(&text, 1, 7, second) && scan_end(text) && *first && *second;
+}
+
+char *path_trimmed(const char *path) {
+  int length = (int)strlen(path);
+  while (length > 1 && path[length - 1] == '/') length--;
+  return text_format("%.*s", length, path);
 }

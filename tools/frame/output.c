@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/system.h"
 #include "server/store/named.h"
+#include "tools/command.h"
 #include "tools/frame/progress.h"
 
 #include <errno.h>
@@ -72,8 +73,7 @@ static bool share_directory(const char *a, const char *b) {
 
 static int add_entry(output *out, const char *path, failure *why) {
   output_entry *entry = APPEND(out->entries, out->count);
-  entry->path = text_copy(path);
-  for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--) entry->path[end - 1] = 0;
+  entry->path = path_trimmed(path);
   if (path_exists(entry->path) && !out->force)
     return FAIL(why, CAIRN_ERR_CONFLICT, "%s exists; give --force to replace it", path);
   TRY(named_check(entry->path, true, why));

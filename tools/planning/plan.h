@@ -21,9 +21,6 @@ typedef struct {
 
 static inline int model_ranks(const model *job) { return job->nx * job->ny; }
 
-/* Two numbers from 1, as in "16x90". */
-bool parse_pair(const char *text, int *first, int *second);
-
 /* Both add fields to the schema. The grid is "C180" or "360x180"; with 0 levels, fields are 2-D. */
 int model_add_grid(model *job, const char *grid, int64_t levels, int64_t fields, cairn_type type,
                    failure *why);

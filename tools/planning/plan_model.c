@@ -2,6 +2,7 @@
 #include "client/mapl_cube.h"
 #include "config/scan.h"
 #include "server/server.h"
+#include "tools/command.h"
 #include "tools/planning/plan.h"
 #include "tools/reading/dataset.h"
 
@@ -13,13 +14,6 @@
 /* Counting takes time for each chunk and memory for each listed tile. */
 static const double VALUE_LIMIT = 1e13;
 enum { TILE_LIMIT = 100 * 1000 * 1000 };
-
-bool parse_pair(const char *text, int *first, int *second) {
-  if (!scan_digits(&text, 1, 7, first) || !(scan_char(&text, 'x') || scan_char(&text, 'X')))
-    return false;
-  text += strspn(text, " ");
-  return scan_digits(&text, 1, 7, second) && scan_end(text) && *first && *second;
-}
 
 int model_add_grid(model *job, const char *grid, int64_t levels, int64_t fields, cairn_type type,
                    failure *why) {

@@ -1,5 +1,6 @@
 #include "tools/plotting/slice.h"
 
+#include "client/mapl_cube.h"
 #include "common/plan.h"
 #include "tools/reading/describe.h"
 #include "tools/reading/numbers.h"
@@ -14,7 +15,7 @@ enum { MOST_CELLS = 1440, MOST_FACE_CELLS = 360, STRIP_VALUES = BATCH_BYTES / si
  * south. A face's x runs right and its y up, after so many quarter turns clockwise. */
 static const struct {
   int column, row, turns;
-} CROSS[FACES] = {{0, 1, 0}, {1, 1, 0}, {1, 0, 0}, {2, 1, 1}, {3, 1, 1}, {1, 2, 3}};
+} CROSS[CUBE_FACES] = {{0, 1, 0}, {1, 1, 0}, {1, 0, 0}, {2, 1, 1}, {3, 1, 1}, {1, 2, 3}};
 
 typedef struct {
   const slice *level;
@@ -128,7 +129,7 @@ int slice_read(const slice *level, picture *scene, slice_range *range, failure *
       cube_rank(level->fields.files[0], values) ? (int)MIN(grid.columns, MOST_FACE_CELLS) : 0;
   scene->columns = scene->face_cells ? 4 * scene->face_cells : (int)MIN(grid.columns, MOST_CELLS);
   scene->rows = scene->face_cells ? 3 * scene->face_cells : (int)MIN(grid.rows, MOST_CELLS);
-  for (int face = 0; face < FACES; face++) {
+  for (int face = 0; face < CUBE_FACES; face++) {
     scene->faces[face].column = CROSS[face].column;
     scene->faces[face].row = CROSS[face].row;
   }

@@ -51,11 +51,19 @@ int dataset_find_dim(const dataset *file, const char *name) {
   return -1;
 }
 
+int64_t dataset_length(const dataset *file, const char *dim) {
+  int d = dataset_find_dim(file, dim);
+  return d < 0 ? 0 : file->dims[d].length;
+}
+
 const char *variable_name(const dataset_variable *values) { return basename(values->name); }
 
+char *name_in_group(const dataset *file, int group, const char *name) {
+  return text_format("%s%s%s", file->groups[group].path, group ? "/" : "", name);
+}
+
 int dataset_coordinate(const dataset *file, int dim) {
-  const char *group = file->groups[file->dims[dim].group].path;
-  char *name = text_format("%s%s%s", group, *group ? "/" : "", file->dims[dim].name);
+  char *name = name_in_group(file, file->dims[dim].group, file->dims[dim].name);
   int v = dataset_find(file, name);
   free(name);
   return v >= 0 && file->variables[v].dim_count == 1 && file->variables[v].dims[0] == dim ? v : -1;
@@ -104,6 +112,15 @@ void attribute_remove(dataset *file, attribute_list *list, const char *name) {
 }
 
 /* ---- Boxes ---- */
+
+bool variable_has_shape(const dataset_variable *values, int rank, const int64_t *shape) {
+  for (int a = 0, b = 0;; a++, b++) {
+    while (a < values->rank && values->shape[a] == 1) a++;
+    while (b < rank && shape[b] == 1) b++;
+    if (a == values->rank || b == rank) return a == values->rank && b == rank;
+    if (values->shape[a] != shape[b]) return false;
+  }
+}
 
 int64_t variable_bytes(const dataset_variable *values) {
   return shape_volume(values->rank, values->shape) * type_size(values->type.type);

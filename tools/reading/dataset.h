@@ -105,10 +105,18 @@ const dataset_attribute *attribute_find(const attribute_list *list, const char *
 /* NULL unless it is text, or one string. */
 const char *attribute_text(const attribute_list *list, const char *name);
 
+/* The length of a dimension of the root group, or 0. */
+int64_t dataset_length(const dataset *file, const char *dim);
+
+/* "T" in the root, or "g/h/T". The caller frees it. */
+char *name_in_group(const dataset *file, int group, const char *name);
 /* Its name within its group. */
 const char *variable_name(const dataset_variable *values);
 /* The variable that has a dimension's name and only that dimension, or -1. */
 int dataset_coordinate(const dataset *file, int dim);
+
+/* Dimensions of length 1 do not count, as in a restore. */
+bool variable_has_shape(const dataset_variable *values, int rank, const int64_t *shape);
 
 /* As it is read, so 8 for each value that is not plain. */
 int64_t variable_bytes(const dataset_variable *values);

@@ -35,8 +35,8 @@ static void add_fields(dataset *file, const schema *state) {
 }
 
 static bool is_cube(const dataset *file) {
-  int lon = dataset_find_dim(file, "lon"), lat = dataset_find_dim(file, "lat");
-  return lon < 0 || lat < 0 || file->dims[lat].length == 6 * file->dims[lon].length;
+  int64_t lon = dataset_length(file, "lon"), lat = dataset_length(file, "lat");
+  return !lon || !lat || lat == 6 * lon;
 }
 
 /* Coordinates count from 1, apart from time, and the degrees of a grid that is not a cube. */

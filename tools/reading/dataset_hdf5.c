@@ -11,7 +11,7 @@ typedef struct {
   int group;
   const char *owner;
   attribute_list *attributes;
-} visit;
+} holder;
 
 static void note_unread(dataset *file, char *what) {
   dataset_keep(file, what);
@@ -20,7 +20,7 @@ static void note_unread(dataset *file, char *what) {
 
 static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *info, void *data) {
   (void)info;
-  const visit *at = data;
+  const holder *at = data;
   const dataset_attribute *found = attribute_find(at->attributes, name);
   if (!found && !attribute_is_reserved(name) && strcmp(name, CHECKSUM_ATTRIBUTE) != 0)
     note_unread(at->file, text_format("the attribute \"%s:%s\"", at->owner, name));
@@ -35,7 +35,7 @@ static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *
   return 0;
 }
 
-static void visit_attributes(hid_t object, visit at) {
+static void visit_attributes(hid_t object, holder at) {
   H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_attribute, &at);
   H5Oclose(object);
 }
@@ -57,10 +57,10 @@ static void drop_labels(dataset *file, dataset_variable *values) {
 
 static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *info, void *data) {
   (void)info;
-  const visit *at = data;
+  const holder *at = data;
   size_t prefix = strlen(NOT_A_COORDINATE);
-  char *path = text_format("%s%s%s", at->owner, at->group ? "/" : "",
-                           strncmp(name, NOT_A_COORDINATE, prefix) ? name : name + prefix);
+  char *path = name_in_group(at->file, at->group,
+                             strncmp(name, NOT_A_COORDINATE, prefix) ? name : name + prefix);
   if (dataset_find(at->file, path) < 0) {
     hid_t object = H5Oopen(group, name, H5P_DEFAULT);
     if (object < 0 || (H5Iget_type(object) == H5I_DATASET && !hdf5_is_bare_dimension(object)))
@@ -99,7 +99,7 @@ static void visit_file(dataset *file, const hdf5_file *opened) {
   bool plain = !is_netcdf(file, opened->id);
   if (plain) file->format = FORMAT_HDF5;
   for (int g = 0; g < file->group_count; g++) {
-    visit at = {file, g, file->groups[g].path, &file->groups[g].attributes};
+    holder at = {file, g, file->groups[g].path, &file->groups[g].attributes};
     hid_t group = H5Gopen2(opened->id, g ? at.owner : "/", H5P_DEFAULT);
     H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_link, &at);
     visit_attributes(group, at);
@@ -111,7 +111,7 @@ static void visit_file(dataset *file, const hdf5_file *opened) {
     if (!foreign && values->type.id != NC_STRING) continue;
     hid_t object = hdf5_open_variable(opened, values->name, H5P_DEFAULT);
     if (values->type.id == NC_STRING) examine_strings(file, v, object);
-    visit_attributes(object, (visit){file, values->group, values->name, &values->attributes});
+    visit_attributes(object, (holder){file, values->group, values->name, &values->attributes});
     drop_labels(file, values);
   }
 }

@@ -115,11 +115,6 @@ static void take_checksum(dataset *file, dataset_variable *values) {
   attribute_remove(file, &values->attributes, CHECKSUM_ATTRIBUTE);
 }
 
-static char *name_within(dataset *file, int group, const char *name) {
-  return dataset_keep(file,
-                      text_format("%s%s%s", file->groups[group].path, group ? "/" : "", name));
-}
-
 static int describe_variable(survey *at, int group, int group_id, int id, failure *why) {
   dataset *file = at->file;
   char name[NC_MAX_NAME + 1];
@@ -129,7 +124,7 @@ static int describe_variable(survey *at, int group, int group_id, int id, failur
   ASK(nc_inq_varndims(group_id, id, &found.dim_count));
   ASK(found.dim_count > NC_MAX_VAR_DIMS ? NC_EMAXDIMS : NC_NOERR);
   ASK(nc_inq_var(group_id, id, name, &type, NULL, dims, NULL));
-  found.name = name_within(file, group, name);
+  found.name = dataset_keep(file, name_in_group(file, group, name));
   double elements = 1;
   for (int d = 0; d < found.dim_count; d++) {
     bool known = dims[d] >= 0 && dims[d] < at->dim_id_count && at->dim_of[dims[d]] >= 0;
@@ -164,24 +159,37 @@ static int describe_group(survey *at, int group, failure *why) {
   for (int n = 0; n < count; n++) {
     char name[NC_MAX_NAME + 1];
     ASK(nc_inq_grpname(children[n], name));
-    dataset_group child = {.path = name_within(file, group, name), .parent = group};
+    dataset_group child = {.path = dataset_keep(file, name_in_group(file, group, name)),
+                           .parent = group};
     *APPEND(file->groups, file->group_count) = child;
     *APPEND(access->group_ids, access->group_id_count) = children[n];
   }
   return CAIRN_OK;
 }
 
+/* By its own name, netCDF-C might take the file for a URL, or a backslash for a slash. */
+int netcdf_open(const disk_file *disk, int mode, int *id) {
+  char *path = text_format("/proc/self/fd/%d", disk->buffered);
+  int status = nc_open(path, mode, id);
+  free(path);
+  return status;
+}
+
+int netcdf_find(int root, const dataset *file, const dataset_variable *values, int *group_id,
+                int *id) {
+  *group_id = root;
+  if (values->group) TRY(nc_inq_grp_full_ncid(root, file->groups[values->group].path, group_id));
+  return nc_inq_varid(*group_id, variable_name(values), id);
+}
+
 int netcdf_describe(dataset *file, const disk_file *disk, failure *why) {
   dataset_access *access = file->access;
-  /* Some mounts refuse locks. And by its own name, netCDF-C might take the file for a URL. */
-  setenv("HDF5_USE_FILE_LOCKING", "FALSE", false);
   /* After a failed write, HDF5 would try to close the file again at exit, and crash. */
   H5dont_atexit();
-  char *path = dataset_keep(file, text_format("/proc/self/fd/%d", disk->buffered));
   int id, kind;
-  ASK(nc_open(path, NC_NOWRITE, &id));
+  ASK(netcdf_open(disk, NC_NOWRITE, &id));
   *APPEND(access->group_ids, access->group_id_count) = id;
-  access->netcdf_open = true;
+  access->in_netcdf = true;
   ASK(nc_inq_format(id, &kind));
   file->classic_model = kind == NC_FORMAT_NETCDF4_CLASSIC;
   file->format = kind == NC_FORMAT_CLASSIC        ? FORMAT_CDF1
@@ -198,6 +206,6 @@ int netcdf_describe(dataset *file, const disk_file *disk, failure *why) {
 }
 
 void netcdf_release(dataset *file) {
-  if (file->access->netcdf_open) nc_close(file->access->group_ids[0]);
+  if (file->access->in_netcdf) nc_close(file->access->group_ids[0]);
   free(file->access->group_ids);
 }

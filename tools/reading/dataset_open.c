@@ -92,9 +92,9 @@ static void prepare_reads(dataset *file, int64_t memory) {
     needs_library |= f < 0;
   }
   /* It holds tens of KiB for each variable, and a join may open a thousand files. */
-  if (!needs_library && access->netcdf_open) {
+  if (!needs_library && access->in_netcdf) {
     nc_close(access->group_ids[0]);
-    access->netcdf_open = false;
+    access->in_netcdf = false;
   }
   if (!needs_library) disk_close(&access->disk);
   access->source.sums_all = true;

@@ -28,7 +28,7 @@ typedef struct dataset_access {
   source source;
   variable_route *routes;
   disk_file disk; /* open while netCDF-C has the file */
-  bool netcdf_open, has_user_types;
+  bool in_netcdf, has_user_types;
   int *group_ids, group_id_count;
   int cached; /* the variable whose chunks netCDF-C holds, or -1 */
 } dataset_access;
@@ -75,7 +75,12 @@ void library_unlock(void);
 int dataset_read_stored(const dataset *file, int variable, const box *part, workspace *space,
                         const char **values, uint32_t *crc, failure *why);
 
-/* Moves a box between netCDF-C and a dense buffer, and returns netCDF's status. */
+/* These three return netCDF's status. */
+int netcdf_open(const disk_file *disk, int mode, int *id);
+/* Finds a dataset's variable in a file that has the same. */
+int netcdf_find(int root, const dataset *file, const dataset_variable *values, int *group_id,
+                int *id);
+/* Moves a box between netCDF-C and a dense buffer. */
 int netcdf_move(const dataset *file, const dataset_variable *values, int group_id, int id,
                 const box *part, char *buffer, bool writing);
 

@@ -1,5 +1,6 @@
 #include "tools/reading/describe.h"
 
+#include "client/mapl_cube.h"
 #include "config/scan.h"
 #include "tools/reading/numbers.h"
 
@@ -20,14 +21,14 @@ void phrase_add(phrase *words, const char *format, ...) {
 int cube_rank(const dataset *file, const dataset_variable *values) {
   const int64_t *end = values->shape + values->rank;
   if (values->rank < 2 || end[-1] < 2) return 0;
-  if (end[-2] == FACES * end[-1]) return 2;
-  if (values->rank < 3 || end[-3] != FACES || end[-2] != end[-1]) return 0;
+  if (end[-2] == CUBE_FACES * end[-1]) return 2;
+  if (values->rank < 3 || end[-3] != CUBE_FACES || end[-2] != end[-1]) return 0;
   const char *name = file->dims[values->dims[values->dim_count - 3]].name;
   return is_one_of(name, "nf face faces nface tile tiles ntiles") ? 3 : 0;
 }
 
 /* The shortest of the dimensions with these names, since a staggered one is one longer; or 0. */
-static int64_t length_of(const dataset *file, const char *names) {
+static int64_t shortest_of(const dataset *file, const char *names) {
   int64_t length = 0;
   for (const dataset_dim *each = file->dims; each < file->dims + file->dim_count; each++)
     if (is_one_of(each->name, names) && (!length || each->length < length)) length = each->length;
@@ -42,11 +43,12 @@ static void add_stretch(const dataset *file, phrase *words) {
 }
 
 phrase describe_grid(const dataset *file) {
-  int64_t x = length_of(file, "lon longitude xdim"), y = length_of(file, "lat latitude ydim");
-  int64_t across = length_of(file, "xaxis_1 xaxis_2"), along = length_of(file, "yaxis_1 yaxis_2");
-  int64_t tiles = length_of(file, "tile"), levels = length_of(file, "lev level levels zaxis_1");
+  int64_t x = shortest_of(file, "lon longitude xdim"), y = shortest_of(file, "lat latitude ydim");
+  int64_t across = shortest_of(file, "xaxis_1 xaxis_2"),
+          along = shortest_of(file, "yaxis_1 yaxis_2");
+  int64_t tiles = shortest_of(file, "tile"), levels = shortest_of(file, "lev level levels zaxis_1");
   phrase words = {""};
-  if (x > 1 && (y == FACES * x || (y == x && length_of(file, "nf") == FACES))) {
+  if (x > 1 && (y == CUBE_FACES * x || (y == x && shortest_of(file, "nf") == CUBE_FACES))) {
     phrase_add(&words, "cubed sphere C%" PRId64, x);
     add_stretch(file, &words);
   } else if (x && y) {

@@ -6,8 +6,6 @@
 
 #include <jansson.h>
 
-enum { FACES = 6 };
-
 typedef struct {
   char text[512];
 } phrase;

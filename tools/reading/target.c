@@ -6,12 +6,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-char *path_trimmed(const char *path) {
-  int length = (int)strlen(path);
-  while (length > 1 && path[length - 1] == '/') length--;
-  return text_format("%.*s", length, path);
-}
-
 bool path_is_plain_directory(const char *path) {
   struct stat kind;
   return !stat(path, &kind) && S_ISDIR(kind.st_mode) && !path_is_set(path) && !path_is_split(path);
@@ -88,10 +82,19 @@ int target_check_single(const target *found, failure *why) {
               found->count);
 }
 
-static int member_check(const target *found, const member *file, failure *why) {
+int member_check(const target *found, const member *file, failure *why) {
   for (int n = 0; n < file->piece_count; n++)
     TRY(set_check_file(found->set, &file->listed[n], why));
   return CAIRN_OK;
+}
+
+int listed_file_measure(listed_file *file, const char *path, failure *why) {
+  disk_file disk;
+  int code = disk_open(&disk, path, DISK_READ, why);
+  file->size = disk.size;
+  if (!code) code = metadata_checksum(&disk, file, &file->metadata_crc, why);
+  disk_close(&disk);
+  return in_file(path, code, why);
 }
 
 int member_open(dataset *out, const member *file, dataset_options options, failure *why) {

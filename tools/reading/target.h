@@ -34,14 +34,18 @@ int target_check_single(const target *found, failure *why);
 
 /* A directory that is neither a set nor a split file. */
 bool path_is_plain_directory(const char *path);
-/* Without the slashes that a shell's completion leaves at its end. The caller frees it. */
-char *path_trimmed(const char *path);
+
+/* Checks its size and header against the manifest, if it has one. */
+int member_check(const target *found, const member *file, failure *why);
+
+/* Gives a listed file its size, and the checksum of what lies outside its data. */
+int listed_file_measure(listed_file *file, const char *path, failure *why);
 
 /* Opens it as it stands, with the checksums of its own attributes. Close the
  * dataset even if this fails. */
 int member_open(dataset *out, const member *file, dataset_options options, failure *why);
 
-/* The same, after checking its size and header against the manifest. A file that was named alone is
+/* The same, after member_check. A file that was named alone is
  * opened even if those have been edited. */
 int member_open_checked(dataset *out, const target *found, const member *file,
                         dataset_options options, failure *why);

@@ -171,18 +171,13 @@ static int write_metadata(emission *out, listed_file *sizes, failure *why) {
 static int list_file(const emission *out, const listed_file *sizes, listed_file *listed,
                      failure *why) {
   bool placed = out->schema.field_count == out->recipe->shown.variable_count;
-  disk_file disk;
-  TRY(disk_open(&disk, out->path, DISK_READ, why));
-  listed->size = disk.size;
   listed->data_start = placed ? sizes->data_start : 0;
   listed->data_end = placed ? sizes->data_end : 0;
-  int code = metadata_checksum(&disk, listed, &listed->metadata_crc, why);
-  disk_close(&disk);
   for (int f = 0; f < out->schema.field_count; f++)
     listed_file_add_field(listed, out->schema.fields[f].name, out->crcs[f]);
   for (int f = 0; f < out->recipe->layout.field_count; f++)
     schema_copy_field(&listed->layout, &out->recipe->layout, f);
-  return code;
+  return listed_file_measure(listed, out->path, why);
 }
 
 static int write_file(emission *out, listed_file *listed, failure *why) {
@@ -195,7 +190,7 @@ static int write_file(emission *out, listed_file *listed, failure *why) {
   TRY(in_file(out->path, write_metadata(out, &sizes, why), why));
   if (out->schema.field_count < out->recipe->shown.variable_count) TRY(emit_rest(out, why));
   TRY(in_file(out->path, disk_sync_and_close(disk, why), why));
-  return listed ? in_file(out->path, list_file(out, &sizes, listed, why), why) : CAIRN_OK;
+  return listed ? list_file(out, &sizes, listed, why) : CAIRN_OK;
 }
 
 int emit(const recipe *made, const char *path, listed_file *listed, failure *why) {

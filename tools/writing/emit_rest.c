@@ -4,15 +4,11 @@
 #include "tools/writing/emit.h"
 
 #include <netcdf.h>
-#include <stdlib.h>
 
 static int write_through_netcdf(const emission *out, int v, int file, failure *why) {
   const dataset *shown = &out->recipe->shown;
   const dataset_variable *values = &shown->variables[v];
-  int group = file, id = 0, code = CAIRN_OK;
-  int result =
-      values->group ? nc_inq_grp_full_ncid(file, shown->groups[values->group].path, &group) : 0;
-  if (!result) result = nc_inq_varid(group, variable_name(values), &id);
+  int group, id = 0, result = netcdf_find(file, shown, values, &group, &id), code = CAIRN_OK;
   workspace space = {0};
   pages buffer = {0};
   for (int64_t n = 0; !result && !code && n < dataset_box_count(values); n++) {
@@ -36,9 +32,7 @@ static int write_through_netcdf(const emission *out, int v, int file, failure *w
 
 int emit_rest(const emission *out, failure *why) {
   const dataset *shown = &out->recipe->shown;
-  char *path = text_format("/proc/self/fd/%d", out->sink.disk.buffered);
-  int file, result = nc_open(path, NC_WRITE, &file), code = CAIRN_OK;
-  free(path);
+  int file, result = netcdf_open(&out->sink.disk, NC_WRITE, &file), code = CAIRN_OK;
   for (int v = 0; !result && !code && v < shown->variable_count; v++)
     if (!shown->variables[v].summable) code = write_through_netcdf(out, v, file, why);
   if (!result) result = nc_close(file);

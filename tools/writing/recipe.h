@@ -78,6 +78,9 @@ bool input_counts(const input *from, int variable, double first, double step);
 int recipe_fill(const recipe *made, int variable, const box *part, const int64_t *room,
                 workspace *space, pages *buffer, const char **values, uint32_t *crc, failure *why);
 
+/* Whether "lat" is six times as long as "lon". */
+bool has_stacked_faces(const dataset *file);
+
 /* ---- Edits, each of which leaves the recipe settled ---- */
 
 /* These say whether the file had anything to change. */

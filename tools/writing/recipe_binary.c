@@ -16,16 +16,6 @@ static int refuse_attribute(const recipe *made, const char *owner, const char *n
               strcmp(owner, "time") ? "" : ", or keep the date with --header");
 }
 
-/* Dimensions of length 1, such as time, may be on either side alone. */
-static bool has_shape(const dataset_variable *values, const field *wanted) {
-  for (int a = 0, b = 0;; a++, b++) {
-    while (a < values->rank && values->shape[a] == 1) a++;
-    while (b < wanted->rank && wanted->shape[b] == 1) b++;
-    if (a == values->rank || b == wanted->rank) return a == values->rank && b == wanted->rank;
-    if (values->shape[a] != wanted->shape[b]) return false;
-  }
-}
-
 static int match_field(const recipe *made, field *wanted, const char *path, failure *why) {
   const dataset *shown = &made->shown;
   int v = dataset_find(shown, wanted->name);
@@ -33,7 +23,7 @@ static int match_field(const recipe *made, field *wanted, const char *path, fail
     return FAIL(why, CAIRN_ERR_MISMATCH, "%s lacks the field \"%s\"; remove that from %s",
                 shown->path, wanted->name, path);
   const dataset_variable *values = &shown->variables[v];
-  if (!has_shape(values, wanted) || !values->summable)
+  if (!variable_has_shape(values, wanted->rank, wanted->shape) || !values->summable)
     return FAIL(why, CAIRN_ERR_MISMATCH, "%s: the field \"%s\" is %s, but %s in %s; change that",
                 shown->path, values->name, shape_format(values->rank, values->shape, " x ").text,
                 shape_format(wanted->rank, wanted->shape, " x ").text, path);
@@ -66,11 +56,6 @@ static bool read_date(const dataset *shown, int32_t *date) {
   return read >= 3;
 }
 
-static int64_t length_of(const dataset *shown, const char *name) {
-  int d = dataset_find_dim(shown, name);
-  return d < 0 ? 0 : shown->dims[d].length;
-}
-
 static int choose_style(recipe *made, binary_options options, failure *why) {
   const dataset *shown = &made->shown;
   const attribute_list *own = &shown->groups[0].attributes;
@@ -85,10 +70,10 @@ static int choose_style(recipe *made, binary_options options, failure *why) {
   bool dated = read_date(shown, date);
   if (dated) memcpy(style->header, date, sizeof date);
   if (kept || !style->has_header) return CAIRN_OK;
-  style->header[DATE_ITEMS] = (int32_t)length_of(shown, "lon");
-  style->header[DATE_ITEMS + 1] = (int32_t)length_of(shown, "lat");
+  style->header[DATE_ITEMS] = (int32_t)dataset_length(shown, "lon");
+  style->header[DATE_ITEMS + 1] = (int32_t)dataset_length(shown, "lat");
   style->header[DATE_ITEMS + 2] =
-      (int32_t)MAX(length_of(shown, "lev"), length_of(shown, "edge") - 1);
+      (int32_t)MAX(dataset_length(shown, "lev"), dataset_length(shown, "edge") - 1);
   if (dated) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_MISMATCH,
               "%s: --header needs a date; give the variable \"time\" units such as \"minutes since "

@@ -6,6 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool has_stacked_faces(const dataset *file) {
+  int64_t side = dataset_length(file, "lon");
+  return side && dataset_length(file, "lat") == CUBE_FACES * side;
+}
+
 static void insert_at(int64_t *list, int count, int at, int64_t value) {
   memmove(list + at + 1, list + at, (count - at) * sizeof *list);
   list[at] = value;
@@ -46,9 +51,8 @@ static void part_variable(dataset *shown, dataset_variable *values, filling *fil
 
 int recipe_part_faces(recipe *made, bool *applies, failure *why) {
   dataset *shown = &made->shown;
+  if (!has_stacked_faces(shown)) return CAIRN_OK;
   int lat = dataset_find_dim(shown, "lat"), lon = dataset_find_dim(shown, "lon");
-  if (lat < 0 || lon < 0 || shown->dims[lat].length != CUBE_FACES * shown->dims[lon].length)
-    return CAIRN_OK;
   *applies = true;
   int64_t side = shown->dims[lon].length;
   int rows = dataset_coordinate(shown, lat), faces = dataset_find_dim(shown, "nf");

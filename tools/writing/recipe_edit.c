@@ -25,9 +25,8 @@ static int rename_one(recipe *made, const dataset_dim *old_dims, char *old, bool
   if (v >= 0) shown->variables[v].name = renamed(shown, old, name);
   *applies |= v >= 0;
   for (int d = 0; d < shown->dim_count; d++) {
-    const char *group = shown->groups[shown->dims[d].group].path;
     if (!old_dims[d].name) continue;
-    char *path = text_format("%s%s%s", group, *group ? "/" : "", old_dims[d].name);
+    char *path = name_in_group(shown, old_dims[d].group, old_dims[d].name);
     if (!strcmp(path, old)) {
       shown->dims[d].name = dataset_keep(shown, text_copy(name));
       *applies = true;
@@ -80,9 +79,9 @@ int recipe_set_precision(recipe *made, cairn_type type, failure *why) {
       continue;
     TRY(convert_attributes(shown, values, type, why));
     values->type = plain_type(type);
-    had_sums |= attribute_text(&values->attributes, "checksum") != NULL;
-    if (attribute_text(&values->attributes, "checksum"))
-      attribute_remove(shown, &values->attributes, "checksum");
+    if (!attribute_text(&values->attributes, "checksum")) continue;
+    attribute_remove(shown, &values->attributes, "checksum");
+    had_sums = true;
   }
   if (had_sums)
     say("%s: FMS's \"checksum\" attributes are left out, since the new values would fail them",

@@ -12,11 +12,9 @@ static workspace main_space;
 int input_open(input *out, const target *found, const member *file, dataset_options options,
                failure *why) {
   *out = (input){.set = found->set};
-  for (int n = 0; n < file->piece_count; n++) {
-    int code = set_check_file(found->set, &file->listed[n], why);
-    if (code) advise_on_checksum(found->set, why);
-    TRY(code);
-  }
+  int code = member_check(found, file, why);
+  if (code) advise_on_checksum(found->set, why);
+  TRY(code);
   options.listed = file->listed;
   TRY(dataset_open(&out->file, file->path, options, why));
   out->sums = NEW(running_sum, out->file.variable_count);
