@@ -121,32 +121,3 @@ void hdf5_describe_rest(dataset *file, const disk_file *disk) {
   if (hdf5_open(&opened)) visit_file(file, &opened);
   hdf5_close(&opened);
 }
-
-static herr_t seek_matrix(hid_t object, const char *name, const H5A_info_t *info, void *why) {
-  (void)info;
-  hid_t item = H5Aopen(object, name, H5P_DEFAULT), space = H5Aget_space(item);
-  bool found = H5Sget_simple_extent_ndims(space) > 1;
-  char owner[FAILURE_TEXT / 4] = "";
-  if (found && H5Iget_name(object, owner, sizeof owner) > 0)
-    failure_set(why, CAIRN_ERR_MISMATCH,
-                "the attribute \"%s:%s\" has several dimensions, which netCDF cannot read; remove "
-                "it from a copy",
-                owner + 1, name);
-  H5Sclose(space);
-  H5Aclose(item);
-  return found;
-}
-
-static herr_t seek_in(hid_t group, const char *name, const H5L_info_t *info, void *why) {
-  (void)info;
-  return H5Aiterate_by_name(group, name, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, seek_matrix, why,
-                            H5P_DEFAULT) > 0;
-}
-
-int hdf5_explain(const disk_file *disk, failure *why) {
-  hdf5_file opened = {.disk = disk};
-  if (hdf5_open(&opened) && !seek_in(opened.id, ".", NULL, why))
-    H5Lvisit(opened.id, H5_INDEX_NAME, H5_ITER_NATIVE, seek_in, why);
-  hdf5_close(&opened);
-  return why->code;
-}

@@ -113,6 +113,7 @@ static int describe(dataset *file, disk_file *disk, dataset_options options, fai
   if (kind == &hdf5_reader && options.values_only && !file->piece_count &&
       describe_at_a_glance(file, disk))
     return CAIRN_OK;
+  if (kind == &hdf5_reader) TRY(hdf5_screen(disk, why));
   if (netcdf_describe(file, disk, why))
     return kind == &hdf5_reader ? hdf5_explain(disk, why) : why->code;
   if (kind == &hdf5_reader) hdf5_describe_rest(file, disk);

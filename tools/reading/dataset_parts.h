@@ -55,6 +55,8 @@ void attribute_remove(dataset *file, attribute_list *list, const char *name);
 int netcdf_describe(dataset *file, const disk_file *disk, failure *why);
 void netcdf_release(dataset *file);
 void hdf5_describe_rest(dataset *file, const disk_file *disk);
+/* Refuses what netCDF-C must not be given. Damage is left for it to find. */
+int hdf5_screen(const disk_file *disk, failure *why);
 /* Replaces netCDF-C's error, if the file is sound but has what netCDF cannot. */
 int hdf5_explain(const disk_file *disk, failure *why);
 int binary_describe(dataset *file, const disk_file *disk, dataset_options options, failure *why);

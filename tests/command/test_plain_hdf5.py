@@ -1,0 +1,42 @@
+"""HDF5 files as h5py's users write them, with what netCDF does not expect."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from command import cairn, refusal, report
+from files import listing
+from harness import assert_mentions
+
+
+def virtual(group):
+    layout = h5py.VirtualLayout((5,), "f8")
+    layout[:] = h5py.VirtualSource("other.h5", "a", (5,))
+    group.create_virtual_dataset("odd", layout)
+
+
+def linking(make):
+    return lambda group: group.__setitem__("odd", make(group))
+
+
+ODDITIES = {
+    "another file": linking(lambda _: h5py.ExternalLink(str(Path("other.h5").resolve()), "a")),
+    "link to nothing": linking(lambda _: h5py.SoftLink("/absent")),
+    "loop of groups": linking(lambda _: h5py.SoftLink("/g")),
+    "loop": linking(lambda group: group),
+    "no shape": linking(lambda _: h5py.Empty("f4")),
+    "virtual": virtual,
+}
+
+
+@pytest.mark.parametrize("words", ODDITIES)
+def test_what_netcdf_cannot_follow_is_refused_by_name_and_not_called_damage(words):
+    with h5py.File("other.h5", "w") as file:
+        file["a"] = np.arange(5.0)
+    with h5py.File("a.h5", "w") as file:
+        ODDITIES[words](file.create_group("g"))
+    for arguments in (["verify", "a.h5"], ["convert", "a.h5", "b.nc"]):
+        assert_mentions(refusal(*arguments), "a.h5", 'odd"', words)
+    assert listing() == ["a.h5", "other.h5"]
