@@ -40,3 +40,11 @@ def test_what_netcdf_cannot_follow_is_refused_by_name_and_not_called_damage(word
     for arguments in (["verify", "a.h5"], ["convert", "a.h5", "b.nc"]):
         assert_mentions(refusal(*arguments), "a.h5", 'odd"', words)
     assert listing() == ["a.h5", "other.h5"]
+
+
+@pytest.mark.parametrize("owner, name", [("/", "NAME"), ("a", "NAME"), ("a", "CLASS")])
+def test_an_attribute_that_netcdf_hides_is_not_silently_dropped(owner, name):
+    with h5py.File("a.h5", "w") as file:
+        file["a"] = np.arange(5.0)
+        file[owner].attrs[name] = np.bytes_("mine")
+    assert f'"{owner.strip("/")}:{name}"' in refusal("convert", "a.h5", "b.h5")

@@ -2,6 +2,7 @@
 #include "server/store/hdf5_file.h"
 #include "tools/reading/dataset_parts.h"
 
+#include <hdf5_hl.h>
 #include <netcdf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,11 +19,18 @@ static void note_unread(dataset *file, char *what) {
   if (!file->unread) file->unread = what;
 }
 
+/* netCDF-C hides a dimension scale's attributes even where they are a user's own. */
+static bool is_structure(hid_t object, const char *name) {
+  if (strcmp(name, "NAME") != 0 && strcmp(name, "CLASS") != 0)
+    return attribute_is_reserved(name) || !strcmp(name, CHECKSUM_ATTRIBUTE);
+  return H5Iget_type(object) == H5I_DATASET && H5DSis_scale(object) > 0;
+}
+
 static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *info, void *data) {
   (void)info;
   const holder *at = data;
   const dataset_attribute *found = attribute_find(at->attributes, name);
-  if (!found && !attribute_is_reserved(name) && strcmp(name, CHECKSUM_ATTRIBUTE) != 0)
+  if (!found && !is_structure(object, name))
     note_unread(at->file, text_format("the attribute \"%s:%s\"", at->owner, name));
   const char *text = found && !found->type.plain ? attribute_text(at->attributes, name) : NULL;
   if (!text) return 0;
