@@ -6,8 +6,9 @@ import h5py
 import numpy as np
 import pytest
 
+from arrays import Field
 from command import cairn, refusal, report
-from files import listing
+from files import create, listing
 from harness import assert_mentions
 
 
@@ -48,3 +49,24 @@ def test_an_attribute_that_netcdf_hides_is_not_silently_dropped(owner, name):
         file["a"] = np.arange(5.0)
         file[owner].attrs[name] = np.bytes_("mine")
     assert f'"{owner.strip("/")}:{name}"' in refusal("convert", "a.h5", "b.h5")
+
+
+def test_a_file_with_dimension_scales_can_be_sealed():
+    with h5py.File("a.h5", "w") as file:
+        file["x"], file["a"] = np.arange(3.0), np.ones(3)
+        file["x"].make_scale()
+        file["a"].dims[0].attach_scale(file["x"])
+    cairn("seal", "a.h5")
+    with h5py.File("a.h5", "r+") as file:
+        assert file["a"].dims[0][0].name == "/x"
+        file["a"][1] = 2
+    assert report("verify", "a.h5", status=1)["files"][0]["damaged_fields"] == ["a"]
+
+
+def test_a_field_that_is_named_like_a_dimension_gets_its_own_checksum():
+    create("a.nc", {"x": 2, "y": 3}, {"x": Field("y", np.ones(3))})
+    cairn("convert", "a.nc", "a.h5")
+    with h5py.File("a.h5", "r+") as file:
+        file["_nc4_non_coord_x"][1] = 2
+    assert '"x" has changed' in cairn("seal", "a.h5")
+    assert "ok, 1 of 1" in cairn("verify", "a.h5")

@@ -1,9 +1,9 @@
 #include "tools/checking/relabel.h"
 
+#include "server/store/hdf5_file.h"
 #include "tools/frame/progress.h"
 #include "tools/reading/dataset_parts.h"
 
-#include <hdf5.h>
 #include <hdf5_hl.h>
 #include <netcdf.h>
 #include <stdlib.h>
@@ -31,27 +31,40 @@ static int put_netcdf_label(int file, const tally *sums, int variable) {
   return nc_put_att_text(group, id, CHECKSUM_ATTRIBUTE, strlen(label.text), label.text);
 }
 
-static int put_netcdf_labels(const tally *sums, const char *path, failure *why) {
-  int file, result = nc_open(path, NC_WRITE, &file);
-  if (result) return FAIL(why, CAIRN_ERR_IO, "cannot change it: %s", nc_strerror(result));
-  result = nc_redef(file);
+/* Returns netCDF's status. */
+static int put_netcdf_labels(const tally *sums, const disk_file *disk) {
+  int file;
+  TRY(netcdf_open(disk, NC_WRITE, &file));
+  int result = nc_redef(file);
   for (int v = 0; !result && v < sums->file.variable_count; v++)
     if (needs_label(sums, v)) result = put_netcdf_label(file, sums, v);
   int closed = nc_close(file);
-  if (!result && !closed) return CAIRN_OK;
-  return FAIL(why, CAIRN_ERR_IO, "cannot change it: %s", nc_strerror(result ? result : closed));
+  return result ? result : closed;
 }
 
-/* netCDF-C refuses to change most HDF5 files, and would add its own objects to the rest. */
+static bool put_hdf5_label(hid_t file, const tally *sums, int variable) {
+  hid_t object = hdf5_open_variable(&(hdf5_file){.id = file}, sums->file.variables[variable].name,
+                                    H5P_DEFAULT);
+  herr_t status =
+      H5LTset_attribute_string(object, ".", CHECKSUM_ATTRIBUTE, label_of(sums, variable).text);
+  return H5Dclose(object) >= 0 && status >= 0;
+}
+
 static int put_hdf5_labels(const tally *sums, const char *path, failure *why) {
   hid_t file = H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT);
   bool failed = file < 0;
   for (int v = 0; !failed && v < sums->file.variable_count; v++)
-    failed = needs_label(sums, v) &&
-             H5LTset_attribute_string(file, sums->file.variables[v].name, CHECKSUM_ATTRIBUTE,
-                                      label_of(sums, v).text) < 0;
+    failed = needs_label(sums, v) && !put_hdf5_label(file, sums, v);
   if (file >= 0) failed |= H5Fclose(file) < 0;
   return failed ? FAIL(why, CAIRN_ERR_IO, "HDF5 cannot change it; check the free space") : CAIRN_OK;
+}
+
+/* netCDF-C would add its own objects to plain HDF5. It also refuses to change most files that it
+ * has not written, though with dimension scales they read as netCDF-4. */
+static int put_labels(const tally *sums, const disk_file *disk, const char *path, failure *why) {
+  int result = sums->file.format == FORMAT_HDF5 ? NC_ECANTWRITE : put_netcdf_labels(sums, disk);
+  if (result == NC_ECANTWRITE) return put_hdf5_labels(sums, path, why);
+  return result ? FAIL(why, CAIRN_ERR_IO, "cannot change it: %s", nc_strerror(result)) : CAIRN_OK;
 }
 
 static int copy_file(const disk_file *from, const disk_file *to, failure *why) {
@@ -69,7 +82,7 @@ static int fill_copy(const tally *sums, const disk_file *from, const disk_file *
   if (fstat(from->buffered, &original) || fchmod(to->buffered, original.st_mode | S_IWUSR))
     return FAIL_ERRNO(why, "cannot copy its permissions");
   TRY(copy_file(from, to, why));
-  TRY((sums->file.format == FORMAT_HDF5 ? put_hdf5_labels : put_netcdf_labels)(sums, path, why));
+  TRY(put_labels(sums, to, path, why));
   return fchmod(to->buffered, original.st_mode) ? FAIL_ERRNO(why, "cannot copy its permissions")
                                                 : CAIRN_OK;
 }
