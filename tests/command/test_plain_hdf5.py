@@ -70,3 +70,11 @@ def test_a_field_that_is_named_like_a_dimension_gets_its_own_checksum():
         file["_nc4_non_coord_x"][1] = 2
     assert '"x" has changed' in cairn("seal", "a.h5")
     assert "ok, 1 of 1" in cairn("verify", "a.h5")
+
+
+def test_a_filter_without_its_plug_in_is_not_called_damage():
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("a", data=np.zeros(5000), compression="lzf")
+        file["b"] = np.ones(3)
+    assert_mentions(refusal("verify", "a.h5"), '"a"', "filter 32000", "HDF5_PLUGIN_PATH")
+    cairn("convert", "a.h5", "b.h5", "--drop", "a")

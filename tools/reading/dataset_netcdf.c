@@ -83,7 +83,8 @@ static int describe_dims(survey *at, int group, int group_id, failure *why) {
   return CAIRN_OK;
 }
 
-static void describe_storage(int group_id, int id, dataset_variable *out) {
+static void describe_storage(variable_route *route, dataset_variable *out) {
+  int group_id = route->group_id, id = route->id;
   int shuffled = 0, deflated = 0, level = 0, no_fill = 0, order = NC_ENDIAN_NATIVE;
   unsigned other = 0;
   nc_inq_var_deflate(group_id, id, &shuffled, &deflated, &level);
@@ -94,6 +95,7 @@ static void describe_storage(int group_id, int id, dataset_variable *out) {
   nc_inq_var_filter_ids(group_id, id, &count, ids);
   for (size_t n = 0; n < count; n++)
     if (ids[n] > H5Z_FILTER_FLETCHER32) other = ids[n];
+  if (other && H5Zfilter_avail((H5Z_filter_t)other) <= 0) route->missing_filter = other;
   out->no_fill = no_fill;
   out->big_endian = order == NC_ENDIAN_BIG;
   out->compression = level > 1 ? level : deflated || other ? COMPRESSION_FAST : COMPRESSION_NONE;
@@ -136,9 +138,10 @@ static int describe_variable(survey *at, int group, int group_id, int id, failur
   TRY(describe_type(file, group_id, type, &found.type, why));
   TRY(read_attributes(file, group_id, id, &found.attributes, why));
   strcpy(found.filters, "none");
-  if (file->format == FORMAT_NETCDF4) describe_storage(group_id, id, &found);
+  variable_route route = {.group_id = group_id, .id = id};
+  if (file->format == FORMAT_NETCDF4) describe_storage(&route, &found);
   take_checksum(file, dataset_add_variable(file, &found));
-  *APPEND(file->access->routes, count) = (variable_route){.group_id = group_id, .id = id};
+  *APPEND(file->access->routes, count) = route;
   return CAIRN_OK;
 }
 

@@ -20,7 +20,8 @@ typedef struct {
   double first, step; /* of a coordinate that a binary file implies */
   bool implied, unreadable;
   int group_id, id;
-  int64_t text_width; /* of HDF5's fixed-length strings, which netCDF-C 4.9.0 garbles */
+  unsigned missing_filter; /* one that HDF5 has no plug-in for, or 0 */
+  int64_t text_width;      /* of HDF5's fixed-length strings, which netCDF-C 4.9.0 garbles */
 } variable_route;
 
 typedef struct dataset_access {

@@ -107,6 +107,10 @@ int dataset_read_stored(const dataset *file, int variable, const box *part, work
                         const char **values, uint32_t *crc, failure *why) {
   const variable_route *route = &file->access->routes[variable];
   const dataset_variable *read = &file->variables[variable];
+  if (route->missing_filter)
+    return FAIL(why, CAIRN_ERR_MISMATCH,
+                "%s: the field \"%s\" needs HDF5's filter %u; set HDF5_PLUGIN_PATH to its plug-in",
+                file->path, read->name, route->missing_filter);
   if (route->field >= 0) return read_by_map(file, route->field, part, space, values, crc, why);
   TRY(pages_map(&space->chunk, shape_volume(part->rank, part->count) * read->type.size, why));
   *values = space->chunk.bytes;
