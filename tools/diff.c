@@ -52,7 +52,10 @@ static void note_all(differ *all, const dataset files[2], const comparison *pair
     const attribute_list *lists[] = {&compared(pair, 0)->attributes,
                                      &compared(pair, 1)->attributes};
     diff_note_pair(&all->report, pair);
-    if (attributes) diff_note_attributes(&all->report, compared(pair, 0)->name, lists, paths);
+    if (attributes)
+      diff_note_attributes(&all->report, compared(pair, 0)->name, lists, paths);
+    else
+      diff_note_packing(&all->report, pair);
     all->fields++;
     all->differing += json_array_size(all->report.entries) > before;
   }

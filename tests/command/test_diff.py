@@ -1,6 +1,7 @@
 """`cairn diff` agrees with numpy on how many values differ, by how much and where."""
 
 import h5py
+import netCDF4
 import numpy as np
 import pytest
 
@@ -224,3 +225,15 @@ def test_files_are_not_called_identical_while_a_dataset_goes_unread():
     assert_mentions(refusal("diff", "a.h5", "b.h5"), "pointer", "--select")
     cairn("diff", "a.h5", "b.h5", "--select", "real")
     assert_mentions(cairn("verify", "a.h5"), '"pointer" is not checked')
+
+
+def test_equal_values_that_are_packed_differently_differ():
+    packings = {"a": {}, "b": {"scale_factor": 1.0}, "c": {"scale_factor": 0.5, "add_offset": 3}}
+    for name, attributes in packings.items():
+        with netCDF4.Dataset(name, "w") as file:
+            file.createDimension("x", 3)
+            file.createVariable("p", "i2", ("x",))[:] = [1, 2, 3]
+            file["p"].setncatts(attributes)
+    cairn("diff", "a", "b")
+    lines = cairn("diff", "a", "c", status=1).splitlines()
+    assert lines[:2] == ["p: add_offset is 0 and 3", "p: scale_factor is 1 and 0.5"]

@@ -6,6 +6,7 @@
 
 #include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,4 +109,22 @@ void diff_note_attributes(diff_report *report, const char *field, const attribut
       else if (!side && !attributes_equal(lists, name))
         diff_note(report, "attribute", field, "attribute \"%s\" differs", name);
     }
+}
+
+/* A scale of 1 or an offset of 0 is the same as none. */
+static double packing_of(const dataset_variable *values, const char *name, double neutral) {
+  const dataset_attribute *item = attribute_find(&values->attributes, name);
+  if (!item || !item->count || !is_numeric(&item->type)) return neutral;
+  return (double)number_exact(item->values, item->type.type);
+}
+
+void diff_note_packing(diff_report *report, const comparison *pair) {
+  static const char *const names[] = {"add_offset", "scale_factor"};
+  for (int n = 0; n < LENGTH(names); n++) {
+    double a = packing_of(compared(pair, 0), names[n], n),
+           b = packing_of(compared(pair, 1), names[n], n);
+    if (a != b && !(isnan(a) && isnan(b)))
+      diff_note(report, "attribute", compared(pair, 0)->name, "%s is %s and %s", names[n],
+                value_phrase(a, CAIRN_F64).text, value_phrase(b, CAIRN_F64).text);
+  }
 }

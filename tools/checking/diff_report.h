@@ -18,6 +18,9 @@ json_t *diff_note(diff_report *report, const char *kind, const char *field, cons
 /* Notes how a pair differs in shape, type and values, if it does. */
 void diff_note_pair(diff_report *report, const comparison *pair);
 
+/* Equal values that are packed differently stand for different numbers. */
+void diff_note_packing(diff_report *report, const comparison *pair);
+
 /* `field` is NULL for a file's own. `paths` are the two files'. */
 void diff_note_attributes(diff_report *report, const char *field, const attribute_list *lists[2],
                           const char *const paths[2]);

@@ -90,7 +90,8 @@ typedef struct {
   const char *layout;        /* the path of a bin2nc YAML file, used if the file is binary */
   const listed_file *listed; /* if it is in a set: gives checksums and a binary file's layout */
   int others;                /* how many more are open with it, to share the memory for chunks */
-  bool values_only; /* attributes, `filters`, and dimensions that no variable has may be left out */
+  /* It may then lack `filters`, unused dimensions, and the attributes of what is not packed. */
+  bool values_only;
 } dataset_options;
 
 /* Errors name the file. Close the dataset even if this fails. Opening and closing are for one

@@ -72,7 +72,7 @@ static bool look_at(glance *look, sighting *one) {
   if (id) look->dims[id].name = one->name;
   if (!found->found) return id;
   if (id) found->dim_ids[0] = id;
-  return is_mapped(found) && note_lengths(look, found);
+  return !found->scaled && is_mapped(found) && note_lengths(look, found);
 }
 
 static bool look_at_all(glance *look, const disk_file *disk) {
