@@ -2,6 +2,7 @@
 
 import os
 
+import netCDF4
 import numpy as np
 import pytest
 
@@ -108,3 +109,12 @@ def test_other_programs_files_are_described_compared_and_verified(samples):
                     assert fields[name]["max"] == variable[...].max(), (path, name)
         cairn("diff", path, path, "--attributes")
         assert "no checksums" in cairn("verify", path)
+
+
+def test_values_that_were_never_written_are_missing():
+    with netCDF4.Dataset("a.nc", "w") as file:
+        file.createDimension("x", 5)
+        for kind in ("f4", "f8", "i4"):
+            file.createVariable(kind, kind, ("x",))[:2] = [1, 3]
+    fields = report("inspect", "a.nc", "--stats")["files"][0]["fields"]
+    assert [(f["min"], f["max"], f["mean"], f["missing"]) for f in fields] == [(1, 3, 2, 3)] * 3

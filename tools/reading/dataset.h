@@ -119,6 +119,9 @@ int dataset_coordinate(const dataset *file, int dim);
 /* Dimensions of length 1 do not count, as in a restore. */
 bool variable_has_shape(const dataset_variable *values, int rank, const int64_t *shape);
 
+/* What netCDF gives for a value that was never written, if there is no _FillValue. */
+const void *default_fill(cairn_type type);
+
 /* As it is read, so 8 for each value that is not plain. */
 int64_t variable_bytes(const dataset_variable *values);
 

@@ -21,6 +21,25 @@ static int answered(int status, failure *why) {
   return FAIL(why, CAIRN_ERR_DAMAGED, "%s; use an undamaged copy", nc_strerror(status));
 }
 
+const void *default_fill(cairn_type type) {
+  static const union {
+    int64_t whole;
+    uint64_t bits;
+    float single;
+    double real;
+  } usual[TYPE_COUNT] = {{NC_FILL_BYTE},
+                         {NC_FILL_UBYTE},
+                         {NC_FILL_SHORT},
+                         {NC_FILL_USHORT},
+                         {NC_FILL_INT},
+                         {NC_FILL_UINT},
+                         {NC_FILL_INT64},
+                         {.bits = NC_FILL_UINT64},
+                         {.single = NC_FILL_FLOAT},
+                         {.real = NC_FILL_DOUBLE}};
+  return &usual[type];
+}
+
 static int describe_type(dataset *file, int group_id, nc_type id, dataset_type *out, failure *why) {
   cairn_type type;
   if (type_from_netcdf(id, &type)) {

@@ -47,6 +47,9 @@ double number_read(const dataset *file, int variable, int64_t index) {
 fillers fillers_of(const dataset_variable *variable) {
   static const char *const names[] = {"_FillValue", "missing_value"};
   fillers all = {{NAN, NAN}};
+  /* The default of a narrower type may well be a true value. */
+  if (variable->type.size >= 4)
+    numbers_load(all.values, default_fill(variable->type.type), variable->type.type, 1);
   for (int n = 0; n < LENGTH(names); n++) {
     const dataset_attribute *found = attribute_find(&variable->attributes, names[n]);
     if (!found || !found->count || !is_numeric(&found->type)) continue;

@@ -18,7 +18,8 @@ long double number_exact(const char *value, cairn_type type);
 /* One value of a coordinate or a scalar; NaN if it has no such number, or that cannot be read. */
 double number_read(const dataset *file, int variable, int64_t index);
 
-/* The values that stand for no value: _FillValue and missing_value. NaN where there is none. */
+/* The values that stand for no value: _FillValue or its default, and missing_value. NaN for none.
+ */
 typedef struct {
   double values[2];
 } fillers;

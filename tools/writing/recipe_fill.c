@@ -3,7 +3,6 @@
 #include "common/view.h"
 #include "tools/writing/recipe.h"
 
-#include <netcdf.h>
 #include <string.h>
 
 /* Where a wanted box meets a portion, as the output and as the input have it. */
@@ -73,25 +72,11 @@ static void place(const filling *fill, const meeting *at, const box *part, const
 
 /* What no piece holds is the variable's fill value, or netCDF's. */
 static void fill_holes(const dataset_variable *read, char *buffer, int64_t count) {
-  static const union {
-    int64_t whole;
-    uint64_t bits;
-    float single;
-    double real;
-  } usual[TYPE_COUNT] = {{NC_FILL_BYTE},
-                         {NC_FILL_UBYTE},
-                         {NC_FILL_SHORT},
-                         {NC_FILL_USHORT},
-                         {NC_FILL_INT},
-                         {NC_FILL_UINT},
-                         {NC_FILL_INT64},
-                         {.bits = NC_FILL_UINT64},
-                         {.single = NC_FILL_FLOAT},
-                         {.real = NC_FILL_DOUBLE}};
   const dataset_attribute *own = attribute_find(&read->attributes, "_FillValue");
   if (!own) own = attribute_find(&read->attributes, "missing_value");
-  const void *value =
-      own && own->count && own->type.id == read->type.id ? own->values : &usual[read->type.type];
+  const void *value = own && own->count && own->type.id == read->type.id
+                          ? own->values
+                          : default_fill(read->type.type);
   for (int64_t i = 0; i < count; i++) memcpy(buffer + i * read->type.size, value, read->type.size);
 }
 
