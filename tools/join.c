@@ -1,5 +1,6 @@
 /* cairn join: MAPL's bands or faces, or FMS's pieces, into one file. */
 #include "common/values.h"
+#include "config/scan.h"
 #include "tools/frame/progress.h"
 #include "tools/writing/pieces.h"
 
@@ -136,13 +137,31 @@ static int open_pieces(const invocation *call, jigsaw *all, failure *why) {
   return code;
 }
 
+static size_t length_before_number(const char *path) {
+  size_t length = strlen(path);
+  while (length && strchr(DIGITS, path[length - 1])) length--;
+  return length;
+}
+
+/* After a pattern such as NAME.*, a forgotten output would be the last piece. */
+static int check_output(const invocation *call, failure *why) {
+  const char *first = call->operands[0], *last = call->operands[call->operand_count - 1];
+  size_t length = length_before_number(first);
+  if (call->operand_count == 2 || length != length_before_number(last) || !first[length] ||
+      !last[length] || strncmp(first, last, length) != 0)
+    return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_USAGE, "%s is named as a piece; give the pieces, and then the output",
+              last);
+}
+
 static status run(const invocation *call) {
   output out = {.force = option_given(call, "force")};
   jigsaw all = {0};
   recipe made = {0};
-  const char *draft;
+  const char *draft = NULL;
   failure why;
-  int code = output_add(&out, call->operands[call->operand_count - 1], &draft, &why);
+  int code = check_output(call, &why);
+  if (!code) code = output_add(&out, call->operands[call->operand_count - 1], &draft, &why);
   if (!code) code = open_pieces(call, &all, &why);
   if (!code) code = join_pieces(call, &all, &made, &why);
   if (!code) progress_begin(basename(draft), dataset_bytes(&made.shown));

@@ -8,7 +8,7 @@ import pytest
 
 from arrays import Field
 from command import cairn, refusal
-from files import create, listing
+from files import create, listing, open_raw
 
 
 def write_small(path="a.nc"):
@@ -23,3 +23,33 @@ def test_a_file_of_any_name_can_be_sealed_and_converted(name):
     cairn("convert", "--", name, name + "2")
     assert cairn("verify", "--", name, name + "2").count("ok, 1 of 1") == 2
     assert listing() == [name, name + "2"]
+
+
+@pytest.mark.parametrize("option", ["--flip", "--rename", "--drop"])
+def test_an_empty_list_is_not_taken_for_an_edit(option):
+    write_small()
+    refusal("convert", "a.nc", "b.nc", option, "")
+    assert listing() == ["a.nc"]
+
+
+def test_a_field_cannot_be_given_two_names():
+    write_small()
+    assert '"a" twice' in refusal("convert", "a.nc", "b.nc", "--rename", "a=b,a=c")
+
+
+def test_force_is_not_advised_where_it_would_not_help():
+    write_small()
+    os.mkdir("out")
+    assert "not a file" in refusal("convert", "a.nc", "out")
+
+
+def test_join_does_not_take_the_last_piece_for_a_forgotten_output():
+    lengths = {"x": 6, "y": 2}
+    create("a.nc", lengths, {name: Field(name, np.ones(n)) for name, n in lengths.items()})
+    with open_raw("a.nc", "r+") as file:
+        file["x"].axis, file["y"].axis = "X", "Y"
+    cairn("split", "a.nc", "--io-layout", "3,1")
+    pieces = listing()[1:]
+    before = Path(pieces[-1]).read_bytes()
+    assert "a.nc.0002" in refusal("join", *pieces, "--allow-missing", "--force")
+    assert Path(pieces[-1]).read_bytes() == before

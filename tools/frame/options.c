@@ -53,6 +53,9 @@ word_list option_words(const invocation *call, const char *name) {
       *APPEND_POINTER(words.items, words.count) = text_copy(word + strspn(word, " "));
     free(copy);
   }
+  /* An unset variable of the shell must not pass for an edit that was made. */
+  if (!words.count && option_given(call, name))
+    *APPEND_POINTER(words.items, words.count) = text_copy("");
   return words;
 }
 

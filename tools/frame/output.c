@@ -74,9 +74,9 @@ static bool share_directory(const char *a, const char *b) {
 static int add_entry(output *out, const char *path, failure *why) {
   output_entry *entry = APPEND(out->entries, out->count);
   entry->path = path_trimmed(path);
+  TRY(named_check(entry->path, true, why));
   if (path_exists(entry->path) && !out->force)
     return FAIL(why, CAIRN_ERR_CONFLICT, "%s exists; give --force to replace it", path);
-  TRY(named_check(entry->path, true, why));
   if (out->count == 1 || !share_directory(entry[-1].path, entry->path)) {
     token job = token_new();
     entry->stage = named_begin(entry->path, &job);

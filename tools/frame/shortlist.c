@@ -6,8 +6,6 @@
 
 shortlist shortlist_make(const invocation *call) {
   shortlist chosen = {option_words(call, "select"), option_words(call, "drop"), NULL};
-  if (option_given(call, "select") && !chosen.wanted.count)
-    *APPEND_POINTER(chosen.wanted.items, chosen.wanted.count) = text_copy("");
   chosen.matched = NEW(bool, chosen.wanted.count + chosen.dropped.count);
   return chosen;
 }

@@ -36,7 +36,19 @@ static int rename_one(recipe *made, const dataset_dim *old_dims, char *old, bool
   return CAIRN_OK;
 }
 
+static int check_each_once(const word_list *pairs, failure *why) {
+  for (int n = 0; n < pairs->count; n++) {
+    int length = (int)strcspn(pairs->items[n], "=");
+    for (int m = 0; m < n; m++)
+      if (!strncmp(pairs->items[m], pairs->items[n], length + 1))
+        return FAIL(why, CAIRN_ERR_USAGE, "--rename has \"%.*s\" twice; give it one new name",
+                    length, pairs->items[n]);
+  }
+  return CAIRN_OK;
+}
+
 int recipe_rename(recipe *made, const word_list *pairs, bool *applies, failure *why) {
+  TRY(check_each_once(pairs, why));
   dataset *shown = &made->shown;
   const dataset_dim *old_dims =
       dataset_keep(shown, duplicate(shown->dims, shown->dim_count * sizeof(dataset_dim)));
