@@ -53,3 +53,10 @@ def test_join_does_not_take_the_last_piece_for_a_forgotten_output():
     before = Path(pieces[-1]).read_bytes()
     assert "a.nc.0002" in refusal("join", *pieces, "--allow-missing", "--force")
     assert Path(pieces[-1]).read_bytes() == before
+
+
+def test_a_private_file_stays_private_when_it_is_converted_in_place():
+    write_small()
+    os.chmod("a.nc", 0o600)
+    cairn("convert", "a.nc", "a.nc", "--force", "--compression", "fast")
+    assert os.stat("a.nc").st_mode & 0o777 == 0o600

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
-#include <sys/stat.h>
 
 enum { COPY_STEP = 64 << 20 };
 
@@ -76,23 +75,13 @@ static int copy_file(const disk_file *from, const disk_file *to, failure *why) {
   return CAIRN_OK;
 }
 
-static int fill_copy(const tally *sums, const disk_file *from, const disk_file *to,
-                     const char *path, failure *why) {
-  struct stat original;
-  if (fstat(from->buffered, &original) || fchmod(to->buffered, original.st_mode | S_IWUSR))
-    return FAIL_ERRNO(why, "cannot copy its permissions");
-  TRY(copy_file(from, to, why));
-  TRY(put_labels(sums, to, path, why));
-  return fchmod(to->buffered, original.st_mode) ? FAIL_ERRNO(why, "cannot copy its permissions")
-                                                : CAIRN_OK;
-}
-
 int write_labelled_copy(const tally *sums, const char *path, failure *why) {
   disk_file from, to = {0};
   int code = disk_open(&from, sums->file.path, DISK_READ, why);
   if (!code) code = disk_open(&to, path, DISK_CREATE, why);
   progress_begin(path, from.size);
-  if (!code) code = fill_copy(sums, &from, &to, path, why);
+  if (!code) code = copy_file(&from, &to, why);
+  if (!code) code = put_labels(sums, &to, path, why);
   if (!code) code = disk_sync_and_close(&to, why);
   progress_end();
   disk_close(&from);

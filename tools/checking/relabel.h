@@ -7,8 +7,7 @@
 /* Whether the variable can have a checksum, and lacks the right one. */
 bool needs_label(const tally *sums, int variable);
 
-/* Copies the file to a new one, with the same permissions, and gives that the labels it needs.
- * Errors are bare. */
+/* Copies the file to a new one, and gives that the labels it needs. Errors are bare. */
 int write_labelled_copy(const tally *sums, const char *path, failure *why);
 
 #endif

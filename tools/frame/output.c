@@ -80,7 +80,7 @@ static int add_entry(output *out, const char *path, failure *why) {
   if (out->count == 1 || !share_directory(entry[-1].path, entry->path)) {
     token job = token_new();
     entry->stage = named_begin(entry->path, &job);
-    if (mkdir(entry->stage, 0777)) return FAIL_ERRNO(why, "%s: cannot create", path);
+    if (mkdir(entry->stage, 0700)) return FAIL_ERRNO(why, "%s: cannot create", path);
   }
   char *stage = entry->stage ? text_copy(entry->stage) : path_parent(entry[-1].draft);
   entry->draft = path_join(stage, basename(entry->path));
@@ -119,7 +119,21 @@ static int sync_drafts(const output *out, failure *why) {
   return CAIRN_OK;
 }
 
+/* A file that is replaced stays as private, or as shared, as it was. */
+static int pass_on_permissions(const output_entry *entry, failure *why) {
+  struct stat old, draft;
+  if (lstat(entry->path, &old) || !S_ISREG(old.st_mode) || lstat(entry->draft, &draft) ||
+      !S_ISREG(draft.st_mode))
+    return CAIRN_OK;
+  /* Another group must not get this one's rights. */
+  if (old.st_gid != draft.st_gid && chown(entry->draft, (uid_t)-1, old.st_gid))
+    old.st_mode &= ~S_IRWXG | draft.st_mode;
+  if (old.st_mode == draft.st_mode || !chmod(entry->draft, old.st_mode & ALLPERMS)) return CAIRN_OK;
+  return FAIL_ERRNO(why, "%s: cannot keep its permissions", entry->path);
+}
+
 static int publish(const output *out, failure *why) {
+  for (int n = 0; n < out->count; n++) TRY(pass_on_permissions(&out->entries[n], why));
   for (int n = 0; n < out->count; n++)
     TRY(named_publish(out->entries[n].draft, out->entries[n].path, out->force, why));
   int code = CAIRN_OK;
