@@ -174,3 +174,10 @@ def test_a_binary_file_that_is_cut_short_or_has_a_bad_marker_is_refused():
     Path("rst").write_bytes(whole[:-1] + b"\1")
     assert "record 6" in refusal("convert", "rst", "a.nc", "--layout", "layout.yaml")
     assert listing() == ["layout.yaml", "rst"]
+
+
+def test_a_layout_for_a_netcdf_input_asks_for_binary_whatever_the_outputs_name():
+    write_restart()
+    cairn("convert", "rst", "a.nc", "--layout", "layout.yaml")
+    cairn("convert", "a.nc", "fvcore_internal_rst", "--layout", "layout.yaml")
+    assert filecmp.cmp("rst", "fvcore_internal_rst", shallow=False)

@@ -6,11 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* ".nc" is any netCDF, so it keeps the input's kind if that is one. */
-static format_id usual_format(const char *path, bool of_set, format_id from, bool compresses) {
+/* ".nc" is any netCDF, so it keeps the input's kind if that is one. GEOS's binary files have no
+ * suffix, but a layout that is not the input's can only be the output's. */
+static format_id usual_format(const char *path, bool of_set, format_id from, bool compresses,
+                              bool has_layout) {
   const char *dot = of_set ? NULL : strrchr(basename(path), '.'), *suffix = dot ? dot : ".";
   if (is_one_of(suffix, ".h5 .hdf5")) return FORMAT_HDF5;
   if (is_one_of(suffix, ".bin")) return FORMAT_BINARY;
+  if (has_layout && !of_set && from != FORMAT_BINARY && !is_one_of(suffix, ".nc .nc4"))
+    return FORMAT_BINARY;
   if (from == FORMAT_HDF5) return is_one_of(suffix, ".nc .nc4") ? FORMAT_NETCDF4 : from;
   bool leaves_binary = from == FORMAT_BINARY && !of_set;
   return compresses || leaves_binary || is_one_of(suffix, ".nc4") ? FORMAT_NETCDF4 : from;
@@ -30,7 +34,9 @@ int choose_storage(const invocation *call, const char *path, const char *state, 
   int format = 0, compression = 0;
   if (kind) TRY(blame(parse_format(kind, &format, why), why, "--format"));
   if (level) TRY(blame(parse_compression(level, &compression, why), why, "--compression"));
-  if (!kind) format = usual_format(path, state, made->model->file.format, compression);
+  if (!kind)
+    format = usual_format(path, state, made->model->file.format, compression,
+                          option_given(call, "layout"));
   made->storage = (storage){.format = format == FORMAT_PNETCDF ? FORMAT_CDF5 : format};
   bool contiguous = format_of(&(schema){.storage = made->storage})->contiguous;
   made->storage.compression = level || contiguous ? compression : usual_compression(&made->shown);
