@@ -1,5 +1,12 @@
 /* The frame of the `cairn` command. A subcommand is one file that defines a `subcommand`, and one
- * line in SUBCOMMANDS. Parsing, --help, the man page and completion all follow from that. */
+ * line in SUBCOMMANDS. Parsing, --help, the man page and completion all follow from that.
+ *
+ *   frame/     options, help, reports, progress, and outputs that appear whole or not at all
+ *   reading/   any file as a dataset, and any path as a target
+ *   writing/   a recipe for a new file and its writing, for convert, split and join
+ *   checking/  checksums and comparisons, for verify, seal and diff
+ *   plotting/  for plot; paint.c is a module of its own, which alone needs libgd
+ *   planning/  for plan */
 #ifndef TOOLS_COMMAND_H
 #define TOOLS_COMMAND_H
 
