@@ -3,6 +3,7 @@
 #include "tools/frame/progress.h"
 
 #include <getopt.h>
+#include <hdf5.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,6 +81,8 @@ static status dispatch(int argc, char **argv) {
 int main(int argc, char **argv) {
   /* Cairn changes only private copies, and some mounts refuse locks. */
   setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
+  /* After a failed write, HDF5 would try to close the file again at exit, and crash. */
+  H5dont_atexit();
   signal(SIGXFSZ, SIG_IGN); /* so that `ulimit -f` is an error like a full disk */
   status outcome = dispatch(argc - 1, argv + 1);
   if (!fflush(stdout) && !ferror(stdout)) return (int)outcome;

@@ -1,6 +1,7 @@
 """Awkward names and slips of the keys neither lose data nor pass unnoticed."""
 
 import os
+import resource
 from pathlib import Path
 
 import numpy as np
@@ -60,3 +61,14 @@ def test_a_private_file_stays_private_when_it_is_converted_in_place():
     os.chmod("a.nc", 0o600)
     cairn("convert", "a.nc", "a.nc", "--force", "--compression", "fast")
     assert os.stat("a.nc").st_mode & 0o777 == 0o600
+
+
+def test_seal_leaves_the_file_when_there_is_room_for_a_copy_but_not_for_its_checksums():
+    create("a.nc", {"x": 3}, {f"v{n}": Field("x", np.ones(3)) for n in range(20)})
+    before = Path("a.nc").read_bytes()
+
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(before), len(before)))
+
+    assert "a.nc" in refusal("seal", "a.nc", preexec_fn=little_room)
+    assert listing() == ["a.nc"] and Path("a.nc").read_bytes() == before

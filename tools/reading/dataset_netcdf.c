@@ -206,8 +206,6 @@ int netcdf_find(int root, const dataset *file, const dataset_variable *values, i
 
 int netcdf_describe(dataset *file, const disk_file *disk, failure *why) {
   dataset_access *access = file->access;
-  /* After a failed write, HDF5 would try to close the file again at exit, and crash. */
-  H5dont_atexit();
   int id, kind;
   ASK(netcdf_open(disk, NC_NOWRITE, &id));
   *APPEND(access->group_ids, access->group_id_count) = id;
