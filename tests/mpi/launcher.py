@@ -10,7 +10,14 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("CAIRN_BUILD", HERE.parents[1] / "build")).resolve()
 MPIEXEC = shlex.split(os.environ.get("CAIRN_MPIEXEC", "mpiexec"))
-MPICH = "HYDRA" in subprocess.run([*MPIEXEC, "--version"], capture_output=True, text=True).stdout
+VERSION = subprocess.run([*MPIEXEC, "--version"], capture_output=True, text=True).stdout
+MPICH = "HYDRA" in VERSION
+
+# Options that print a file's hints. Open MPI 5 gives its ROMIO none of MPI_File_open's, whoever
+# calls it, so there they are shown as they enter MPI.
+SHOW_HINTS = {"mca": {"io": "^ompio"}, "env": {"ROMIO_PRINT_HINTS": 1}}
+if "(Open MPI) 5." in VERSION:
+    SHOW_HINTS = {"preload": ["hints"]}
 
 # Open MPI 5 calls the shared-memory transport "sm" and still answers to "vader".
 SHARED_MEMORY = {"btl": "self,vader"}

@@ -12,7 +12,7 @@ from faults import ABRUPT, SHIM, Fault
 from files import listing
 from formats import COMMON, DRIVERS, PLAIN, Storage, each
 from harness import Code, Job, run
-from launcher import MPICH
+from launcher import MPICH, SHOW_HINTS
 from runs import Model
 from small_model import LENGTHS, atmos, weather
 from states import State, spoil, the_failure
@@ -73,7 +73,7 @@ def test_every_format_completes_with_empty_ranks_under_the_hints_that_hung_darsh
 def test_hints_reach_mpi_io():
     job = Job(2, 2, format="pnetcdf", hints="cb_buffer_size=1234567, romio_cb_write=enable")
     atmos(job).add(weather()).write("hinted")
-    ended = run(job, mca={"io": "^ompio"}, env={"ROMIO_PRINT_HINTS": 1})
+    ended = run(job, **SHOW_HINTS)
     assert re.search(r"cb_buffer_size +value = 1234567", ended.stdout)
     assert re.search(r"romio_cb_write +value = enable", ended.stdout)
 

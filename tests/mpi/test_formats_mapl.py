@@ -7,6 +7,7 @@ import test_mapl
 from arrays import Field
 from files import listing, tool
 from formats import check_records, records_of, write_records
+from launcher import SHOW_HINTS
 from mapl_files import CHEMISTRY, LAND, LAND_LENGTHS, counting, cube_lengths
 from test_mapl import FILES, HOURLY, STRETCH_KEYS, WARM, model, refused, writing
 
@@ -50,7 +51,7 @@ def test_what_a_binary_file_cannot_say_is_refused(keys):
 
 def test_mapls_hints_reach_mpi_io():
     keys = writing(CAIRN_FORMAT="pnetcdf", CB_BUFFER_SIZE=7654321, NUM_WRITERS=2)
-    ended = model(keys, mca={"io": "^ompio"}, env={"ROMIO_PRINT_HINTS": 1})
+    ended = model(keys, **SHOW_HINTS)
     assert "7654321" in ended.stdout and "CB_BUFFER_SIZE" not in ended.stderr
     assert tool("ncdump", "-k", "chem_checkpoint").strip() == "cdf5"
     tool("ncvalidator", "chem_checkpoint")
