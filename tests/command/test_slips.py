@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from arrays import Field
-from command import cairn, refusal
+from command import NEWEST, cairn, refusal, write_sets
 from files import create, listing, open_raw
 
 
@@ -72,3 +72,19 @@ def test_seal_leaves_the_file_when_there_is_room_for_a_copy_but_not_for_its_chec
 
     assert "a.nc" in refusal("seal", "a.nc", preexec_fn=little_room)
     assert listing() == ["a.nc"] and Path("a.nc").read_bytes() == before
+
+
+def test_one_piece_of_split_output_is_neither_called_damaged_nor_sealed():
+    write_sets(split="true")
+    for piece in ("lone.nc/0.nc", NEWEST / "atmos.nc/1.nc"):
+        for arguments in (["verify"], ["seal"], ["diff", "lone.nc"]):
+            assert "name the whole" in refusal(*arguments, piece)
+    cairn("verify", "lone.nc", NEWEST)
+
+
+def test_whole_files_may_be_numbered_as_pieces_are():
+    os.mkdir("members")
+    for n in range(2):
+        write_small(f"members/{n}.nc")
+    cairn("seal", "members/0.nc", "members/1.nc")
+    assert "ok, 1 of 1" in cairn("verify", "members/1.nc")

@@ -128,6 +128,24 @@ static void measure_pieces(dataset *file) {
   }
 }
 
+/* One piece of split output has the checksums of the whole, and the chunks of one writer. It would
+ * pass for damaged, and sealing it would make it so. */
+static int refuse_lone_piece(const dataset *file, failure *why) {
+  bool lacks_chunks = false;
+  for (int v = 0; v < file->variable_count; v++)
+    lacks_chunks |= file->variables[v].has_crc && file->variables[v].stored_bytes < 0;
+  char *real = lacks_chunks && !file->piece_count ? realpath(file->path, NULL) : NULL;
+  if (!real) return CAIRN_OK;
+  char *whole = path_parent(real);
+  int code = path_is_split(whole)
+                 ? FAIL(why, CAIRN_ERR_USAGE, "%s is one piece of split output; name the whole, %s",
+                        file->path, whole)
+                 : CAIRN_OK;
+  free(whole);
+  free(real);
+  return code;
+}
+
 int dataset_open(dataset *out, const char *path, dataset_options options, failure *why) {
   *out = (dataset){.access = NEW(dataset_access, 1)};
   out->path = dataset_keep(out, text_copy(path));
@@ -139,7 +157,7 @@ int dataset_open(dataset *out, const char *path, dataset_options options, failur
   if (!out->piece_count) out->size = disk->size;
   if (options.listed) take_listed_checksums(out, options.listed);
   prepare_reads(out, CHUNK_MEMORY / (1 + options.others));
-  return CAIRN_OK;
+  return refuse_lone_piece(out, why);
 }
 
 void dataset_close(dataset *file) {
