@@ -156,6 +156,9 @@ static status run(const invocation *call) {
   failure why;
   int code = read_options(&job, &why);
   if (!code) code = target_find(&job.from, call->operands[0], &why);
+  if (!code && job.from.whole && path_exists(call->operands[1]))
+    code = FAIL(&why, CAIRN_ERR_CONFLICT,
+                "%s exists, and a set replaces nothing; choose another path", call->operands[1]);
   if (!code) code = output_add(&out, call->operands[1], &draft, &why);
   if (!code)
     code = job.from.whole ? convert_set(&job, draft, &why)

@@ -88,3 +88,9 @@ def test_whole_files_may_be_numbered_as_pieces_are():
         write_small(f"members/{n}.nc")
     cairn("seal", "members/0.nc", "members/1.nc")
     assert "ok, 1 of 1" in cairn("verify", "members/1.nc")
+
+
+def test_a_set_is_refused_an_existing_name_before_the_work_and_not_after():
+    write_sets()
+    for name in ("checkpoints/latest", NEWEST):
+        assert "replaces nothing" in refusal("convert", NEWEST, name, "--force")
