@@ -99,7 +99,7 @@ static bool describe_field(const schema *state, int f, hid_t dataset, const hid_
   const field *values = &state->fields[f];
   checksum_label label = field_label(values, 0);
   bool good = hdf5_put_attribute(dataset, &(attribute){f, CHECKSUM_ATTRIBUTE, CAIRN_TEXT,
-                                                  (int64_t)strlen(label.text), label.text});
+                                                       (int64_t)strlen(label.text), label.text});
   for (int d = 0; good && d < values->rank; d++)
     good =
         H5DSset_label(dataset, d, state->dims[values->dims[d]].name) >= 0 &&
