@@ -150,12 +150,10 @@ def test_h5pys_files_convert_and_what_netcdf_lacks_is_refused_by_name():
     with h5py.File("a.h5", "w") as file:
         file.create_dataset("g/v", data=values, compression="gzip").attrs["units"] = "K"
         file["names"] = np.array(["one", "three"], h5py.string_dtype())
-        file["half"] = values.astype("f2")
         file["fixed"] = np.array([b"ab", b"cdefg"])
     cairn("convert", "a.h5", "a.nc")
     with open_raw("a.nc") as file:
         assert (file["g/v"][...] == values).all() and file["g/v"].units == "K"
-        assert file["half"].dtype == "f4" and (file["half"][...] == values).all()
         assert (list(file["names"][:]), list(file["fixed"][:])) == (
             ["one", "three"],
             ["ab", "cdefg"],
@@ -174,6 +172,16 @@ def test_h5pys_files_convert_and_what_netcdf_lacks_is_refused_by_name():
             file["v"] = values
             add(file)
         assert name in refusal("convert", "b.h5", "b.nc")
+
+
+def test_half_precision_is_widened_or_refused_as_netcdf_can_read_it():
+    with h5py.File("a.h5", "w") as file:
+        file["half"] = np.array([0.5, -3], "f2")
+    if "float half(" not in tool("ncdump", "-h", "a.h5"):
+        assert '"half"' in refusal("convert", "a.h5", "a.nc")
+        return
+    cairn("convert", "a.h5", "a.nc")
+    assert_values("a.nc", {"half": np.array([0.5, -3], "f4")})
 
 
 def test_a_compound_without_a_name_is_kept_or_refused_as_netcdf_can_read_it():
