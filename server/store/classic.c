@@ -3,6 +3,7 @@
 #include "common/values.h"
 #include "server/store/netcdf_header.h"
 
+#include <hdf5.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -77,7 +78,10 @@ static int define(const disk_file *memory, const schema *state, const attributes
                               [FORMAT_CDF5] = NC_64BIT_DATA,
                               [FORMAT_PNETCDF] = NC_64BIT_DATA};
   char *path = text_format("/proc/self/fd/%d", memory->buffered);
-  int file, status = nc_create(path, modes[state->storage.format], &file);
+  int file, status;
+  /* netCDF-C's first call removes HDF5's error handler, which may be the model's. */
+  H5E_BEGIN_TRY { status = nc_create(path, modes[state->storage.format], &file); }
+  H5E_END_TRY;
   free(path);
   TRY(netcdf_defined(status, "state", state->name, why));
   nc_set_fill(file, NC_NOFILL, NULL);

@@ -4,6 +4,7 @@
 #include "server/store/netcdf_header.h"
 #include "server/store/split.h"
 
+#include <hdf5.h>
 #include <netcdf_mem.h>
 
 #include <stdlib.h>
@@ -106,13 +107,17 @@ static void close_netcdf(netcdf_file *file) {
 
 int inquiry_answer(const char *path, const question *asked, blob *answer, failure *why) {
   netcdf_file file = {0};
-  int code = open_netcdf(&file, path, why);
-  if (!code && !file.open)
-    code = absent(answer);
-  else if (!code)
-    code = asked->of_length ? answer_length(file.id, asked->name, answer, why)
-                            : answer_attribute(file.id, asked, answer, why);
-  close_netcdf(&file);
+  int code;
+  H5E_BEGIN_TRY {
+    code = open_netcdf(&file, path, why);
+    if (!code && !file.open)
+      code = absent(answer);
+    else if (!code)
+      code = asked->of_length ? answer_length(file.id, asked->name, answer, why)
+                              : answer_attribute(file.id, asked, answer, why);
+    close_netcdf(&file);
+  }
+  H5E_END_TRY;
   return in_file(path, code, why);
 }
 

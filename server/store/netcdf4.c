@@ -26,13 +26,18 @@ static int define(int file, const plan *cuts, const attributes *wanted, failure 
 
 static int make_outline(outline *out, const plan *cuts, const attributes *wanted, failure *why) {
   char *name = hdf5_memory_name();
-  int file, code = netcdf_defined(nc_create(name, NC_NETCDF4 | NC_DISKLESS, &file), "state",
-                                  cuts->schema->name, why);
-  if (!code) {
-    code = define(file, cuts, wanted, why);
-    if (!code) code = hdf5_take_outline(hdf5_find_open(name), out, why);
-    nc_close(file);
+  int file, code;
+  /* netCDF-C silences HDF5 only on the thread that first calls it. */
+  H5E_BEGIN_TRY {
+    code = netcdf_defined(nc_create(name, NC_NETCDF4 | NC_DISKLESS, &file), "state",
+                          cuts->schema->name, why);
+    if (!code) {
+      code = define(file, cuts, wanted, why);
+      if (!code) code = hdf5_take_outline(hdf5_find_open(name), out, why);
+      nc_close(file);
+    }
   }
+  H5E_END_TRY;
   free(name);
   return code;
 }

@@ -25,7 +25,7 @@ def field(offset):
 def succeed(ranks, name, *arguments, **settings):
     variables = {f"CAIRN_{key.upper()}": value for key, value in settings.items()}
     ended = mpirun(ranks, f"living_{name}", *arguments, env=variables)
-    assert ended.status == 0, ended.stderr
+    assert ended.status == 0 and "HDF5-DIAG" not in ended.stderr, ended.stderr
     return ended
 
 
