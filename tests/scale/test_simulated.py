@@ -103,4 +103,6 @@ def test_no_rank_pays_much_more_to_start_a_larger_job(model, tmp_path, most):
     assert many["memory"] < 1.05 * few["memory"]
     assert many["compute_memory"] < 1.05 * few["compute_memory"]
     assert many["collective_bytes"] < 1.01 * few["collective_bytes"]
-    assert many["peers"] < 2 * few["peers"]
+    # A writer plans with its band of rows, and with the columns that hold its longitudes.
+    case = GROWTH[most]
+    assert many["peers"] <= 2 * (case.ranks // case.writers + case.nx + case.ny)
