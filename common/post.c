@@ -5,9 +5,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* One copy serves all who are sent the same body, which may list every chunk of a file. */
 struct outgoing {
@@ -123,18 +120,8 @@ void post_free(post *mail) {
   MPI_Comm_free(&mail->comm);
 }
 
-/* A launcher may drop what it has not yet read when the abort reaches it. */
-static void let_the_launcher_read(void) {
-  struct stat stream;
-  if (fstat(STDERR_FILENO, &stream) || !S_ISFIFO(stream.st_mode)) return;
-  int unread;
-  for (int naps = 0; naps < 200 && !ioctl(STDERR_FILENO, FIONREAD, &unread) && unread; naps++)
-    sleep_for(0.01);
-}
-
 void abort_job(MPI_Comm comm, const failure *why) {
   say("%s", why->message);
-  let_the_launcher_read();
   MPI_Abort(comm, why->code);
   abort();
 }

@@ -82,7 +82,8 @@ class Exit:
     @property
     def said(self):
         """Cairn's lines on standard error."""
-        return [line for line in self.stderr.splitlines() if line.startswith("cairn: ")]
+        lines = self.stderr.replace("\0", "").splitlines()  # Open MPI 5 ends a notice with a NUL
+        return [line for line in lines if line.startswith("cairn: ")]
 
 
 class Launch:
