@@ -2,12 +2,12 @@
 #ifndef CLIENT_CLIENT_H
 #define CLIENT_CLIENT_H
 
+#include "client/files.h"
 #include "client/state.h"
 #include "client/vote.h"
 #include "common/calendar.h"
 #include "config/settings.h"
 #include "server/server.h"
-#include "server/store/inquiry.h"
 
 #include <pthread.h>
 
@@ -86,6 +86,8 @@ struct cairn_io {
     failure why;
   } group;
   commit_order commit; /* of the files written since the last one */
+  bool
+      restore_failed; /* the last cairn_restore, so a new set would hide the sets that it refused */
 
   /* The root's dealings with the leader. */
   int unanswered;
@@ -169,26 +171,6 @@ uint64_t replicas_balance(const component *state);
 int replicas_blame(cairn_io *io, component **states, int count);
 /* Collective: passes on from the root the fields that every rank holds whole. */
 int replicas_spread(component *state);
-
-/* write.c. path is NULL for a set. Between them, the two write one publication. */
-int write_states(cairn_io *io, component **states, int count, const char *path);
-int write_commit(cairn_io *io);
-void require_no_group(cairn_io *io);
-/* One named file, as cairn_write does within its call. */
-int write_named(component *state, const char *path);
-
-/* read.c */
-int read_prepare(cairn_io *io, component **states, int count);
-/* Takes from the leader's answer which fields each state has there, and reads them. */
-int read_mapped(cairn_io *io, component **states, int count, blob *answer);
-int read_named(component *state, const char *path);
-
-/* ask.c. Gives the first number of the answer; the caller frees the rest. */
-int64_t ask_file(component *state, const char *path, const question *asked, blob *answer);
-
-/* checkpoint.c. What cairn_checkpoint does within its call, with reasons 0, and cairn_step when one
- * is due. */
-int checkpoint_write(cairn_io *io, const cairn_clock *now, unsigned reasons);
 
 /* pacing.c */
 void pacing_start(cairn_io *io);

@@ -30,7 +30,8 @@ void cairn_f_expect(cairn_io *io, bool returns) {
 void cairn_f_abort(cairn_io *io) {
   const double patience = 3;
   static const failure no_handle = {
-      CAIRN_ERR_USAGE, "a call was given a handle that cairn_init or cairn_add_state has not set"};
+      .code = CAIRN_ERR_USAGE,
+      .message = "a call was given a handle that cairn_init or cairn_add_state has not set"};
   if (io && io->net.rank) sleep_for(patience);
   abort_job(MPI_COMM_WORLD, io && io->last.code ? &io->last : &no_handle);
 }

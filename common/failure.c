@@ -29,16 +29,27 @@ static const char *remedy_for(int error) {
   case ENOTDIR:
   case ENAMETOOLONG: return "; check the path";
   case EFBIG: return "; raise the limit on file size (ulimit -f)";
-  case EIO: return "; check the filesystem";
+  case EIO:
+  case ESTALE: return "; check the filesystem";
+  case EAGAIN:
+  case EBUSY:
+  case ETXTBSY: return "; try again when no other process holds it";
+  case ENOMEM: return "; give the job more memory, or raise its limit (ulimit -v)";
+  case EMFILE:
+  case ENFILE: return "; raise the limit on open files (ulimit -n)";
   default: return "";
   }
 }
 
-void failure_set_errno(failure *why, const char *format, ...) {
+int failure_set_errno(failure *why, const char *format, ...) {
   int error = errno;
   char text[FAILURE_TEXT];
   FORMAT_INTO(text, format);
-  failure_set(why, CAIRN_ERR_IO, "%s: %s%s", text, strerror(error), remedy_for(error));
+  bool shortage = error == ENOMEM || error == EMFILE || error == ENFILE;
+  failure_set(why, shortage ? CAIRN_ERR_MEMORY : CAIRN_ERR_IO, "%s: %s%s", text, strerror(error),
+              remedy_for(error));
+  why->system_error = error;
+  return why->code;
 }
 
 void failure_keep_first(failure *first, const failure *next) {

@@ -86,8 +86,9 @@ static void linger(network *net, pace *wait, int64_t since) {
   letter stray;
   while (network_receive(net, &stray)) blob_free(&stray.body);
   if (watchdog_tick(&net->watchdog) && net->watchdog.round - since > ROUNDS_IN_A_TIMEOUT)
-    abort_job(net->data, &(failure){CAIRN_ERR_IO, "timeout: a rank has stopped in cairn_finalize. "
-                                                  "Every file is durable; check the nodes"});
+    abort_job(net->data, &(failure){.code = CAIRN_ERR_IO,
+                                    .message = "timeout: a rank has stopped in cairn_finalize. "
+                                               "Every file is durable; check the nodes"});
   sleep_for(pace_nap(wait, false, 2e-3));
 }
 

@@ -15,8 +15,9 @@ struct outgoing {
 static outgoing *copy_body(const post *mail, const blob *body) {
   size_t size = body ? body->size : 0;
   if (size > INT_MAX)
-    abort_job(mail->comm, &(failure){CAIRN_ERR_USAGE, "a state's description is past 2 GiB; use "
-                                                      "more writers, or split the state"});
+    abort_job(mail->comm, &(failure){.code = CAIRN_ERR_USAGE,
+                                     .message = "a state's description is past 2 GiB; use "
+                                                "more writers, or split the state"});
   outgoing *copy = reallocate(NULL, sizeof *copy + size);
   *copy = (outgoing){.size = (int)size};
   if (size) memcpy(copy->bytes, body->bytes, size);
