@@ -2,7 +2,8 @@
 #include "client/client.h"
 #include "common/values.h"
 
-int64_t ask_file(component *state, const char *path, const question *asked, blob *answer) {
+int ask_file(component *state, const char *path, const question *asked, int count, blob *answer,
+             file_version *version) {
   cairn_io *io = state->io;
   if (path) require_path(io, path);
   if (!io->why.code && (!asked->name || (unsigned)asked->type >= TYPE_COUNT))
@@ -11,11 +12,10 @@ int64_t ask_file(component *state, const char *path, const question *asked, blob
   put_path(&order, path);
   blob_put_text(&order, state->schema.name);
   PUT(&order, state->schema.optional);
-  PUT(&order, asked->of_length);
-  PUT(&order, asked->type);
-  blob_put_text(&order, asked->field);
-  blob_put_text(&order, asked->name ? asked->name : "");
-  return call_query(io, ASK, &order, answer) ? -1 : blob_get_int(answer);
+  for (int n = 0; n < count; n++) question_put(&order, &asked[n]);
+  TRY(call_query(io, ASK, &order, answer));
+  blob_get(answer, version ? version : &(file_version){0}, sizeof *version);
+  return CAIRN_OK;
 }
 
 int cairn_ask_length(cairn_state *state, const char *path, const char *dim, int64_t *length) {
@@ -24,8 +24,8 @@ int cairn_ask_length(cairn_state *state, const char *path, const char *dim, int6
   TRY(call_begin(state->of->io, "cairn_ask_length of \"%s\" in \"%s\"", dim ? dim : "",
                  path ? path : state->of->schema.name));
   blob answer;
-  *length =
-      ask_file(state->of, path, &(question){.of_length = true, .field = "", .name = dim}, &answer);
+  if (!ask_file(state->of, path, &(question){.of_length = true, .name = dim}, 1, &answer, NULL))
+    *length = blob_get_int(&answer);
   blob_free(&answer);
   return call_end(state->of->io);
 }
@@ -38,7 +38,7 @@ int cairn_ask_attribute(cairn_state *state, const char *path, const char *field,
   TRY(call_begin(state->of->io, "cairn_ask_attribute of \"%s:%s\", as type %d, in \"%s\"",
                  asked.field, name ? name : "", (int)type, path ? path : state->of->schema.name));
   blob answer;
-  *count = ask_file(state->of, path, &asked, &answer);
+  if (!ask_file(state->of, path, &asked, 1, &answer, NULL)) *count = blob_get_int(&answer);
   if (*count >= 0 && capacity > 0) {
     blob_get(&answer, values, MIN(*count, capacity) * type_size(type));
     if (type == CAIRN_TEXT && *count < capacity) ((char *)values)[*count] = '\0';

@@ -1,7 +1,6 @@
 /* The calls on all states together. They use a checkpoint set, or else the files that MAPL's keys
  * name. */
 #include "client/mapl.h"
-#include "server/store/set.h"
 
 #include <stdlib.h>
 
@@ -49,10 +48,11 @@ int checkpoint_write(cairn_io *io, const cairn_clock *now, unsigned reasons) {
   require_clock(io, now);
   require_no_group(io);
   require_states(io);
+  for (int s = 0; s < io->state_count; s++) require_sound(io->states[s], true);
   report_stray_settings(io);
   if (io->mapl.names_files) return mapl_checkpoint(io, now, !reasons);
   component **members = set_members(io, now);
-  int code = write_states(io, members, io->state_count, NULL);
+  int code = write_states(io, members, io->state_count, NULL, now);
   free(members);
   if (code) return code;
   io->commit.clock = *now;
@@ -68,49 +68,61 @@ int cairn_checkpoint(cairn_io *io, const cairn_clock *now) {
   return call_end(io);
 }
 
-static int restore_from(cairn_io *io, component **members, int skip, set_choice *choice) {
+static int map_set(cairn_io *io, component **members, bool again, set_choice *choice) {
   blob order = {0}, answer;
-  blob_put_int(&order, skip);
+  blob_put_int(&order, again);
   for (int n = 0; n < io->state_count; n++) blob_put_int(&order, members[n]->number);
-  *choice = (set_choice){0};
   int code = call_query(io, MAP_SET, &order, &answer);
-  if (!blob_ended(&answer)) GET(&answer, *choice);
-  if (!code && choice->found) code = read_mapped(io, members, io->state_count, &answer);
+  if (!code) GET(&answer, *choice);
+  if (!code && choice->found) code = read_take_maps(members, io->state_count, &answer);
   blob_free(&answer);
+  for (int s = 0; !code && choice->found && s < io->state_count; s++)
+    code = mapl_inspect_member(io->states[s]);
   return code;
 }
 
-/* The leader passes over the sets that it can see are damaged. One may still fail as it is read. */
-static int restore(cairn_io *io, component **members, cairn_clock *when, bool *found) {
+/* Some damage shows only as a set is read. The leader then chooses again. */
+static int restore(cairn_io *io, component **members, set_choice *choice) {
   TRY(read_prepare(io, members, io->state_count));
-  for (int s = 0; s < io->state_count; s++) {
-    if (layout_of(io->states[s]) != ON_CUBE) continue;
-    TRY(call_agree(io, NULL));
-    if (is_damage(mapl_inspect(io->states[s], NULL, &(file_style){0}))) io->why.code = CAIRN_OK;
-  }
-  set_choice choice = {.position = -1};
-  while (restore_from(io, members, choice.position + 1, &choice) &&
-         set_falls_back(&io->why, choice.position, choice.count, is_root(io)))
+  for (bool again = false;; again = true) {
+    TRY(map_set(io, members, again, choice));
+    if (!choice->found || !read_values(io, members, io->state_count)) return CAIRN_OK;
+    for (int s = 0; s < io->state_count; s++) io->states[s]->read_failed |= members[s]->found;
+    if (io->why.code != CAIRN_ERR_DAMAGED) return io->why.code;
     io->why.code = CAIRN_OK;
-  if (io->why.code || !choice.found) return io->why.code;
-  for (int s = 0; s < io->state_count; s++) image_report(io->states[s], 0);
+  }
+}
+
+static void restore_set(cairn_io *io, cairn_clock *when, bool *found) {
+  component **members = set_members(io, NULL);
+  set_choice choice = {0};
+  if (!when && !io->why.code)
+    failure_set(&io->why, CAIRN_ERR_USAGE, "the clock is NULL; give the model's");
+  *found = !restore(io, members, &choice) && choice.found;
+  free(members);
+  for (int s = 0; s < io->state_count; s++) image_report(io->states[s]);
+  if (!*found || !when) return;
   *when = choice.clock;
-  *found = true;
   pacing_note_saved(io, when);
-  return CAIRN_OK;
 }
 
 int cairn_restore(cairn_io *io, cairn_clock *when, bool *found) {
   *found = false;
   TRY(call_begin(io, "cairn_restore of %s", states_format(io).text));
   require_states(io);
-  if (io->mapl.names_files) {
+  if (io->mapl.names_files)
     mapl_restore(io, when, found);
-  } else {
-    for (int s = 0; s < io->state_count; s++) io->states[s]->found = false;
-    component **members = set_members(io, NULL);
-    restore(io, members, when, found);
-    free(members);
-  }
+  else
+    restore_set(io, when, found);
+  for (int s = 0; s < io->state_count; s++) io->states[s]->restore_failed = io->why.code;
   return call_end(io);
+}
+
+void put_unread_states(cairn_io *io, blob *order) {
+  if (io->mapl.names_files) mapl_report_unread(io);
+  for (int s = 0; is_root(io) && !io->mapl.names_files && s < io->state_count; s++) {
+    const component *state = io->states[s];
+    if (!state->found || state->was_read_count < state->schema.field_count)
+      schema_put(order, &state->schema);
+  }
 }

@@ -215,9 +215,11 @@ static int find_field(const component *state, const char *name, int *f, failure 
 static int bind_field(cairn_state *block, const char *name, void *first, const int64_t *strides,
                       failure *why) {
   int f;
+  block->of->bind_failed = true;
   TRY(find_field(block->of, name, &f, why));
   if (f >= block->binding_count || !block->bindings[f].given)
     return FAIL(why, CAIRN_ERR_USAGE, "add the field \"%s\" to this block before binding it", name);
+  block->of->bind_failed = block->of->read_failed = false;
   binding *bound = &block->bindings[f];
   bound->first = first;
   bound->strided = strides != NULL;

@@ -6,24 +6,41 @@
 #include "client/state.h"
 #include "server/store/inquiry.h"
 
-/* write.c. path is NULL for a set. Between them, the two write one publication. */
-int write_states(cairn_io *io, component **states, int count, const char *path);
+/* write.c. It takes a path for a named file, or else a set's clock. Between them, the two write one
+ * publication. */
+int write_states(cairn_io *io, component **states, int count, const char *path,
+                 const cairn_clock *now);
 int write_commit(cairn_io *io);
 void require_no_group(cairn_io *io);
+/* Takes the model's own state, not its image. */
+void require_sound(const component *state, bool for_set);
 /* One named file, as cairn_write does within its call. */
 int write_named(component *state, const char *path);
 
-/* read.c */
+/* read.c. A read is these three steps; the leader's answer to a map comes between the first two. */
 int read_prepare(cairn_io *io, component **states, int count);
-/* Takes from the leader's answer which fields each state has there, and reads them. */
-int read_mapped(cairn_io *io, component **states, int count, blob *answer);
-int read_named(component *state, const char *path);
+/* Takes from that answer which fields each state has in its file. */
+int read_take_maps(component **states, int count, blob *answer);
+int read_values(cairn_io *io, component **states, int count);
 
-/* ask.c. Gives the first number of the answer; the caller frees the rest. */
-int64_t ask_file(component *state, const char *path, const question *asked, blob *answer);
+typedef struct {
+  component *state;
+  const char *path;
+  file_version inspected; /* which the file must still be; all 0 if it has not been asked */
+} named_read;
+/* The first two steps, for files that are read together. `remedy` ends the error for a missing
+ * field. */
+int read_map_named(cairn_io *io, const named_read *files, int count, const char *remedy);
+
+/* ask.c. With path NULL it asks the state's file in the set. For each question the answer has what
+ * inquiry_answer puts. The caller frees it. version may be NULL. */
+int ask_file(component *state, const char *path, const question *asked, int count, blob *answer,
+             file_version *version);
 
 /* checkpoint.c. What cairn_checkpoint does within its call, with reasons 0, and cairn_step when one
  * is due. */
 int checkpoint_write(cairn_io *io, const cairn_clock *now, unsigned reasons);
+/* For cairn_finalize: reports, or puts in its order, the states that may never have been read. */
+void put_unread_states(cairn_io *io, blob *order);
 
 #endif

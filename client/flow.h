@@ -50,7 +50,7 @@ void flow_snapshot(flow *messages);
 
 typedef struct {
   network *net;
-  flow *first;
+  flow *first, *last;
   int *open_sends; /* by writer */
   MPI_Request requests[IN_FLIGHT_LIMIT];
   flow *flows[IN_FLIGHT_LIMIT];

@@ -109,8 +109,11 @@ int cairn_f_bind(cairn_state *state, const char *name, const fortran_array *data
   if (f < 0) return cairn_bind(state, name, NULL, NULL); /* which says what is wrong */
   failure why;
   int64_t strides[MAX_DIMS];
-  if (check_array(state, &state->of->schema.fields[f], data, strides, &why))
+  if (check_array(state, &state->of->schema.fields[f], data, strides, &why)) {
+    /* The array may have moved, so the field must not keep its old address. */
+    if (f < state->binding_count) state->bindings[f].first = NULL;
     return state_result(state->of, why.code, &why);
+  }
   return bind_checked(state, name, data, strides);
 }
 

@@ -22,6 +22,8 @@ struct mapl_side {
   layout_kind layout;
   cairn_cube cube;
   mapl_state *keys; /* once they have been looked up */
+  bool restored;
+  int fields_restored; /* how many it had at cairn_restore, or when a late one was last reported */
 
   component **images;
   int image_count;
@@ -72,17 +74,22 @@ component *image_to_write(component *state, const cairn_clock *now);
 
 /* mapl_read.c. The files of a cut are path with MAPL's endings; the caller frees the name. */
 char *cut_name(file_cut cut, const char *path, int n);
-int mapl_read(component *state, const char *path, file_cut cut);
-/* Checks the stretching of a file or, with path NULL, of the newest set, and finds its style. */
-int mapl_inspect(component *state, const char *path, file_style *style);
-/* Local. Passes on to the state what image n has read. */
-void image_report(component *state, int n);
+/* `now` is the model's clock, and may be NULL. `remedy` ends the error for a missing field. */
+int mapl_read(component *state, const char *path, file_cut cut, const cairn_clock *now,
+              const char *remedy);
+/* Checks the stretching of a state's file in the set that has been mapped, and binds its image in
+ * the file's order of levels. */
+int mapl_inspect_member(component *state);
+/* Local. Passes on to the state what its first image has read, or that the read has failed. */
+void image_report(component *state);
 
 /* mapl_files.c: the files that MAPL's keys name. */
 /* Looks up every state's keys. */
 int mapl_look_up(cairn_io *io);
 file_cut mapl_cut(const component *state, bool reading);
 int mapl_restore(cairn_io *io, const cairn_clock *start, bool *found);
+/* Local. Warns of the states and fields that were added too late for mapl_restore. */
+void mapl_report_unread(cairn_io *io);
 int mapl_checkpoint(cairn_io *io, const cairn_clock *now, bool final);
 
 #endif

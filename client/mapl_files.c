@@ -3,7 +3,8 @@
 #include "client/mapl.h"
 #include "client/mapl_cube.h"
 #include "common/calendar.h"
-#include "server/store/named.h"
+#include "common/name_list.h"
+#include "server/store/group.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -54,13 +55,18 @@ static int check_keys_fit(const component *state, failure *why) {
   return CAIRN_OK;
 }
 
-static int look_up(component *state, failure *why) {
+static int find_keys(component *state, failure *why) {
   mapl_side *side = mapl_side_of(state);
-  if (!side->keys) {
-    mapl_state keys;
-    TRY(mapl_find_state(&state->io->settings, state->schema.name, &keys, why));
-    side->keys = duplicate(&keys, sizeof keys);
-  }
+  mapl_state keys;
+  if (side->keys) return CAIRN_OK;
+  TRY(mapl_find_state(&state->io->settings, state->schema.name, &keys, why));
+  side->keys = duplicate(&keys, sizeof keys);
+  return CAIRN_OK;
+}
+
+static int look_up(component *state, failure *why) {
+  TRY(find_keys(state, why));
+  const mapl_side *side = state->mapl;
   for (int f = 0; side->keys->bootstrap && f < state->schema.field_count; f++)
     if (!(state->schema.fields[f].marks & CAIRN_OPTIONAL))
       cairn_mark_field(state->blocks[0], state->schema.fields[f].name, CAIRN_OPTIONAL);
@@ -119,23 +125,27 @@ static char *first_file(file_cut cut, const char *path, bool present) {
 /* Bootstrapping excuses a restart that is not there at all, in any form. */
 static int find_restart(const component *state, const char *path, bool *present, failure *why) {
   file_cut cut = mapl_cut(state, true), forms[] = {cut, UNCUT, {BY_BAND, 1}, {BY_FACE, CUBE_FACES}};
+  char *first = cut_name(cut, path, 0);
+  int code = group_settle(first, why); /* whose group has the others too */
+  free(first);
+  TRY(code);
   char *missing = first_file(cut, path, false), *other = NULL;
   for (int n = 0; missing && !other && n < LENGTH(forms); n++)
     other = first_file(forms[n], path, true);
   *present = !missing;
   if (other)
-    failure_set(why, CAIRN_ERR_IO,
+    code = FAIL(why, CAIRN_ERR_IO,
                 "there is no restart %s, but there is %s; check SPLIT_RESTART, NUM_READERS and "
                 "READ_RESTART_BY_FACE, and that no file is lost",
                 missing, other);
   else if (missing && !keys_of(state)->bootstrap && !state->schema.optional)
-    failure_set(why, CAIRN_ERR_IO,
+    code = FAIL(why, CAIRN_ERR_IO,
                 "there is no restart %s for the state \"%s\"; to start without it, mark the state "
                 "CAIRN_OPTIONAL or, in an rc file, set MAPL_ENABLE_BOOTSTRAP: YES",
                 missing, state->schema.name);
   free(missing);
   free(other);
-  return why->code;
+  return code;
 }
 
 static int restore_state(component *state, const cairn_clock *start) {
@@ -143,16 +153,17 @@ static int restore_state(component *state, const cairn_clock *start) {
   char path[SETTING_PATH];
   bool present = false;
   state->found = false;
+  state->mapl->restored = true;
+  state->mapl->fields_restored = state->schema.field_count;
   if (!keys_of(state)->reads || is_empty(state)) return CAIRN_OK;
   TRY(mapl_restart_name(keys_of(state), start, path, &io->why));
-  if (is_root(io)) find_restart(state, path, &present, &io->why);
+  if (is_root(io)) io->why.code = find_restart(state, path, &present, &io->why);
   ballot mine = {.peaks = {present}};
   call_agree(io, &mine);
   blob_free(&mine.payload);
   if (io->why.code) return io->why.code;
-  if (mine.peaks[0] > 0) mapl_read(state, path, mapl_cut(state, true));
-  if (io->why.code == CAIRN_ERR_MISMATCH && strstr(io->why.message, "CAIRN_OPTIONAL"))
-    return FAIL(&io->why, io->why.code, "%s, or set MAPL_ENABLE_BOOTSTRAP: YES", io->why.message);
+  if (mine.peaks[0] > 0)
+    mapl_read(state, path, mapl_cut(state, true), start, ", or set MAPL_ENABLE_BOOTSTRAP: YES");
   if (!io->why.code && is_root(io) && io->settings.log)
     say(state->found ? "restored %s from %s" : "%s keeps its initial values: there is no %s",
         state->schema.name, path);
@@ -172,6 +183,35 @@ int mapl_restore(cairn_io *io, const cairn_clock *start, bool *found) {
     *found |= io->states[s]->found;
   }
   return CAIRN_OK;
+}
+
+static void report_if_unread(component *state) {
+  mapl_side *side = state->mapl;
+  char path[SETTING_PATH];
+  name_list unread = {0};
+  for (; side->fields_restored < state->schema.field_count; side->fields_restored++) {
+    const field *values = &state->schema.fields[side->fields_restored];
+    if (!(values->marks & CAIRN_WRITE_ONLY) && !cairn_was_read(state->blocks[0], values->name))
+      name_list_add(&unread, values->name);
+  }
+  if (!unread.count || !side->keys->reads ||
+      mapl_restart_name(side->keys, &state->io->mapl.start, path, &(failure){0}))
+    return;
+  char *restart = first_file(mapl_cut(state, true), path, true);
+  if (restart)
+    say("warning: the model has not read the %s of the state \"%s\" from %s, and so has gone on "
+        "from "
+        "its own values. Add every state and field before cairn_restore, or call cairn_read",
+        name_list_format(&unread, "field").text, state->schema.name, restart);
+  free(restart);
+}
+
+void mapl_report_unread(cairn_io *io) {
+  bool restored = false;
+  for (int s = 0; s < io->state_count; s++)
+    restored |= io->states[s]->mapl && io->states[s]->mapl->restored;
+  for (int s = 0; restored && is_root(io) && s < io->state_count; s++)
+    if (!find_keys(io->states[s], &(failure){0})) report_if_unread(io->states[s]);
 }
 
 /* ---- Checkpoints ---- */
@@ -209,6 +249,7 @@ int mapl_checkpoint(cairn_io *io, const cairn_clock *now, bool final) {
   TRY(mapl_look_up(io));
   cairn_clock start = io->pacing.has_saved ? io->pacing.saved : *now;
   TRY(start_run(io, &start));
+  mapl_report_unread(io);
   io->group.open = true;
   for (int s = 0; s < io->state_count; s++)
     if (write_state(io->states[s], now, final)) break;

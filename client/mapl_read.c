@@ -1,5 +1,7 @@
-/* Reading by MAPL's rules: the stretching must be the run's, and levels may be upside down. */
+/* Reading by MAPL's rules: the stretching must be the run's, levels may be upside down, and split
+ * files must be of one checkpoint. */
 #include "client/mapl.h"
+#include "client/mapl_header.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,32 +12,6 @@ char *cut_name(file_cut cut, const char *path, int n) {
   return cut.kind == BY_FACE ? mapl_face_name(path, n + 1) : mapl_part_name(path, n);
 }
 
-/* Stores up to size bytes. After an error, which all ranks share, there is nothing. */
-static bool has_attribute(component *state, const char *path, question asked, void *values,
-                          size_t size) {
-  if (state->io->why.code) return false;
-  blob answer;
-  int64_t count = ask_file(state, path, &asked, &answer);
-  if (count > 0)
-    blob_get(&answer, values, asked.type == CAIRN_TEXT ? MIN((size_t)count, size) : size);
-  blob_free(&answer);
-  return count > 0;
-}
-
-typedef struct {
-  float factor, lat, lon; /* all 0 if unstretched */
-} stretch;
-
-static stretch stretch_in_file(component *state, const char *path) {
-  const char *names[] = {"STRETCH_FACTOR", "TARGET_LAT", "TARGET_LON"};
-  float values[LENGTH(names)];
-  for (int i = 0; i < LENGTH(names); i++) {
-    question asked = {.field = "", .name = names[i], .type = CAIRN_F32};
-    if (!has_attribute(state, path, asked, &values[i], sizeof *values)) return (stretch){0};
-  }
-  return (stretch){values[0], values[1], values[2]};
-}
-
 /* Nine digits tell any two float32 values apart. */
 static char *stretch_describe(stretch grid) {
   if (grid.factor == 0) return text_copy("unstretched");
@@ -43,56 +19,72 @@ static char *stretch_describe(stretch grid) {
                      grid.lat, grid.lon);
 }
 
-static int check_stretch(component *state, const char *path) {
-  cairn_io *io = state->io;
+static int check_stretch(component *state, const char *path, const mapl_header *file) {
   const cairn_cube *cube = &state->mapl->cube;
-  stretch found = stretch_in_file(state, path), wanted = {0};
-  if (io->why.code) return io->why.code;
+  stretch found = file->stretch, wanted = {0};
+  if (layout_of(state) != ON_CUBE || !file->has_grid) return CAIRN_OK;
   if (cube->stretch_factor != 0)
     wanted = (stretch){cube->stretch_factor, cube->target_lat, cube->target_lon};
-  if (found.factor != wanted.factor || found.lat != wanted.lat || found.lon != wanted.lon) {
-    char *theirs = stretch_describe(found), *ours = stretch_describe(wanted);
-    failure_set(&io->why, CAIRN_ERR_MISMATCH,
-                "%s is %s, but the grid of the state \"%s\" is %s; use a restart for this grid, or "
-                "correct STRETCH_FACTOR, TARGET_LAT and TARGET_LON",
-                path ? path : "the newest checkpoint set", theirs, state->schema.name, ours);
-    free(theirs);
-    free(ours);
+  if (found.factor == 0 && file->lower_case_factor != 1)
+    return FAIL(&state->io->why, CAIRN_ERR_MISMATCH,
+                "%s has stretch_factor = %.9g, but MAPL reads only STRETCH_FACTOR, TARGET_LAT and "
+                "TARGET_LON; `cairn convert` writes those, for a run with the same stretching. If "
+                "the attribute is stale, remove it (ncatted -a stretch_factor,global,d,,)",
+                path, file->lower_case_factor);
+  if (found.factor == wanted.factor && found.lat == wanted.lat && found.lon == wanted.lon)
+    return CAIRN_OK;
+  char *theirs = stretch_describe(found), *ours = stretch_describe(wanted);
+  failure_set(&state->io->why, CAIRN_ERR_MISMATCH,
+              "%s is %s, but the grid of the state \"%s\" is %s; use a restart for this grid, or "
+              "correct STRETCH_FACTOR, TARGET_LAT and TARGET_LON",
+              path, theirs, state->schema.name, ours);
+  free(theirs);
+  free(ours);
+  return CAIRN_ERR_MISMATCH;
+}
+
+/* The ranks' cubes may differ, so they agree on the outcome. */
+static int inspect(component *state, const char *path, int n, file_cut cut, mapl_header *file) {
+  if (layout_of(state) == AS_DESCRIBED) return CAIRN_OK;
+  TRY(mapl_header_read(state, path, file));
+  check_stretch(state, path ? path : "the newest checkpoint set", file);
+  image_bind(state, n, &(file_style){.cut = cut, .upward = file->upward});
+  return call_agree(state->io, NULL);
+}
+
+int mapl_inspect_member(component *state) {
+  if (layout_of(state) != ON_CUBE || !image_of(state, 0)->found) return CAIRN_OK;
+  return inspect(state, NULL, 0, UNCUT, &(mapl_header){0});
+}
+
+void image_report(component *state) {
+  if (state->io->why.code) {
+    state->found = false;
+    return;
   }
-  return call_agree(io, NULL);
-}
-
-/* MAPL looks at the coordinates in alphabetical order, and believes the first that says. */
-static bool is_upward(component *state, const char *path) {
-  const char *coordinates[] = {"edge", "lev"};
-  char positive[8] = "";
-  for (int c = 0; c < LENGTH(coordinates); c++) {
-    question asked = {.field = coordinates[c], .name = "positive", .type = CAIRN_TEXT};
-    if (has_attribute(state, path, asked, positive, sizeof positive - 1)) break;
-  }
-  return !strncmp(positive, "up", 2) && !positive[2 + strspn(positive + 2, " ")];
-}
-
-int mapl_inspect(component *state, const char *path, file_style *style) {
-  cairn_io *io = state->io;
-  if (layout_of(state) != ON_CUBE) return CAIRN_OK;
-  blob answer;
-  int64_t columns =
-      ask_file(state, path, &(question){.of_length = true, .field = "", .name = "lon"}, &answer);
-  blob_free(&answer);
-  if (columns < 0) return io->why.code; /* there is no file, or it has no grid */
-  TRY(check_stretch(state, path));
-  style->upward = is_upward(state, path);
-  return io->why.code;
-}
-
-void image_report(component *state, int n) {
-  const component *image = image_of(state, n);
+  const component *image = image_of(state, 0);
+  state->found = image->found;
+  if (state->found) state->read_failed = state->restore_failed = false;
   if (image == state) return;
   int count = state->was_read_count = state->schema.field_count;
-  state->found = image->found;
   free(state->was_read);
   state->was_read = duplicate(image->was_read + state->mapl->first_field, count * sizeof(bool));
+}
+
+/* MAPL numbers them from 0, and its o-server from 1. */
+static int check_one_checkpoint(cairn_io *io, const named_read *files, const mapl_header *headers,
+                                int n) {
+  const mapl_header *first = headers, *own = &headers[n];
+  if (!clocks_equal(&own->date, &first->date))
+    return FAIL(&io->why, CAIRN_ERR_MISMATCH,
+                "%s has the date \"%s\", but %s has \"%s\"; use the split files of one checkpoint",
+                files[n].path, date_format(&own->date, ' ').text, files->path,
+                date_format(&first->date, ' ').text);
+  if (own->band >= 0 && first->band >= 0 && own->band - first->band != n)
+    return FAIL(&io->why, CAIRN_ERR_MISMATCH,
+                "%s is numbered %d, and %s is numbered %d; give each split file its own name",
+                files[n].path, own->band, files->path, first->band);
+  return CAIRN_OK;
 }
 
 /* A field that only some of the files hold would be partly restored. */
@@ -107,21 +99,47 @@ static int check_like_first(component *state, int n, const char *path) {
   return CAIRN_OK;
 }
 
-static int read_part(component *state, const char *path, int n, file_style *style) {
-  TRY(mapl_inspect(state, path, style));
-  TRY(read_named(image_bind(state, n, style), path));
-  return check_like_first(state, n, path);
+/* Users start from another date's restart on purpose, so that is no error. */
+static void report_date(const cairn_io *io, const char *path, cairn_clock date,
+                        const cairn_clock *now) {
+  if (!is_root(io) || !now || !now->month || !date.month) return;
+  date.step = now->step;
+  if (!clocks_equal(&date, now))
+    say("warning: %s is a restart for %s, but the model is at %s", path,
+        date_format(&date, ' ').text, date_format(now, ' ').text);
 }
 
-int mapl_read(component *state, const char *path, file_cut cut) {
+/* Every file is checked before any array changes. */
+static int read_files(component *state, named_read *files, file_cut cut, mapl_header *headers,
+                      const char *remedy) {
+  cairn_io *io = state->io;
+  for (int n = 0; n < cut.count; n++) {
+    TRY(inspect(state, files[n].path, n, cut, &headers[n]));
+    if (n) TRY(check_one_checkpoint(io, files, headers, n));
+    files[n].inspected = headers[n].version;
+  }
+  TRY(read_map_named(io, files, cut.count, remedy));
+  for (int n = 1; n < cut.count; n++) TRY(check_like_first(state, n, files[n].path));
+  component **images = layout_of(state) == AS_DESCRIBED ? &state : state->mapl->images;
+  int code = read_values(io, images, cut.count);
+  state->read_failed |= code != CAIRN_OK;
+  return code;
+}
+
+int mapl_read(component *state, const char *path, file_cut cut, const cairn_clock *now,
+              const char *remedy) {
   state->found = false;
   require_path(state->io, path);
-  int code = images_make(state, cut.count);
-  for (int n = 0; !code && n < cut.count; n++) {
-    char *name = cut_name(cut, path, n);
-    code = read_part(state, name, n, &(file_style){.cut = cut});
-    free(name);
-  }
-  if (!code) image_report(state, 0);
+  TRY(images_make(state, cut.count));
+  named_read *files = NEW(named_read, cut.count);
+  mapl_header *headers = NEW(mapl_header, cut.count);
+  for (int n = 0; n < cut.count; n++)
+    files[n] = (named_read){.state = image_of(state, n), .path = cut_name(cut, path, n)};
+  int code = read_files(state, files, cut, headers, remedy);
+  if (!code) report_date(state->io, files->path, headers->date, now);
+  image_report(state);
+  for (int n = 0; n < cut.count; n++) free((char *)files[n].path);
+  free(headers);
+  free(files);
   return code;
 }

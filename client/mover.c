@@ -1,9 +1,9 @@
 #include "client/state.h"
 
 void mover_add(mover *self, flow *messages) {
-  flow **last = &self->first;
-  while (*last) last = &(*last)->next;
-  *last = messages;
+  if (!messages->message_count) return;
+  *(self->first ? &self->last->next : &self->first) = messages;
+  self->last = messages;
   messages->next = NULL;
   messages->queued = true;
   for (int n = 0; n < messages->message_count; n++) messages->messages[n].finished = false;
@@ -79,13 +79,18 @@ bool mover_progress(mover *self) {
   moved |= post_messages(self);
   if (moved) self->nudger = (nudger){0};
   if (self->in_flight) post_nudge(&self->net->mail, mover_peer(self, 0), &self->nudger);
-  for (flow **at = &self->first; *at;) {
+  /* Flows are posted in order, so none after one that has not begun can have finished. */
+  flow *kept = NULL;
+  for (flow **at = &self->first; *at && (*at)->posted;) {
     flow *messages = *at;
     messages->queued = messages->finished < messages->message_count;
-    if (messages->queued)
+    if (messages->queued) {
+      kept = messages;
       at = &messages->next;
-    else
+    } else {
       *at = messages->next;
+      if (messages == self->last) self->last = kept;
+    }
     moved |= !messages->queued;
   }
   return moved;

@@ -8,6 +8,7 @@ int cairn_write(cairn_state *state, const char *path) {
   cairn_io *io = state->of->io;
   TRY(call_begin(io, "cairn_write of state %d (\"%s\") to \"%s\"", state->of->number,
                  state->of->schema.name, path ? path : ""));
+  require_sound(state->of, false);
   write_named(image_to_write(state->of, io->pacing.has_clock ? &io->pacing.clock : NULL), path);
   if (io->group.open) io->commit.stall += seconds_now() - io->call_began;
   return call_end(io);
@@ -17,7 +18,8 @@ int cairn_read(cairn_state *state, const char *path) {
   if (!state) return CAIRN_ERR_USAGE;
   TRY(call_begin(state->of->io, "cairn_read of state %d (\"%s\") from \"%s\"", state->of->number,
                  state->of->schema.name, path ? path : ""));
-  mapl_read(state->of, path, UNCUT);
+  mapl_read(state->of, path, UNCUT,
+            state->of->io->pacing.has_clock ? &state->of->io->pacing.clock : NULL, "");
   return call_end(state->of->io);
 }
 

@@ -3,50 +3,73 @@
 
 #include <stdlib.h>
 
+/* The most that a read takes of a large snapshot's buffer. */
+enum { READ_ROOM = BATCH_BYTES };
+
 static void forget_reading(component *state) {
   free(state->was_read);
   state->was_read = NEW(bool, state->was_read_count = state->schema.field_count);
   state->found = false;
 }
 
+static bool is_readable(const component *state, int f) {
+  return !(state->schema.fields[f].marks & CAIRN_WRITE_ONLY);
+}
+
+/* It lays out the messages of a file that has every field, and finds room for them now, while a
+ * failure can still be agreed on. */
+static void expect_every_field(component *state) {
+  bool *wanted = NEW(bool, state->schema.field_count);
+  for (int f = 0; f < state->schema.field_count; f++) wanted[f] = is_readable(state, f);
+  flow_free(&state->reads);
+  flow_make(&state->reads, state, wanted, SMALL_RING);
+  free(wanted);
+  pages room = {0};
+  failure why;
+  if (state->reads.buffer_bytes <= state->snapshot.size) return;
+  if (pages_map(&room, state->reads.buffer_bytes, &why)) {
+    failure_set(&state->io->why, why.code,
+                "state \"%s\": rank %d %s to read it; give the job more memory", state->schema.name,
+                state->io->net.rank, why.message);
+    return;
+  }
+  pages_unmap(&state->snapshot);
+  state->snapshot = room;
+}
+
 int read_prepare(cairn_io *io, component **states, int count) {
   require_no_group(io);
   for (int n = 0; n < count; n++) forget_reading(states[n]);
   TRY(prepare_states(io, states, count, &(uint64_t){0}, &(bool){false}));
-  for (int n = 0; n < count && !io->why.code; n++) component_check_bound(states[n], true, &io->why);
   /* The read takes over the snapshot's buffer. Any error is agreed on by the query that follows. */
   AWAIT(io, !io->mover.first);
+  for (int n = 0; n < count && !io->why.code; n++)
+    if (!component_check_bound(states[n], true, &io->why)) expect_every_field(states[n]);
   return CAIRN_OK;
 }
 
-/* The buffer is small, so there is no vote on whether every rank has got it. */
-static void make_flow(component *state, flow *out) {
-  flow_make(out, state, state->was_read, SMALL_RING);
-  failure why;
-  if (!pages_map(&state->snapshot, out->buffer_bytes, &why)) return;
-  failure_set(&why, why.code, "state \"%s\": rank %d %s to read it; give the job more memory",
-              state->schema.name, state->io->net.rank, why.message);
-  abort_job(state->io->net.data, &why);
+/* The buffer holds two of the largest messages of a whole file, and so one of any part of it. */
+static void start_receiving(component *state) {
+  bool whole = state->reads.state != NULL; /* not after falling back */
+  for (int f = 0; whole && f < state->schema.field_count; f++)
+    whole = state->was_read[f] == is_readable(state, f);
+  if (!whole) {
+    flow_free(&state->reads);
+    flow_make(&state->reads, state, state->was_read, MIN(MAX(state->snapshot.size, 1), READ_ROOM));
+  }
+  mover_add(&state->io->mover, &state->reads);
 }
 
 static int receive_states(cairn_io *io, component **states, int count) {
-  flow *flows = NEW(flow, count);
-  blob order = {0}, answer = {0};
+  blob answer = {0};
+  root_order(io, READ, NULL);
   for (int n = 0; n < count; n++)
-    if (states[n]->found) blob_put_int(&order, states[n]->number);
-  root_order(io, READ, &order);
-  for (int n = 0; n < count; n++) {
-    if (states[n]->found) make_flow(states[n], &flows[n]);
-    mover_add(&io->mover, &flows[n]);
-  }
+    if (states[n]->found) start_receiving(states[n]);
   AWAIT(io, !io->mover.first);
+  for (int n = 0; n < count; n++) flow_free(&states[n]->reads);
   root_await_answer(io, &answer);
-  call_agree(io, NULL);
-  for (int n = 0; n < count; n++) flow_free(&flows[n]);
-  free(flows);
-  blob_free(&order);
   blob_free(&answer);
-  return io->why.code;
+  return call_agree(io, NULL);
 }
 
 /* After falling back, a field that a failed read has overwritten must be read again. */
@@ -64,25 +87,33 @@ static void take_map(component *state, blob *answer) {
   }
 }
 
-int read_mapped(cairn_io *io, component **states, int count, blob *answer) {
+int read_take_maps(component **states, int count, blob *answer) {
   for (int n = 0; n < count; n++) take_map(states[n], answer);
-  int code = io->why.code ? io->why.code : receive_states(io, states, count);
+  return states[0]->io->why.code;
+}
+
+int read_values(cairn_io *io, component **states, int count) {
+  int code = receive_states(io, states, count);
   for (int n = 0; !code && n < count; n++) code = replicas_spread(states[n]);
-  for (int n = 0; code && n < count; n++) states[n]->found = false;
   return code;
 }
 
-int read_named(component *state, const char *path) {
-  cairn_io *io = state->io;
-  require_path(io, path);
-  TRY(read_prepare(io, &state, 1));
-  blob order = {0}, answer;
-  put_path(&order, path);
-  blob_put_int(&order, state->number);
-  int code = call_query(io, MAP_FILE, &order, &answer);
-  if (!code) code = read_mapped(io, &state, 1, &answer);
+int read_map_named(cairn_io *io, const named_read *files, int count, const char *remedy) {
+  component **states = NEW(component *, count);
+  blob order = {0}, answer = {0};
+  for (int n = 0; n < count; n++) {
+    states[n] = files[n].state;
+    put_path(&order, files[n].path);
+    blob_put_text(&order, remedy);
+    blob_put_int(&order, states[n]->number);
+    PUT(&order, files[n].inspected);
+  }
+  if (!read_prepare(io, states, count) && !call_query(io, MAP_FILES, &order, &answer))
+    read_take_maps(states, count, &answer);
+  blob_free(&order);
   blob_free(&answer);
-  return code;
+  free(states);
+  return io->why.code;
 }
 
 bool cairn_was_read(const cairn_state *state, const char *field) {

@@ -76,6 +76,21 @@ int component_complete(component *state, failure *why) {
   return CAIRN_OK;
 }
 
+int component_check_sound(const component *state, bool for_set, failure *why) {
+  const char *cause = NULL;
+  if (state->bind_failed)
+    cause = "its last cairn_bind failed, so a field may point at old memory; bind it again";
+  else if (for_set && state->restore_failed)
+    cause = "cairn_restore failed, and a new set would hide the ones that it could not use; mend "
+            "that and restore again, or to start afresh, use a new directory";
+  else if (state->read_failed)
+    cause = "a read failed part of the way, and left its arrays undefined; read it again, or give "
+            "them values and call cairn_bind";
+  if (!cause) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_USAGE, "the state \"%s\" is not written, because on rank %d %s",
+              state->schema.name, state->io->net.rank, cause);
+}
+
 int component_check_bound(const component *state, bool reading, failure *why) {
   for (int f = 0; f < state->schema.field_count; f++) {
     const field *values = &state->schema.fields[f];
@@ -125,6 +140,7 @@ void component_forget_plan(component *state) {
   free(state->parts.items);
   free(state->credits);
   flow_free(&state->writes);
+  flow_free(&state->reads);
   plan_free(&state->plan);
   state->replicas = NULL;
   state->replica_count = 0;

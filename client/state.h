@@ -54,11 +54,14 @@ struct component {
   replica *replicas;
   int replica_count;
   int *credits; /* by writer */
-  flow writes;
+  flow writes, reads;
   pages snapshot;
 
   bool found, *was_read;
   int was_read_count;
+
+  /* Failed calls that would make a checkpoint of it wrong. Each lasts until it is made good. */
+  bool bind_failed, read_failed, restore_failed;
 };
 
 /* With one block. It is not among the model's states until it is put there. */
@@ -70,6 +73,8 @@ const binding *component_binding(const component *state, int block, int field);
 
 /* Gives every block an entry for every dimension and field, and checks what it can alone. */
 int component_complete(component *state, failure *why);
+/* Refuses a state that a failed call may have left wrong. */
+int component_check_sound(const component *state, bool for_set, failure *why);
 /* Refuses a field that has a tile but no memory. */
 int component_check_bound(const component *state, bool reading, failure *why);
 

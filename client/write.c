@@ -31,7 +31,7 @@ static uint64_t take_snapshots(cairn_io *io, component **states, int count) {
   return balance;
 }
 
-static void order_write(component *state, const char *path) {
+static void order_write(component *state, const char *path, const cairn_clock *now) {
   double ago = seconds_now() - state->io->call_began;
   blob order = {0};
   blob_put_int(&order, state->number);
@@ -39,11 +39,13 @@ static void order_write(component *state, const char *path) {
   PUT(&order, state->overwrite);
   put_path(&order, path);
   attributes_put(&order, &state->attributes);
+  if (!path) PUT(&order, *now);
   root_order(state->io, WRITE, &order);
   blob_free(&order);
 }
 
-int write_states(cairn_io *io, component **states, int count, const char *path) {
+int write_states(cairn_io *io, component **states, int count, const char *path,
+                 const cairn_clock *now) {
   uint64_t balance;
   for (bool planned = true; planned;) {
     balance = take_snapshots(io, states, count);
@@ -51,7 +53,7 @@ int write_states(cairn_io *io, component **states, int count, const char *path) 
   }
   if (balance) TRY(replicas_blame(io, states, count));
   for (int n = 0; n < count; n++) {
-    if (is_root(io)) order_write(states[n], path);
+    if (is_root(io)) order_write(states[n], path, now);
     mover_add(&io->mover, &states[n]->writes);
   }
   io->group.begun = true;
@@ -79,7 +81,7 @@ int write_commit(cairn_io *io) {
 int write_named(component *state, const char *path) {
   cairn_io *io = state->io;
   require_path(io, path);
-  int code = write_states(io, &state, 1, path);
+  int code = write_states(io, &state, 1, path, NULL);
   if (!io->group.open) return code ? code : write_commit(io);
   if (code && !io->group.why.code)
     failure_set(&io->group.why, code, "no file of the group is published, because of this: %s",
@@ -91,4 +93,8 @@ void require_no_group(cairn_io *io) {
   if (io->group.open && !io->why.code)
     failure_set(&io->why, CAIRN_ERR_USAGE, "%s cannot be in a group; call cairn_end_group first",
                 io->call);
+}
+
+void require_sound(const component *state, bool for_set) {
+  if (!state->io->why.code) component_check_sound(state, for_set, &state->io->why);
 }

@@ -1,6 +1,7 @@
 #include "common/checksum.h"
 
 #include "common/values.h"
+#include "common/vector.h"
 
 #include <libdeflate.h>
 #include <stdio.h>
@@ -73,6 +74,40 @@ uint32_t checksum_share(const int64_t *shape, const box *part, const int64_t *ro
     crc = multiply_by(&steps[advanced], crc) ^ libdeflate_crc32(0, values + from, run);
   }
   return multiply(crc, factor_for(shape_volume(part->rank, shape) * size - origin - reach - run));
+}
+
+/* A real is not finite if all bits of its exponent are set. Only the high half of a float64 has
+ * any, and its low half is made to match nothing. No arithmetic on reals can trap here. */
+static int64_t count_in_run(const char *run, int64_t bytes, cairn_type type) {
+  typedef int32_t ints4 __attribute__((vector_size(VECTOR_BYTES)));
+  const int32_t single = 0x7f800000, high = 0x7ff00000;
+  const bool wide = type == CAIRN_F64;
+  const ints4 mask = wide ? (ints4){0, high, 0, high} : (ints4){single, single, single, single};
+  const ints4 wanted = wide ? (ints4){1, high, 1, high} : mask;
+  ints4 counts = {0}, last = {0};
+  int64_t at = 0;
+#pragma GCC unroll 8
+  for (; at + VECTOR_BYTES <= bytes; at += VECTOR_BYTES) {
+    ints4 next;
+    memcpy(&next, run + at, VECTOR_BYTES);
+    counts -= (next & mask) == wanted;
+  }
+  memcpy(&last, run + at, bytes - at);
+  counts -= (last & mask) == wanted;
+  return (int64_t)counts[0] + counts[1] + counts[2] + counts[3];
+}
+
+int64_t count_nonfinite(const box *part, const int64_t *room, cairn_type type, const char *values) {
+  if (type != CAIRN_F32 && type != CAIRN_F64) return 0;
+  int64_t held[MAX_DIMS], index[MAX_DIMS] = {0}, run, count = 0;
+  shape_strides(part->rank, room, type_size(type), held);
+  int outer = box_runs(part, type_size(type), held, held, &run);
+  do {
+    int64_t from = 0;
+    for (int d = 0; d < outer; d++) from += index[d] * held[d];
+    count += count_in_run(values + from, run, type);
+  } while (shape_advance(outer, part->count, index));
+  return count;
 }
 
 checksum_label checksum_format(uint32_t crc, cairn_type type, int rank, const int64_t *shape) {

@@ -13,6 +13,20 @@
 uint32_t checksum_share(const int64_t *shape, const box *part, const int64_t *room, int size,
                         const char *values);
 
+/* What the writers add up over the chunks of a field. */
+typedef struct {
+  uint32_t crc;
+  int64_t nonfinite; /* how many values are NaN or infinite */
+} field_digest;
+
+static inline void field_digest_add(field_digest *total, const field_digest *share) {
+  total->crc ^= share->crc;
+  total->nonfinite += share->nonfinite;
+}
+
+/* Counts the NaNs and infinities of a box that lies as for checksum_share. */
+int64_t count_nonfinite(const box *part, const int64_t *room, cairn_type type, const char *values);
+
 /* The attribute's text: "1a2b3c4d float64 72x540x90". */
 typedef struct {
   char text[sizeof(shape_text) + 32];

@@ -32,13 +32,13 @@ typedef enum {
   /* To a writer. */
   CLAIMS,   /* from a compute rank: a state's number, and its parts in the writer's band */
   START,    /* down the tree: a job's id, kind and state, then what that kind needs */
-  DONE,     /* up the tree: the id, a failure, seconds starved, each field's checksum, the chunks */
+  DONE,     /* up the tree: the id, a failure, seconds starved, each field's digest, the chunks */
   RESERVED, /* from the leader: a window's number, and its offset in the data */
   STOP,     /* down the tree, with the failure of cairn_init if it had one */
 
   /* To the leader: first from the writers, then the root's orders. */
   JOB_DONE,
-  RESERVE, /* a job's id, a window's number, and its compressed size */
+  RESERVE, /* a space_request */
   WRITE,
   COMMIT,
   /* Queries, of which the root has one open at a time. */
@@ -46,7 +46,7 @@ typedef enum {
   OPEN,
   CHECK_PATH,
   ASK,
-  MAP_FILE,
+  MAP_FILES,
   MAP_SET,
   READ,
   FINISH
@@ -63,7 +63,6 @@ typedef struct {
 /* How the answer to MAP_SET starts. */
 typedef struct {
   bool found;
-  int position, count; /* among the sets, newest first */
   cairn_clock clock;
 } set_choice;
 

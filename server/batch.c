@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-int64_t claim_bytes(const job *work, const claim *owner, const walk *chunk) {
-  if (work->kind == WRITING && is_spare_copy(owner->weight)) return 0;
-  return owner->elements * chunk->layers * type_size(work->state->schema.fields[chunk->field].type);
+int64_t claim_bytes(job_kind kind, const claim *owner, const walk *chunk) {
+  if (kind == WRITING && is_spare_copy(owner->weight)) return 0;
+  return owner->elements * chunk->layers *
+         type_size(chunk->plan->schema->fields[chunk->field].type);
 }
 
 /* Copies between a chunk and the messages. Shared edges go in first, to be overwritten by the tile
@@ -16,7 +17,7 @@ static void exchange(batch *work, const walk *chunk, char *values, char **places
   const cell_owners *cell = band_cell(&work->job->state->band, chunk);
   for (int c = 0; c < cell->claim_count; c++) {
     int p = cell->claims[c].peer;
-    int64_t bytes = claim_bytes(work->job, &cell->claims[c], chunk);
+    int64_t bytes = claim_bytes(work->job->kind, &cell->claims[c], chunk);
     places[c] =
         bytes && work->starts[p] >= 0 ? work->buffer + work->starts[p] + work->taken[p] : NULL;
     work->taken[p] += bytes;
@@ -65,9 +66,11 @@ int batch_write(task *work, workspace *space) {
     memset(buffer + filled, 0, at - filled);
     fill_background(self, &chunk, buffer + at);
     exchange(self, &chunk, buffer + at, places);
-    self->shares[n].crc =
-        checksum_share(fields[chunk.field].shape, &chunk.box, chunk.plan->fields[chunk.field].chunk,
-                       type_size(fields[chunk.field].type), buffer + at);
+    const field *of = &fields[chunk.field];
+    const int64_t *room = chunk.plan->fields[chunk.field].chunk;
+    self->shares[n].digest = (field_digest){
+        checksum_share(of->shape, &chunk.box, room, type_size(of->type), buffer + at),
+        count_nonfinite(&chunk.box, room, of->type, buffer + at)};
     filled = at + chunk.bytes;
   }
   free(places);
@@ -81,11 +84,10 @@ int batch_read(task *work, workspace *space) {
   int code = CAIRN_OK;
   walk chunk = self->load.first;
   for (int n = 0; !code && n < self->load.chunk_count; n++, walk_next(&chunk)) {
-    code =
-        source_read(&self->job->source, &chunk, space, &values, &self->shares[n].crc, &work->why);
+    code = source_read(&self->job->source, &chunk, space, &values, &self->shares[n].digest,
+                       &work->why);
     if (!code) exchange(self, &chunk, values, places);
   }
-  pages_unmap(&space->borrowed); /* or it would keep a deleted file's space */
   free(places);
   return code;
 }

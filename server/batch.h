@@ -7,7 +7,7 @@
 
 typedef struct {
   int field;
-  uint32_t crc;
+  field_digest digest;
 } share;
 
 typedef struct batch {
@@ -25,7 +25,7 @@ typedef struct batch {
 } batch;
 
 /* How much of its peer's message a claim takes up, for one chunk. */
-int64_t claim_bytes(const job *work, const claim *owner, const walk *chunk);
+int64_t claim_bytes(job_kind kind, const claim *owner, const walk *chunk);
 
 /* Says where a bare error of writing happened, and yields its code. */
 int batch_result(const batch *work, int code, failure *why);

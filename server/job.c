@@ -5,6 +5,10 @@
 
 #include <stdlib.h>
 
+/* Only so many of the oldest jobs are looked at, so that a turn costs the same however many wait.
+ */
+enum { ACTIVE_JOBS = 64 };
+
 static void start_writing(job *work, blob *order) {
   blob_get_failure(order, &work->why);
   work->shown = text_copy(blob_get_text(order));
@@ -14,7 +18,7 @@ static void start_writing(job *work, blob *order) {
 }
 
 void job_start(server *self, blob *order) {
-  job *work = NEW(job, 1), **last = &self->jobs;
+  job *work = NEW(job, 1);
   work->server = self;
   work->id = blob_get_int(order);
   work->kind = (job_kind)blob_get_int(order);
@@ -27,11 +31,11 @@ void job_start(server *self, blob *order) {
     source_open(&work->source, self->options.memory / 4);
   }
   work->task.path = work->kind == WRITING ? work->shown : work->source.path;
-  work->crcs = NEW(uint32_t, work->state->schema.field_count);
+  work->digests = NEW(field_digest, work->state->schema.field_count);
   work->walk = walk_start(&work->state->plan, self->net->writers.index, work->source.wanted);
   walk_next(&work->walk);
-  while (*last) last = &(*last)->next;
-  *last = work;
+  *(self->jobs ? &self->newest_job->next : &self->jobs) = work;
+  self->newest_job = work;
 }
 
 void job_child_done(server *self, blob *report) {
@@ -42,9 +46,9 @@ void job_child_done(server *self, blob *report) {
   GET(report, starved);
   work->starved = MAX(work->starved, starved);
   for (int f = 0; f < work->state->schema.field_count; f++) {
-    uint32_t share;
+    field_digest share;
     GET(report, share);
-    work->crcs[f] ^= share;
+    field_digest_add(&work->digests[f], &share);
   }
   blob_put_rest(&work->placed, report);
   work->children_left--;
@@ -52,11 +56,13 @@ void job_child_done(server *self, blob *report) {
 
 static void report_and_free(job *work) {
   network *net = work->server->net;
+  if (work->rereads && !work->why.code)
+    in_file(work->source.path, refuse_changed_file(&work->why), &work->why);
   blob report = {0};
   blob_put_int(&report, work->id);
   blob_put_failure(&report, &work->why);
   PUT(&report, work->starved);
-  blob_put(&report, work->crcs, work->state->schema.field_count * sizeof(uint32_t));
+  blob_put(&report, work->digests, work->state->schema.field_count * sizeof(field_digest));
   blob_put_rest(&report, &work->placed);
   if (net->writers.index)
     post_send(&net->mail, net->writers.parent, DONE, &report);
@@ -67,7 +73,7 @@ static void report_and_free(job *work) {
   sink_free(&work->sink);
   blob_free(&work->placed);
   free(work->shown);
-  free(work->crcs);
+  free(work->digests);
   free(work);
 }
 
@@ -107,8 +113,9 @@ static bool has_work(const job *work) {
 /* The job whose turn it is to move data. */
 static job *current_job(const server *self) {
   job *work = self->jobs;
-  while (work && !has_work(work)) work = work->next;
-  return work;
+  for (int n = 0; work && n < ACTIVE_JOBS; n++, work = work->next)
+    if (has_work(work)) return work;
+  return NULL;
 }
 
 static void advance(job *work) {
@@ -128,16 +135,19 @@ static void advance(job *work) {
 
 bool jobs_progress(server *self) {
   bool moved = false;
-  for (job **at = &self->jobs; *at;) {
+  job *kept = NULL, **at = &self->jobs;
+  for (int n = 0; *at && n < ACTIVE_JOBS; n++) {
     job *work = *at;
     job_phase before = work->phase;
     advance(work);
     moved |= work->phase != before;
     if (work->phase == FINISHED && !work->children_left) {
       *at = work->next;
+      if (work == self->newest_job) self->newest_job = kept;
       report_and_free(work);
       moved = true;
     } else {
+      kept = work;
       at = &work->next;
     }
   }

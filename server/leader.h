@@ -4,41 +4,52 @@
 #ifndef SERVER_LEADER_H
 #define SERVER_LEADER_H
 
+#include "server/file_space.h"
 #include "server/report.h"
 #include "server/store/catalog.h"
+#include "server/store/history.h"
 #include "server/writer.h"
 
 typedef struct {
   failure why;
   double starved;
-  blob *rest; /* each field's checksum, then the chunks that were placed */
+  blob *rest; /* each field's digest, then the chunks that were placed */
 } job_result;
 
 /* The caller frees them. */
-uint32_t *job_result_crcs(const job_result *result, const schema *state);
+field_digest *job_result_digests(const job_result *result, const schema *state);
 
 typedef void job_callback(void *context, const job_result *result);
 
 typedef struct {
-  int64_t id;
+  int state;
   job_callback *done;
   void *context;
-  int64_t reserved; /* bytes of compressed data */
+  file_space *space; /* once a writer of compressed data has asked for some */
 } started_job;
 
 typedef struct publication publication;
 
+/* The read or the restore that is under way. */
+typedef struct {
+  set_search search;
+  chosen_set chosen; /* kept for later questions, until a set is published */
+  bool of_set;
+  int *states, count; /* those that have a file to read */
+} reading;
+
 struct leader {
   server *server;
-  started_job *started;
-  int started_count;
+  started_job *started; /* in the order of their ids; emptied whenever none is running */
+  int started_count, running;
   int64_t next_id;
   publication *publications; /* oldest first */
 
   /* The clerk's alone. */
   token job;
   catalog catalog;
-  chosen_set chosen;
+  history history;
+  reading reading;
   bool owes_permanent; /* a set that was to be kept for good has failed */
   report report;
 };
@@ -56,6 +67,16 @@ void leader_reply(leader *self, letter_kind kind, const failure *why, const blob
 /* publish.c */
 void publish_write(leader *self, blob *order);
 void publish_commit(leader *self, blob *order);
+
+/* reading.c, on the clerk. Each takes the root's order, and adds to the answer. */
+int reading_ask(leader *self, blob *order, blob *answer, failure *why);
+int reading_map_files(leader *self, blob *order, blob *answer, failure *why);
+int reading_map_set(leader *self, blob *order, blob *answer, failure *why);
+/* Once the writers have read every file that was mapped, with their error in why. */
+int reading_conclude(leader *self, field_digest *const *digests, failure *why);
+/* Keeps the error that should decide the outcome. It is for any thread. */
+void reading_note_failure(failure *so_far, const failure *next);
+void reading_free(reading *last);
 
 /* query.c */
 void query_start(leader *owner, letter *arrived);

@@ -5,7 +5,8 @@
 
 void served_clear(served *state) {
   source_free(&state->mapped);
-  outline_free(&state->outline);
+  outline_free(&state->named_outline);
+  outline_free(&state->set_outline);
   band_free(&state->band);
   plan_free(&state->plan);
   schema_free(&state->schema);
@@ -73,6 +74,9 @@ bool planning_finish(job *work) {
     failure_keep_first(&work->why, &why);
   }
   band_order_peers(&state->band);
+  if (!work->why.code && transfer_reserve(work->server->transfer, state, &why))
+    failure_set(&work->why, why.code, "state \"%s\": writer rank %d %s; lower writer_memory",
+                state->schema.name, work->server->net->rank, why.message);
   send_grants(work->server, &state->band);
   return true;
 }

@@ -1,10 +1,11 @@
 /* The leader's part in writing. A publication is the files between two COMMITs: a set, a group or a
  * lone file. Each is created, filled and sealed on its own; they appear together, in the order in
  * which the model asked, or not at all. */
+#include "common/calendar.h"
 #include "common/system.h"
 #include "server/leader.h"
 #include "server/store/draft.h"
-#include "server/store/named.h"
+#include "server/store/group.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,42 +47,47 @@ static void to_clerk(leader *self, task *work, int (*run)(task *, workspace *),
 
 /* ---- Publishing, on the clerk ---- */
 
+/* `path` is NULL for named files, which have their own. */
+static void judge_values(const publication *whole, const char *path) {
+  leader *self = whole->leader;
+  member **files = whole->members;
+  for (int n = 0; n < whole->member_count; n++)
+    history_note_written(&self->history, &files[n]->state->schema, files[n]->draft.digests);
+  for (int n = 0; n < whole->member_count; n++)
+    history_judge(&self->history, &files[n]->state->schema, path ? path : files[n]->shown,
+                  self->catalog.highest + 1);
+}
+
 static int publish_set(publication *whole, failure *why) {
   leader *self = whole->leader;
-  manifest listing = {
-      .run = self->catalog.run, .clock = whole->order.clock, .permanent = self->owes_permanent};
-  for (int n = 0; n < whole->member_count; n++)
-    for (int piece = 0; piece < whole->members[n]->listing.file_count; piece++)
-      *APPEND(listing.files, listing.file_count) = whole->members[n]->listing.files[piece];
+  char *path = catalog_next_path(&self->catalog, &whole->order.clock);
+  judge_values(whole, path);
+  free(path);
+  manifest listing = {.clock = whole->order.clock, .permanent = self->owes_permanent};
+  for (member **file = whole->members; file < whole->members + whole->member_count; file++) {
+    history_check_read(&self->history, &(*file)->state->schema, self->catalog.highest + 1);
+    history_fill(&self->history, (*file)->listing.files);
+    for (int piece = 0; piece < (*file)->listing.file_count; piece++)
+      *APPEND(listing.files, listing.file_count) = (*file)->listing.files[piece];
+  }
+  history_check_dropped(&self->history);
+  chosen_set_free(&self->reading.chosen);
   int code = catalog_publish(&self->catalog, whole->set_draft, &listing, &whole->set_path, why);
   free(listing.files);
   if (!code) self->owes_permanent = false;
   return code;
 }
 
-/* Once one file has replaced its old version, the rest are the only ones that go with it. So none
- * is thrown away, and one that fails does not cost the others their names. */
 static int publish_named(publication *whole, failure *why) {
-  failure next;
+  judge_values(whole, NULL);
+  group_file *files = NEW(group_file, whole->member_count);
   for (int n = 0; n < whole->member_count; n++) {
     const member *file = whole->members[n];
-    if (named_publish(file->draft.path, file->shown, file->overwrite, &next)) {
-      if (next.code == CAIRN_ERR_IO && !whole->partly_published) return (*why = next).code;
-      named_keep(file->draft.path, &next);
-      failure_keep_first(why, &next);
-    }
-    whole->partly_published = true;
+    files[n] = (group_file){file->draft.path, file->shown, file->overwrite};
   }
-  char *synced = text_copy("");
-  for (int n = 0; n < whole->member_count; n++) {
-    char *directory = path_parent(whole->members[n]->shown);
-    if (strcmp(directory, synced) != 0 && directory_sync(directory, &next))
-      failure_keep_first(why, &next);
-    free(synced);
-    synced = directory;
-  }
-  free(synced);
-  return why->code;
+  int code = group_publish(files, whole->member_count, &whole->partly_published, why);
+  free(files);
+  return code;
 }
 
 static void discard(const publication *whole) {
@@ -104,7 +110,7 @@ static int publish(task *work, workspace *space) {
   if (why->code == CAIRN_ERR_IO && whole->set_draft && !renamed)
     catalog_explain(&self->catalog, whole->set_draft, why);
   if (why->code) discard(whole);
-  if (!why->code && whole->is_set) catalog_prune(&self->catalog);
+  if (!why->code && whole->is_set) catalog_prune(&self->catalog, whole->set_path);
   whole->record.path = whole->set_path && !why->code ? whole->set_path : work->path;
   whole->record.file_count = whole->member_count;
   whole->record.clock = whole->is_set ? &whole->order.clock : NULL;
@@ -168,7 +174,7 @@ static void filled(void *context, const job_result *result) {
   failure_keep_first(&whole->why, &result->why);
   whole->record.filled = seconds_now();
   whole->record.starved += result->starved;
-  file->draft.crcs = job_result_crcs(result, &file->state->schema);
+  file->draft.digests = job_result_digests(result, &file->state->schema);
   blob_put_rest(&file->draft.chunks, result->rest);
   if (whole->why.code)
     finish_file(&file->task);
@@ -185,10 +191,10 @@ static int create_file(task *work, workspace *space) {
     TRY(catalog_begin(&self->catalog, &whole->set_draft, &work->why));
   char *name = draft_name(&file->state->schema);
   file->draft.path =
-      whole->is_set ? path_join(whole->set_draft, name) : named_begin(file->shown, &self->job);
+      whole->is_set ? path_join(whole->set_draft, name) : group_begin_file(file->shown, &self->job);
   free(name);
-  return in_file(file->shown, draft_create(&file->draft, &file->state->outline, &work->why),
-                 &work->why);
+  outline *kept = whole->is_set ? &file->state->set_outline : &file->state->named_outline;
+  return in_file(file->shown, draft_create(&file->draft, kept, &work->why), &work->why);
 }
 
 /* The job starts even if the file could not be made, because the data is already on its way. */
@@ -213,6 +219,22 @@ static publication **open_publication(leader *self) {
   return at;
 }
 
+/* The older classic formats have no 64-bit integer. Each attribute keeps its size from one set to
+ * the next, so the header need not be defined again. */
+static void add_clock(attributes *all, const cairn_clock *now) {
+  failure impossible;
+  if (now->step <= INT32_MAX)
+    attributes_set(all, NULL, OF_FILE, STEP_ATTRIBUTE, CAIRN_I32, 1, &(int32_t){(int32_t)now->step},
+                   &impossible);
+  else
+    attributes_set(all, NULL, OF_FILE, STEP_ATTRIBUTE, CAIRN_F64, 1, &(double){(double)now->step},
+                   &impossible);
+  date_text date = date_format(now, ' ');
+  if (now->month)
+    attributes_set(all, NULL, OF_FILE, DATE_ATTRIBUTE, CAIRN_TEXT, (int64_t)strlen(date.text),
+                   date.text, &impossible);
+}
+
 void publish_write(leader *self, blob *order) {
   member *file = NEW(member, 1);
   file->number = (int)blob_get_int(order);
@@ -223,6 +245,11 @@ void publish_write(leader *self, blob *order) {
   GET(order, file->overwrite);
   const char *path = blob_get_text(order), *directory = self->server->options.directory;
   attributes_get(order, &file->draft.attributes);
+  if ((file->draft.in_set = !*path)) {
+    cairn_clock now;
+    GET(order, now);
+    add_clock(&file->draft.attributes, &now);
+  }
   char *name = draft_name(&file->state->schema);
   file->task.path = file->shown =
       *path ? text_copy(path) : text_format("%s of a new set in %s", name, directory);

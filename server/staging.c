@@ -1,5 +1,6 @@
 /* Writes a window of compressed chunks. Its size is known only now, so it asks the leader for that
- * much of the file: many writers fill one file with no gaps, and none waits for another. */
+ * much of the file: many writers fill one file with no gaps. */
+#include "server/file_space.h"
 #include "server/window.h"
 
 static int64_t staged_bytes(const window *slot) {
@@ -41,23 +42,21 @@ void staging_begin(window *slot) {
   const schema *state = &work->state->schema;
   slot->staged = true;
   if (format_of(state)->collective) return; /* it waits for the other writers */
-  if (work->why.code) {
-    window_close(slot);
-  } else if (state->storage.split) {
-    write_at(slot, work->sink.region);
-    work->sink.region += staged_bytes(slot);
-  } else {
-    blob request = {0};
-    blob_put_int(&request, work->id);
-    blob_put_int(&request, slot->number);
-    blob_put_int(&request, staged_bytes(slot));
-    network *net = work->server->net;
-    post_send(&net->mail, net->writers.ranks[0], RESERVE, &request);
-    blob_free(&request);
-  }
+  /* It asks even if the job has failed, since later windows wait for this one's turn. */
+  space_request request = {work->id,          work->server->net->writers.index,
+                           slot->number,      slot->index,
+                           slot->last_window, work->why.code ? 0 : staged_bytes(slot)};
+  blob body = {0};
+  PUT(&body, request);
+  network *net = work->server->net;
+  post_send(&net->mail, net->writers.ranks[0], RESERVE, &body);
+  blob_free(&body);
 }
 
 void staging_reserved(server *self, blob *reply) {
   window *slot = window_numbered(self->transfer, (int)blob_get_int(reply));
-  write_at(slot, slot->job->sink.region + blob_get_int(reply));
+  if (slot->job->why.code)
+    window_close(slot);
+  else
+    write_at(slot, slot->job->sink.region + blob_get_int(reply));
 }

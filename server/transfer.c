@@ -24,8 +24,18 @@ void transfer_free(transfer *windows) {
   for (int n = 0; n < WINDOW_COUNT; n++) {
     pages_unmap(&windows->windows[n].buffer);
     pages_unmap(&windows->windows[n].staging);
+    pages_unmap(&windows->windows[n].next_buffer);
+    pages_unmap(&windows->windows[n].next_staging);
   }
   free(windows);
+}
+
+int transfer_reserve(transfer *windows, const served *state, failure *why) {
+  int64_t message_bytes, staged_bytes;
+  window_measure_state(state, &message_bytes, &staged_bytes);
+  for (int n = 0; n < WINDOW_COUNT; n++)
+    TRY(window_reserve(&windows->windows[n], message_bytes, staged_bytes, why));
+  return CAIRN_OK;
 }
 
 bool transfer_is_waiting_on_mpi(const transfer *windows) { return windows->in_flight; }
@@ -42,14 +52,16 @@ window *window_oldest(transfer *windows, const job *work) {
 
 static void post_message(transfer *self, window *slot, const message *next) {
   const job *work = slot->job;
-  char *bytes = slot->buffer.bytes + slot->starts[next->peer] + next->offset;
-  int size = (int)next->bytes, rank = work->state->band.peers[next->peer].rank;
+  /* An empty message tells the rank to leave its arrays alone. */
+  bool empty = work->kind == READING && work->why.code;
+  char *bytes = empty ? NULL : slot->buffer.bytes + slot->starts[next->peer] + next->offset;
+  int size = empty ? 0 : (int)next->bytes, rank = work->state->band.peers[next->peer].rank;
   MPI_Comm comm = work->server->net->data;
   MPI_Request *request = &self->requests[self->in_flight];
   if (work->kind == WRITING)
     MPI_Irecv(bytes, size, MPI_BYTE, rank, TAG_WRITE, comm, request);
-  else /* an empty message tells the rank to leave its arrays alone */
-    MPI_Issend(bytes, work->why.code ? 0 : size, MPI_BYTE, rank, TAG_READ, comm, request);
+  else
+    MPI_Issend(bytes, size, MPI_BYTE, rank, TAG_READ, comm, request);
   post_ring(&work->server->net->mail, rank);
   self->ranks[self->in_flight] = rank;
   self->owners[self->in_flight++] = slot;

@@ -4,11 +4,23 @@
 
 #include <stdlib.h>
 
+enum { MESSAGE_ALIGNMENT = 64 };
+
+/* Only a window's first round counts towards the checksums, so each later round must give what the
+ * one before it did. Both add the same term to `rereads`, where equal terms cancel. */
+static void add_share(const window *slot, const share *part, uint64_t place) {
+  job *work = slot->job;
+  uint64_t term = hash_mix(place, part->digest.crc);
+  if (!slot->round) field_digest_add(&work->digests[part->field], &part->digest);
+  if (slot->round) work->rereads ^= hash_mix(term, slot->round - 1);
+  if (!slot->last_round) work->rereads ^= hash_mix(term, slot->round);
+}
+
 static void finish_batch(task *finished) {
   batch *work = (batch *)finished;
   failure_keep_first(&work->job->why, &finished->why);
   for (int n = 0; n < work->load.chunk_count; n++)
-    work->job->crcs[work->shares[n].field] ^= work->shares[n].crc;
+    add_share(work->window, &work->shares[n], hash_mix(work->load.first.batch, n));
   work->window->batches_left--;
 }
 
@@ -74,7 +86,7 @@ static walk measure(window *slot) {
       last->lane = MAX(last->lane, source_lane(&work->source, chunk.field));
     const cell_owners *cell = band_cell(&work->state->band, &chunk);
     for (const claim *owner = cell->claims; owner < cell->claims + cell->claim_count; owner++)
-      add_claim(slot, owner->peer, claim_bytes(work, owner, &chunk), newest);
+      add_claim(slot, owner->peer, claim_bytes(work->kind, owner, &chunk), newest);
   }
   free(newest);
   if (slot->messages) qsort(slot->messages, slot->message_count, sizeof(message), by_peer);
@@ -91,19 +103,56 @@ static int64_t choose_peers(window *slot) {
   for (; p < peer_count && (work->kind == WRITING || !bytes || bytes + slot->sizes[p] <= limit);
        p++) {
     slot->starts[p] = bytes;
-    bytes += round_up(slot->sizes[p], 64);
+    bytes += round_up(slot->sizes[p], MESSAGE_ALIGNMENT);
   }
   work->next_peer = p;
   return bytes;
 }
 
-/* Without the buffer the messages cannot even be thrown away. */
-static void map_or_abort(pages *buffer, int64_t bytes, const server *self) {
+/* Whole huge pages, or else steps that spare mapping it again for each slightly larger state. */
+static int64_t buffer_size(int64_t bytes) {
+  return round_up(bytes, bytes > MIB ? 2 * MIB : MIB / 8);
+}
+
+void window_measure_state(const served *state, int64_t *message_bytes, int64_t *staged_bytes) {
+  walk chunk = walk_start(&state->plan, state->band.writer, NULL);
+  *message_bytes = *staged_bytes = 0;
+  for (walk_next(&chunk); !walk_ended(&chunk);) {
+    int64_t bytes = (int64_t)MESSAGE_ALIGNMENT * state->band.peer_count, start = chunk.offset;
+    for (int64_t index = chunk.window; !walk_ended(&chunk) && chunk.window == index;
+         walk_next(&chunk)) {
+      const cell_owners *cell = band_cell(&state->band, &chunk);
+      for (int c = 0; c < cell->claim_count; c++)
+        bytes += claim_bytes(WRITING, &cell->claims[c], &chunk);
+    }
+    *message_bytes = MAX(*message_bytes, bytes);
+    if (sink_stages(&state->schema)) *staged_bytes = MAX(*staged_bytes, chunk.offset - start);
+  }
+}
+
+int window_reserve(window *slot, int64_t message_bytes, int64_t staged_bytes, failure *why) {
+  if (message_bytes > slot->buffer.size)
+    TRY(pages_map(&slot->next_buffer, buffer_size(message_bytes), why));
+  if (staged_bytes > slot->staging.size)
+    TRY(pages_map(&slot->next_staging, buffer_size(staged_bytes), why));
+  return CAIRN_OK;
+}
+
+static void take_larger(pages *buffer, pages *next) {
+  if (!next->bytes) return;
+  pages_unmap(buffer);
+  *buffer = *next;
+  *next = (pages){0};
+}
+
+/* A read that has failed sends only empty messages, which need no buffer. The old one stays until
+ * the new one is there, since writes rely on it. */
+static void make_room_to_read(window *slot) {
+  job *work = slot->job;
   failure why;
-  if (!pages_map(buffer, round_up(bytes, bytes > MIB ? 2 * MIB : MIB / 8), &why)) return;
-  failure_set(&why, why.code, "writer rank %d: %s; lower writer_memory", self->net->rank,
-              why.message);
-  abort_job(self->net->data, &why);
+  if (!work->why.code && window_reserve(slot, slot->bytes, 0, &why))
+    failure_set(&work->why, why.code, "%s: writer rank %d %s to read it; lower writer_memory",
+                work->source.path, work->server->net->rank, why.message);
 }
 
 void window_open(window *slot, job *work) {
@@ -114,15 +163,17 @@ void window_open(window *slot, job *work) {
   work->open_windows++;
   walk after = measure(slot);
   slot->bytes = choose_peers(slot);
-  int64_t extent = after.offset - work->walk.offset;
-  /* Every round adds the same shares to the checksums. With an odd number, they count once and yet
-   * each reading is verified. */
-  if (++work->rounds % 2 && work->next_peer == peer_count) {
+  slot->index = work->walk.window;
+  slot->round = work->rounds++;
+  slot->last_round = work->next_peer == peer_count;
+  slot->last_window = walk_ended(&after);
+  if (slot->last_round) {
     work->walk = after;
     work->next_peer = work->rounds = 0;
   }
-  map_or_abort(&slot->buffer, slot->bytes, work->server);
-  if (is_staged(work)) map_or_abort(&slot->staging, extent, work->server);
+  if (work->kind == READING) make_room_to_read(slot);
+  take_larger(&slot->buffer, &slot->next_buffer);
+  take_larger(&slot->staging, &slot->next_staging);
   if (work->kind == READING) submit_batches(slot);
 }
 
@@ -150,5 +201,8 @@ void window_close(window *slot) {
   free(slot->starts);
   free(slot->messages);
   slot->job->open_windows--;
-  *slot = (window){.buffer = slot->buffer, .staging = slot->staging};
+  *slot = (window){.buffer = slot->buffer,
+                   .staging = slot->staging,
+                   .next_buffer = slot->next_buffer,
+                   .next_staging = slot->next_staging};
 }

@@ -16,6 +16,9 @@ typedef struct window {
   task task; /* that writes what is staged */
   job *job;  /* NULL while it is free */
   int number;
+  int64_t index; /* among the job's windows */
+  int round;     /* of a window that is read more than once */
+  bool last_round, last_window;
   pages buffer;
   int64_t bytes;           /* that are in use */
   int64_t *sizes, *starts; /* of what it holds for each peer */
@@ -29,7 +32,15 @@ typedef struct window {
   pages staging;
   bool staged;     /* its batches have run, and staging.c has it until it calls window_close */
   int64_t address; /* of its compressed batches */
+
+  /* Larger buffers, which replace those above when it is next opened. */
+  pages next_buffer, next_staging;
 } window;
+
+/* Makes sure of room for any window of a state that is written. */
+int window_reserve(window *slot, int64_t message_bytes, int64_t staged_bytes, failure *why);
+/* Gives the room that its largest windows need. */
+void window_measure_state(const served *state, int64_t *message_bytes, int64_t *staged_bytes);
 
 /* Takes the job's next window, or the next round of it. */
 void window_open(window *slot, job *work);

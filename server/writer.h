@@ -17,8 +17,8 @@ typedef struct {
   int claim_count;
 
   /* On the leader, and there the clerk's alone. */
-  outline outline;
-  source mapped; /* what the next READ will read */
+  outline named_outline, set_outline; /* apart, since a set's file has more attributes */
+  source mapped;                      /* what the next READ will read */
 } served;
 
 typedef enum { PLANNING, WRITING, READING } job_kind;
@@ -40,8 +40,9 @@ typedef struct job {
   job_phase phase;
   served *state;
   failure why;
-  uint32_t *crcs;
-  double starved; /* seconds in which the disk had nothing to do */
+  field_digest *digests;
+  uint64_t rereads; /* 0 at the end if every window that was read again gave the same values */
+  double starved;   /* seconds in which the disk had nothing to do */
   int children_left;
 
   int peers_expected, origin; /* PLANNING */
@@ -67,7 +68,7 @@ struct server {
   pool *pool;
   served **states; /* by number; NULL until heard of */
   int state_count;
-  job *jobs; /* oldest first */
+  job *jobs, *newest_job; /* oldest first */
   transfer *transfer;
   leader *leader; /* NULL on the other writers */
   int stuck_rounds;
@@ -99,6 +100,8 @@ bool collective_progress(job *work);
 /* transfer.c */
 transfer *transfer_new(void);
 void transfer_free(transfer *windows);
+/* Maps the buffers that writing a state will need, while a failure can still be reported. */
+int transfer_reserve(transfer *windows, const served *state, failure *why);
 /* Opens what windows it can of the job whose turn it is, if any, and moves those that are open. */
 bool transfer_progress(server *self, job *current);
 bool transfer_is_waiting_on_mpi(const transfer *windows);

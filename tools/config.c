@@ -117,12 +117,13 @@ static void look_at_directories(review *all) {
   const settings *chosen = &all->chosen;
   chosen_set found = {0};
   failure why;
-  if (catalog_check_writable(&(catalog){.directory = chosen->directory}, &why) ||
-      set_choose(&found, chosen->directory, chosen->start_from, 0, false, &why))
+  set_search search = {.directory = chosen->directory, .start_from = chosen->start_from};
+  if (catalog_check_writable(chosen->directory, &why) || set_choose(&search, &found, &why))
     add_note(all, "from here, a restore would stop: ", why.message, FAILURE_TEXT);
   else if (found.path)
     add_note(all, "from here, a restore would take ", found.path, SETTING_PATH);
   chosen_set_free(&found);
+  set_search_free(&search);
 }
 
 static int make_review(review *all, const char *path, failure *why) {

@@ -51,21 +51,40 @@ static int seal_values(const invocation *call, const tally *sums, json_t *files,
 }
 
 /* Another tool may have put metadata anywhere in the file, so all of it counts as that. */
-static int relist_piece(const char *set, listed_file *file, failure *why) {
-  if (!set_check_file(set, file, why)) return CAIRN_OK;
+static int relist_piece(const char *set, listed_file *file, bool *edited, failure *why) {
+  int code = set_check_file(set, file, why);
+  if (!code || is_system_fault(code)) return code;
   char *path = path_join(set, file->name);
   file->data_start = file->data_end = 0;
-  int code = listed_file_measure(file, path, why);
+  code = listed_file_measure(file, path, why);
+  *edited = true;
   free(path);
   return code;
 }
 
-static int relist(const char *set, const member *file, const tally *sums, failure *why) {
-  for (int n = 0; n < file->piece_count; n++) TRY(relist_piece(set, &file->listed[n], why));
-  listed_file_clear_fields(file->listed);
+/* What is known of a field's values lasts only while they stay the same. */
+static void relist_fields(listed_file *file, const tally *sums, bool *edited) {
+  field_health *health = NEW(field_health, sums->file.variable_count);
+  for (int v = 0; v < sums->file.variable_count; v++) health[v].nonfinite = NOT_COUNTED;
+  for (const listed_field *old = file->fields; old < file->fields + file->field_count; old++) {
+    int v = dataset_find(&sums->file, old->name);
+    if (v >= 0 && sums->sums[v].crc == old->crc)
+      health[v] = old->health;
+    else
+      *edited = true;
+  }
+  listed_file_clear_fields(file);
   for (int v = 0; v < sums->file.variable_count; v++)
     if (sums->file.variables[v].summable)
-      listed_file_add_field(file->listed, sums->file.variables[v].name, sums->sums[v].crc);
+      listed_file_add_field(file, sums->file.variables[v].name, sums->sums[v].crc)->health =
+          health[v];
+  free(health);
+}
+
+static int relist(target *found, const member *file, const tally *sums, failure *why) {
+  for (int n = 0; n < file->piece_count; n++)
+    TRY(relist_piece(found->set, &file->listed[n], &found->manifest.edited, why));
+  relist_fields(file->listed, sums, &found->manifest.edited);
   return CAIRN_OK;
 }
 
@@ -87,7 +106,7 @@ static int seal_target(const invocation *call, target *found, json_t *files, fai
     tally sums;
     int code = tally_file(&sums, file, NULL, why);
     if (!code) code = seal_values(call, &sums, files, why);
-    if (!code && found->set) code = relist(found->set, file, &sums, why);
+    if (!code && found->set) code = relist(found, file, &sums, why);
     tally_free(&sums);
     TRY(code);
   }

@@ -1,7 +1,10 @@
 /* cairn verify: names each damaged file and field. */
+#include "server/store/set_choice.h"
 #include "tools/checking/tally.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
   const invocation *call;
@@ -22,10 +25,25 @@ static void add_failure(findings *all, const char *path, const failure *why) {
   add_file(all, path, complain(why), why->message);
 }
 
-/* Whatever keeps a set from matching its manifest is damage, and so part of the report. */
+/* A set that does not match its manifest is damaged, which is part of the report. */
 static void add_damage(findings *all, const char *path, const char *problem) {
   tell(all->call, "%s\n", problem);
   add_file(all, path, DAMAGED, problem);
+}
+
+/* The file is as the model wrote it, so this is no damage. */
+static json_t *tell_nonfinite(const invocation *call, const tally *sums) {
+  json_t *fields = json_array();
+  for (int n = 0; sums->listed && n < sums->listed->field_count; n++) {
+    const listed_field *listed = &sums->listed->fields[n];
+    if (!listed->health.nonfinite_since) continue;
+    tell(call,
+         "%s: field \"%s\" has gone to NaN or infinity in %" PRId64 " values, since set %" PRId64
+         "\n",
+         sums->file.path, listed->name, listed->health.nonfinite, listed->health.nonfinite_since);
+    json_array_append_new(fields, report_text(listed->name));
+  }
+  return fields;
 }
 
 static void judge(findings *all, const tally *sums) {
@@ -43,7 +61,8 @@ static void judge(findings *all, const tally *sums) {
     tell(all->call, "%s: readable, but it has no checksums%s\n", file->path,
          file->format == FORMAT_BINARY ? "" : "; `cairn seal` adds them");
   json_object_update_new(add_file(all, file->path, sound ? SOUND : DAMAGED, NULL),
-                         json_pack("{s:o, s:i, s:i}", "damaged_fields", damaged, "fields",
+                         json_pack("{s:o, s:o, s:i, s:i}", "damaged_fields", damaged,
+                                   "nonfinite_fields", tell_nonfinite(all->call, sums), "fields",
                                    file->variable_count, "checksums", checked));
 }
 
@@ -53,7 +72,10 @@ static void verify_member(findings *all, const target *found, const member *file
   bool matches = true;
   for (int n = 0; n < file->piece_count; n++) {
     if (!set_check_file(found->set, &file->listed[n], &why)) continue;
-    add_damage(all, file->path, why.message);
+    if (is_system_fault(why.code))
+      add_failure(all, file->path, &why);
+    else
+      add_damage(all, file->path, why.message);
     matches = false;
   }
   if (!matches) return;
@@ -74,22 +96,29 @@ static void verify_target(findings *all, const char *path) {
   target_free(&found);
 }
 
+static void verify_entry(findings *all, const char *set) {
+  char *problem = text_format("%s: " MANIFEST_NAME " is missing", set);
+  if (path_is_set(set))
+    verify_target(all, set);
+  else
+    add_damage(all, set, problem);
+  free(problem);
+}
+
 static void verify_directory(findings *all, const char *path) {
   set_list sets;
   failure why;
-  if (!sets_list(&sets, path, &why))
-    failure_set(&why, CAIRN_ERR_USAGE, "%s holds no " MANIFEST_NAME " and no set; check the path",
-                path);
-  if (!sets.count) add_failure(all, path, &why);
-  for (int n = sets.count - 1; n >= 0; n--) {
-    const char *set = sets.entries[n].path;
-    char *problem = text_format("%s: " MANIFEST_NAME " is missing", set);
-    if (path_is_set(set))
-      verify_target(all, set);
-    else
-      add_damage(all, set, problem);
-    free(problem);
+  int code = sets_list(&sets, path, &why), count = sets.count;
+  for (int n = sets.count - 1; !code && n >= 0; n--) verify_entry(all, sets.entries[n].path);
+  for (int n = 0; !code && n < sets.other_count; n++) {
+    if (!set_is_stray(&sets, n)) continue;
+    verify_entry(all, sets.others[n]);
+    count++;
   }
+  if (!code && !count)
+    code = FAIL(&why, CAIRN_ERR_USAGE, "%s holds no " MANIFEST_NAME " and no set; check the path",
+                path);
+  if (code) add_failure(all, path, &why);
   sets_free(&sets);
 }
 

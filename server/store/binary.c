@@ -1,5 +1,6 @@
 #include "server/store/binary.h"
 
+#include "common/calendar.h"
 #include "common/values.h"
 
 #include <inttypes.h>
@@ -113,7 +114,7 @@ const format binary_format = {.name = "binary",
 typedef struct {
   const disk_file *file;
   const schema *layout;
-  bool big_endian;
+  bool big_endian, has_header;
   placement *places;
 } reader;
 
@@ -144,18 +145,26 @@ static int64_t record_at(const disk_file *file, int64_t at, bool big_endian, fai
 
 static bool recognizes(const disk_file *file, failure *seen) {
   return record_at(file, 0, false, seen) ||
-         (seen->code != CAIRN_ERR_IO && record_at(file, 0, true, seen));
+         (!is_system_fault(seen->code) && record_at(file, 0, true, seen));
 }
 
-/* These pass over errors, which the checks of the fields meet again. */
-static bool is_big_endian(const disk_file *file) {
-  return !record_at(file, 0, false, &(failure){0});
+/* A refusal of the system is left in `fault`, since it would pass for a record that is not there.
+ */
+static bool has_record(const disk_file *file, int64_t at, bool big_endian, int64_t length,
+                       failure *fault) {
+  failure seen = {0};
+  int64_t found = record_at(file, at, big_endian, &seen);
+  if (is_system_fault(seen.code)) failure_keep_first(fault, &seen);
+  return length ? found == length : found != 0;
 }
 
-static bool file_has_header(const disk_file *file, bool big_endian) {
-  failure ignored;
-  return record_at(file, 0, big_endian, &ignored) == DATE_BYTES &&
-         record_at(file, DATE_BYTES + 2 * MARKER_BYTES, big_endian, &ignored) == GRID_BYTES;
+static bool is_big_endian(const disk_file *file, failure *fault) {
+  return !has_record(file, 0, false, 0, fault);
+}
+
+static bool file_has_header(const disk_file *file, bool big_endian, failure *fault) {
+  return has_record(file, 0, big_endian, DATE_BYTES, fault) &&
+         has_record(file, DATE_BYTES + 2 * MARKER_BYTES, big_endian, GRID_BYTES, fault);
 }
 
 static bool layout_has_header(const schema *layout) {
@@ -175,8 +184,10 @@ static void read_items(const disk_file *file, int64_t at, int count, bool swap, 
 }
 
 void binary_survey(const disk_file *file, schema *layout, binary_style *out) {
-  *out = (binary_style){.big_endian = is_big_endian(file)};
-  out->has_header = file_has_header(file, out->big_endian) && !layout_has_header(layout);
+  failure left_to_reader = {0};
+  *out = (binary_style){.big_endian = is_big_endian(file, &left_to_reader)};
+  out->has_header =
+      file_has_header(file, out->big_endian, &left_to_reader) && !layout_has_header(layout);
   if (out->has_header) {
     read_items(file, 0, DATE_ITEMS, out->big_endian, out->header);
     read_items(file, DATE_BYTES + 2 * MARKER_BYTES, GRID_ITEMS, out->big_endian,
@@ -226,9 +237,13 @@ static int check_fields(const reader *self, int64_t end, bool every_record, fail
 
 static int open_reader(const disk_file *file, const schema *layout, void **out, failure *why) {
   reader *self = *out = NEW(reader, 1);
-  *self = (reader){file, layout, is_big_endian(file), NEW(placement, layout->field_count)};
+  why->code = CAIRN_OK;
+  *self = (reader){file, layout, is_big_endian(file, why), false, NULL};
+  self->has_header = file_has_header(file, self->big_endian, why);
+  if (why->code || !layout) return why->code;
+  self->places = NEW(placement, layout->field_count);
   /* Either may have the header without the other. */
-  int64_t extra = file_has_header(file, self->big_endian) - layout_has_header(layout);
+  int64_t extra = self->has_header - layout_has_header(layout);
   int64_t end = place_fields(layout, extra * HEADER_BYTES, 1 + 2 * extra, self->places);
   /* The other markers are checked as the values are read. Only an error needs them now, to name the
    * first record that is wrong. */
@@ -262,8 +277,25 @@ static int describe(void *opened, const char *name, variable *out, failure *why)
   return CAIRN_OK;
 }
 
+/* The header's date is given as a netCDF restart of GEOS has it. */
+static int ask(void *opened, const question *asked, header_item *out, failure *why) {
+  const reader *self = opened;
+  int d = asked->of_length && self->layout ? names_find(&self->layout->dim_names, asked->name) : -1;
+  if (d >= 0) out->count = self->layout->dims[d].length;
+  if (!self->has_header || strcmp(asked->field, "time") != 0 || strcmp(asked->name, "units") != 0)
+    return CAIRN_OK;
+  int32_t date[DATE_ITEMS];
+  TRY(disk_read(self->file, (char *)date, DATE_BYTES, MARKER_BYTES, why));
+  if (self->big_endian) values_swap_bytes((char *)date, (char *)date, DATE_ITEMS, 4);
+  cairn_clock clock = {0, date[0], date[1], date[2], date[3], date[4], date[5]};
+  char *units = text_format("minutes since %s", date_format(&clock, ' ').text);
+  *out = (header_item){(int64_t)strlen(units), true, CAIRN_TEXT, units};
+  return CAIRN_OK;
+}
+
 const format_reader binary_reader = {.recognizes = recognizes,
                                      .open = open_reader,
                                      .close = close_reader,
                                      .describe = describe,
+                                     .ask = ask,
                                      .needs_layout = true};

@@ -1,30 +1,40 @@
-/* How a run adds sets to its directory, and prunes them. */
+/* How a run adds sets to its directory, and notices another job that does so too. */
 #ifndef STORE_CATALOG_H
 #define STORE_CATALOG_H
 
-#include "server/store/set.h"
+#include "server/store/retention.h"
+#include "server/store/set_choice.h"
 
 typedef struct {
   const char *directory;
-  int64_t keep; /* 0: all */
+  retention retention;
   token run;
-  int64_t highest; /* the newest sequence number that this job knows of */
+  bool marks_start; /* it begins beside another run's sets, and has not yet said so */
+  int64_t highest;  /* the newest sequence number that this job knows of */
   bool swept;
+
+  /* The directory as this job last left it. While it stays so, it need not be listed again. */
+  char *latest;
+  int64_t modified, links;
 } catalog;
 
-/* Starts a new run, after whatever sets the directory has. It creates nothing. */
-int catalog_open(catalog *sets, const char *directory, int64_t keep, failure *why);
-int catalog_check_writable(const catalog *sets, failure *why);
+/* Starts a new run, after whatever sets the directory has. It creates nothing. Close it even if
+ * this fails. */
+int catalog_open(catalog *sets, const char *directory, int64_t keep, bool log, failure *why);
+void catalog_close(catalog *sets);
+int catalog_check_writable(const char *directory, failure *why);
 /* Carries on the run that wrote a set of this directory. */
 void catalog_resume(catalog *sets, const chosen_set *restored);
 
 /* Makes the hidden directory in which a set is written. The caller frees *draft. */
 int catalog_begin(catalog *sets, char **draft, failure *why);
-/* Every file in the draft must be synced. The caller frees *path. */
-int catalog_publish(catalog *sets, const char *draft, const manifest *listing, char **path,
-                    failure *why);
+/* The path that the next set will have. The caller frees it. */
+char *catalog_next_path(const catalog *sets, const cairn_clock *clock);
+/* Names the set. Every file in the draft must be synced. The caller frees *path. */
+int catalog_publish(catalog *sets, const char *draft, manifest *listing, char **path, failure *why);
 /* Replaces an error in writing a draft, if its cause is that another job has swept it away. */
 void catalog_explain(const catalog *sets, const char *draft, failure *why);
-void catalog_prune(const catalog *sets);
+/* Call with each set once it is published. */
+void catalog_prune(catalog *sets, const char *newest);
 
 #endif

@@ -9,13 +9,17 @@
 typedef struct {
   variable shown;
   int64_t begin;
+  int64_t attributes_at;
   bool record;
   int64_t bytes; /* of the whole, or of one record */
 } entry;
 
 typedef struct {
+  const disk_file *file;
+  int version;
   entry *entries;
   int count;
+  int64_t *lengths, attributes_at;
   names index, dims;
   int64_t records, record_bytes;
 } header;
@@ -107,6 +111,7 @@ static void parse_variable(cursor *in, header *out, const int64_t *lengths, int 
     shown->dim_ids[shown->rank] = (int)d + 1;
     shown->shape[shown->rank++] = lengths[d] ? lengths[d] : out->records;
   }
+  added->attributes_at = in->at;
   parse_attributes(in, shown);
   shown->type = next_type(in);
   added->bytes = product(in, added->bytes, type_size(shown->type));
@@ -135,6 +140,7 @@ static void close_reader(void *opened) {
   names_free(&self->index);
   names_free(&self->dims);
   free(self->entries);
+  free(self->lengths);
   free(self);
 }
 
@@ -143,20 +149,20 @@ static int open_reader(const disk_file *file, const schema *layout, void **opene
   header *out = *opened = NEW(header, 1);
   cursor in = {.file = file, .at = 3, .why = why};
   why->code = CAIRN_OK;
-  in.version = next_byte(&in);
+  out->file = file;
+  out->version = in.version = next_byte(&in);
   out->records = next_size(&in);
-  int64_t *lengths = NULL;
   int dim_count = 0;
   for (int64_t left = next_list(&in); left > 0 && !why->code; left--) {
     char name[NC_MAX_NAME + 1];
     next_bytes(&in, next_size(&in), name, sizeof name);
     names_add(&out->dims, name, dim_count);
-    *APPEND(lengths, dim_count) = next_size(&in);
+    *APPEND(out->lengths, dim_count) = next_size(&in);
   }
+  out->attributes_at = in.at;
   parse_attributes(&in, &(variable){0});
   for (int64_t left = next_list(&in); left > 0 && !why->code; left--)
-    parse_variable(&in, out, lengths, dim_count);
-  free(lengths);
+    parse_variable(&in, out, out->lengths, dim_count);
   int64_t end = out->count ? measure_records(&in, out) : 0;
   return !why->code && end > file->size ? cut_short(file, end, why) : why->code;
 }
@@ -194,9 +200,44 @@ static int find_dim(void *opened, const char *name) {
   return names_find(&((header *)opened)->dims, name) + 1;
 }
 
+static void find_attribute(cursor *in, const char *wanted, header_item *out) {
+  for (int64_t left = next_list(in); left > 0 && !in->why->code && !out->values; left--) {
+    char name[NC_MAX_NAME + 1];
+    next_bytes(in, next_size(in), name, sizeof name);
+    cairn_type type = next_type(in);
+    int64_t count = next_size(in), bytes = product(in, count, type_size(type));
+    if (strcmp(name, wanted) != 0 || !require(in, bytes < in->file->size)) {
+      next_bytes(in, bytes, name, 1);
+      continue;
+    }
+    *out = (header_item){count, true, type, allocate(count + 1, WIDEST_TYPE)};
+    next_bytes(in, bytes, out->values, bytes + 1);
+    values_swap_bytes(out->values, out->values, count, type_size(type));
+  }
+}
+
+static int ask(void *opened, const question *asked, header_item *out, failure *why) {
+  const header *self = opened;
+  if (asked->of_length) {
+    int d = names_find(&self->dims, asked->name);
+    if (d >= 0) out->count = self->lengths[d] ? self->lengths[d] : self->records;
+    return CAIRN_OK;
+  }
+  int n = names_find(&self->index, asked->field);
+  if (*asked->field && n < 0) return CAIRN_OK;
+  cursor in = {.file = self->file,
+               .version = self->version,
+               .at = *asked->field ? self->entries[n].attributes_at : self->attributes_at,
+               .why = why};
+  why->code = CAIRN_OK;
+  find_attribute(&in, asked->name, out);
+  return why->code;
+}
+
 const format_reader classic_reader = {.recognizes = recognizes,
                                       .check_length = check_length,
                                       .open = open_reader,
                                       .close = close_reader,
                                       .describe = describe,
-                                      .find_dim = find_dim};
+                                      .find_dim = find_dim,
+                                      .ask = ask};

@@ -7,27 +7,60 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 /* Below this, the cache's read-ahead beats a trip to the disk for each read. */
 enum { SMALLEST_DIRECT_READ = 64 * 1024 };
-/* Below this, copying costs less than mapping and unmapping. */
-enum { SMALLEST_MAPPING = 512 * 1024 };
-enum { POPULATE_READ = 22 }; /* Linux's MADV_POPULATE_READ, which glibc names only from 2.35 */
 
 int in_file(const char *path, int code, failure *why) {
   if (code) failure_set(why, code, "%s: %s", path, why->message);
   return code;
 }
 
+static int64_t nanoseconds(struct timespec time) {
+  return (int64_t)((uint64_t)time.tv_sec * 1000000000 + time.tv_nsec);
+}
+
+file_version file_version_of(const struct stat *status) {
+  return (file_version){status->st_ino, status->st_size, nanoseconds(status->st_mtim),
+                        nanoseconds(status->st_ctim)};
+}
+
+/* The time of change is left out, since a new hard link or a chmod moves it too. */
+bool file_unchanged(const file_version *before, const file_version *now) {
+  return file_is_same(before, now) && before->size == now->size &&
+         before->modified == now->modified;
+}
+
+/* Some FUSE filesystems number the inodes anew on each node. */
+bool file_is_same(const file_version *a, const file_version *b) {
+  return a->inode == b->inode ||
+         (a->size == b->size && a->modified == b->modified && a->changed == b->changed);
+}
+
+int refuse_changed_file(failure *why) {
+  return FAIL(why, CAIRN_ERR_CONFLICT,
+              "it was replaced or changed while it was being read; read it again once no other "
+              "process is writing it");
+}
+
+/* O_NONBLOCK keeps a FIFO from hanging the call. It also refuses a file that is under a lease or on
+ * tape, which is then waited for. A stale handle is renewed by asking again. */
+static int open_for_reading(const char *path) {
+  int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor >= 0)
+    fcntl(descriptor, F_SETFL, 0);
+  else if (errno == EAGAIN || errno == ESTALE || errno == EINTR)
+    descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  return descriptor;
+}
+
 int disk_open(disk_file *file, const char *path, disk_mode mode, failure *why) {
-  /* O_NONBLOCK only keeps a FIFO from hanging the call. */
-  static const int flags[] = {[DISK_READ] = O_RDONLY | O_NONBLOCK,
-                              [DISK_WRITE] = O_WRONLY,
-                              [DISK_CREATE] = O_WRONLY | O_CREAT | O_EXCL};
-  *file = (disk_file){.buffered = open(path, flags[mode] | O_CLOEXEC, 0666), .direct = -1};
+  int flags = O_WRONLY | O_CLOEXEC | (mode == DISK_CREATE ? O_CREAT | O_EXCL : 0);
+  *file =
+      (disk_file){.buffered = mode == DISK_READ ? open_for_reading(path) : open(path, flags, 0666),
+                  .direct = -1};
   pool_pulse();
   if (file->buffered < 0)
     return FAIL_ERRNO(why, "cannot %s", mode == DISK_CREATE ? "create" : "open");
@@ -39,7 +72,7 @@ int disk_open(disk_file *file, const char *path, disk_mode mode, failure *why) {
   else if (!S_ISREG(status.st_mode))
     code = FAIL(why, CAIRN_ERR_IO, "is not a file; check the path");
   else
-    file->size = status.st_size;
+    file->size = (file->version = file_version_of(&status)).size;
   if (code) disk_close(file);
   if (code || mode != DISK_WRITE) return code;
   file->direct = open(path, O_WRONLY | O_DIRECT | O_CLOEXEC);
@@ -73,7 +106,14 @@ static bool mostly_cached(const disk_file *file) {
 }
 
 void disk_expect_reads(disk_file *file, const char *path) {
-  if (!mostly_cached(file)) file->direct = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC);
+  if (mostly_cached(file)) return;
+  int direct = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC);
+  struct stat status;
+  /* By now the path may lead to another file. */
+  if (direct >= 0 && !fstat(direct, &status) && status.st_ino == file->version.inode)
+    file->direct = direct;
+  else if (direct >= 0)
+    close(direct);
 }
 
 int disk_reserve(const disk_file *file, int64_t offset, int64_t size, failure *why) {
@@ -133,21 +173,12 @@ int disk_read_into(const disk_file *file, const pages *buffer, int64_t size, int
                   offset - before, why);
 }
 
-int disk_borrow(const disk_file *file, pages *borrowed, const pages *buffer, int64_t size,
-                int64_t offset, char **bytes, failure *why) {
-  pages_unmap(borrowed);
-  int64_t before = offset % file_alignment();
-  if (file->direct < 0 && size >= SMALLEST_MAPPING && offset + size <= file->size) {
-    char *map = mmap(NULL, before + size, PROT_READ, MAP_SHARED, file->buffered, offset - before);
-    if (map != MAP_FAILED) *borrowed = (pages){map, before + size};
-  }
-  /* Touching a page that cannot be read would kill the process. This fails instead, and the read
-   * then says why. */
-  if (!borrowed->bytes || madvise(borrowed->bytes, borrowed->size, POPULATE_READ))
-    return disk_read_into(file, buffer, size, offset, bytes, why);
-  pool_pulse();
-  *bytes = borrowed->bytes + before;
-  return CAIRN_OK;
+/* Unlike stat, opening a file makes NFS ask its server. */
+int disk_check_unchanged(const char *path, const file_version *version, failure *why) {
+  disk_file file;
+  TRY(disk_open(&file, path, DISK_READ, why));
+  disk_close(&file);
+  return file_unchanged(version, &file.version) ? CAIRN_OK : refuse_changed_file(why);
 }
 
 int disk_sync_and_close(disk_file *file, failure *why) {

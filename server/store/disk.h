@@ -4,6 +4,23 @@
 
 #include "common/memory.h"
 
+#include <sys/stat.h>
+
+/* Tells a file from one that has replaced it, and from itself after a write. Times are in
+ * nanoseconds. */
+typedef struct {
+  uint64_t inode;
+  int64_t size, modified, changed;
+} file_version;
+
+file_version file_version_of(const struct stat *status);
+/* For two looks from one node. */
+bool file_unchanged(const file_version *before, const file_version *now);
+/* For looks from any two nodes, whose caches may disagree on a file's size and times. */
+bool file_is_same(const file_version *a, const file_version *b);
+/* The bare error for a file that fails either test. */
+int refuse_changed_file(failure *why);
+
 /* The errors of these calls are bare ("cannot write: ..."), because only the caller knows by which
  * name the user knows the file, and which field it was. */
 typedef struct {
@@ -12,10 +29,12 @@ typedef struct {
   int direct; /* -1 where the filesystem refuses it, or the cache is faster */
   bool on_nfs;
   int64_t size;
+  file_version version; /* as it was opened */
 } disk_file;
 
 typedef enum { DISK_READ, DISK_WRITE, DISK_CREATE } disk_mode;
 
+/* Waits for a file that is busy. */
 int disk_open(disk_file *file, const char *path, disk_mode mode, failure *why);
 /* Chooses between the cache and the disk for later reads, by how much of the file is cached. */
 void disk_expect_reads(disk_file *file, const char *path);
@@ -31,10 +50,9 @@ int disk_read(const disk_file *file, char *bytes, int64_t size, int64_t offset, 
 enum { READ_SLACK = 2 * 65536 };
 int disk_read_into(const disk_file *file, const pages *buffer, int64_t size, int64_t offset,
                    char **bytes, failure *why);
-/* The same, but what is in the cache is not copied: *bytes is then read-only, and lies in a mapping
- * that replaces `borrowed`. */
-int disk_borrow(const disk_file *file, pages *borrowed, const pages *buffer, int64_t size,
-                int64_t offset, char **bytes, failure *why);
+
+/* Refuses a path that no longer leads to this version of its file. */
+int disk_check_unchanged(const char *path, const file_version *version, failure *why);
 
 /* Closes the file, even if it fails. */
 int disk_sync_and_close(disk_file *file, failure *why);

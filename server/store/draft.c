@@ -8,6 +8,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 
 char *draft_name(const schema *state) {
   return text_format("%s%s", state->name, format_of(state)->suffix);
@@ -22,8 +23,18 @@ static char *piece_path(const draft *file, const char *path, int piece) {
   return state->storage.split ? split_piece_path(path, piece, format_of(state)) : text_copy(path);
 }
 
+/* People compare named files with cmp, so their bytes must not depend on earlier writes. */
+static bool still_fits(const draft *file, const outline *kept) {
+  if (!kept->made || !attributes_alike(&kept->attributes, &file->attributes)) return false;
+  if (file->in_set || !format_of(file->plan->schema)->keeps_old_text) return true;
+  for (int n = 0; n < file->attributes.count; n++)
+    if (!attribute_values_equal(&kept->attributes.items[n], &file->attributes.items[n]))
+      return false;
+  return true;
+}
+
 static int renew_outline(const draft *file, outline *kept, failure *why) {
-  if (kept->made && attributes_alike(&kept->attributes, &file->attributes)) return CAIRN_OK;
+  if (still_fits(file, kept)) return CAIRN_OK;
   outline_free(kept);
   TRY(format_of(file->plan->schema)->outline(kept, file->plan, &file->attributes, why));
   /* netCDF-C has just freed some 40 KiB for each variable, which the windows should not add to. */
@@ -96,14 +107,24 @@ void draft_put_target(blob *message, const draft *file) {
   blob_put_int(message, file->stripe);
 }
 
+/* A whole second in the past survives any copy that keeps times, and no later write can leave it
+ * standing, however coarse the clock. Gives the time that the file then has, or 0. */
+static int64_t backdate(const disk_file *disk) {
+  const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = time(NULL) - 2}};
+  struct stat status;
+  if (futimens(disk->buffered, times) || fstat(disk->buffered, &status)) return 0;
+  return file_version_of(&status).modified;
+}
+
 static int write_metadata(const draft *file, int piece, const metadata *around, int64_t data_end,
-                          failure *why) {
+                          int64_t *modified, failure *why) {
   char *path = piece_path(file, file->path, piece);
   disk_file disk;
   int code = disk_open(&disk, path, DISK_WRITE, why);
   if (!code) code = disk_write(&disk, around->head.bytes, (int64_t)around->head.size, 0, why);
   if (!code)
     code = disk_write(&disk, around->tail.bytes, (int64_t)around->tail.size, data_end, why);
+  *modified = !code && file->in_set ? backdate(&disk) : 0;
   if (!code) code = disk_sync_and_close(&disk, why);
   disk_close(&disk);
   free(path);
@@ -111,12 +132,13 @@ static int write_metadata(const draft *file, int piece, const metadata *around, 
 }
 
 static void list_piece(const draft *file, int piece, const metadata *around, int64_t data_end,
-                       listed_file *out) {
+                       int64_t modified, listed_file *out) {
   const schema *state = file->plan->schema;
   char *name = draft_name(state);
   *out = (listed_file){.state = text_copy(state->name),
                        .name = piece_path(file, name, piece),
                        .size = data_end + (int64_t)around->tail.size,
+                       .modified = modified,
                        .data_start = (int64_t)around->head.size,
                        .data_end = data_end};
   free(name);
@@ -127,12 +149,13 @@ static void list_piece(const draft *file, int piece, const metadata *around, int
     if (file->outline.placements && file->outline.placements[f].begin < 0 &&
         field_bytes(&state->fields[f]))
       continue;
-    listed_file_add_field(out, state->fields[f].name, file->crcs[f]);
+    listed_file_add_field(out, state->fields[f].name, file->digests[f].crc);
     if (format_of(state)->reader->needs_layout) schema_copy_field(&out->layout, state, f);
   }
 }
 
-static int seal_piece(draft *file, int piece, manifest *listing, failure *why) {
+static int seal_piece(draft *file, int piece, const uint32_t *crcs, manifest *listing,
+                      failure *why) {
   const plan *cuts = file->plan;
   const storage *how = &cuts->schema->storage;
   const format *kind = format_of(cuts->schema);
@@ -142,15 +165,17 @@ static int seal_piece(draft *file, int piece, manifest *listing, failure *why) {
                                                how->split ? piece + 1 : cuts->writer_count);
   contents written = {.plan = cuts,
                       .attributes = &file->attributes,
-                      .crcs = file->crcs,
+                      .crcs = crcs,
                       .chunks = &chunks,
                       .data_end = draft_lay_out(file, piece)};
   written.data_end = MAX(written.data_end, round_up(chunk_list_end(&chunks), cuts->alignment));
   metadata around = {0};
   int code = kind->complete ? kind->complete(&file->outline, &written, &around, why) : CAIRN_OK;
-  if (!code) code = write_metadata(file, piece, &around, written.data_end, why);
+  int64_t modified;
+  if (!code) code = write_metadata(file, piece, &around, written.data_end, &modified, why);
   if (!code)
-    list_piece(file, piece, &around, written.data_end, APPEND(listing->files, listing->file_count));
+    list_piece(file, piece, &around, written.data_end, modified,
+               APPEND(listing->files, listing->file_count));
   blob_free(&around.head);
   blob_free(&around.tail);
   chunk_list_free(&chunks);
@@ -159,9 +184,14 @@ static int seal_piece(draft *file, int piece, manifest *listing, failure *why) {
 
 int draft_seal(draft *file, manifest *listing, failure *why) {
   chunks_sort(&file->chunks);
-  for (int piece = 0; piece < piece_count(file); piece++)
-    TRY(seal_piece(file, piece, listing, why));
-  return file->plan->schema->storage.split ? directory_sync(file->path, why) : CAIRN_OK;
+  const schema *state = file->plan->schema;
+  uint32_t *crcs = NEW(uint32_t, state->field_count);
+  for (int f = 0; f < state->field_count; f++) crcs[f] = file->digests[f].crc;
+  int code = CAIRN_OK;
+  for (int piece = 0; !code && piece < piece_count(file); piece++)
+    code = seal_piece(file, piece, crcs, listing, why);
+  free(crcs);
+  return !code && state->storage.split ? directory_sync(file->path, why) : code;
 }
 
 void draft_free(draft *file) {
@@ -169,6 +199,6 @@ void draft_free(draft *file) {
   outline_free(&file->outline);
   blob_free(&file->chunks);
   free(file->regions);
-  free(file->crcs);
+  free(file->digests);
   free(file->path);
 }

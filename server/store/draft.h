@@ -9,11 +9,12 @@ typedef struct {
   const plan *plan;
   attributes attributes;
   char *path;
+  bool in_set;
   outline outline;
   int64_t *regions; /* where each writer's chunks start */
   int64_t stripe;   /* on which they do, or 0 */
   /* What the writers report. */
-  uint32_t *crcs;
+  field_digest *digests;
   blob chunks; /* if they are compressed */
 } draft;
 

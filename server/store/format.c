@@ -40,7 +40,7 @@ int format_recognize(const disk_file *file, const format_reader **out, failure *
   for (int n = 0; n < LENGTH(readers); n++) {
     why->code = CAIRN_OK;
     bool known = readers[n]->recognizes(file, why);
-    if (!known && why->code == CAIRN_ERR_IO) return why->code;
+    if (!known && is_system_fault(why->code)) return why->code;
     why->code = CAIRN_OK;
     if (!known) continue;
     *out = readers[n];

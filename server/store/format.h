@@ -33,7 +33,8 @@ typedef struct {
   bool plain_type; /* one of ours; else `type` means nothing */
   cairn_type type;
   bool big_endian;
-  bool scaled; /* it has scale_factor or add_offset */
+  bool scaled;    /* it has scale_factor or add_offset */
+  bool unwritten; /* some of it was never written, and it states no fill value */
   int rank;
   int64_t shape[2 * MAX_DIMS];
   int dim_ids[2 * MAX_DIMS]; /* from 1; 0 if it is not known */
@@ -44,6 +45,23 @@ typedef struct {
   location *locations;
   records records;
 } variable;
+
+/* What can be asked of a file with no state to go by. */
+typedef struct {
+  bool of_length;    /* else of an attribute */
+  const char *field; /* "" for the file's attributes */
+  const char *name;
+  cairn_type type; /* in which an attribute is wanted */
+  bool lenient;    /* one that cannot be given so counts as absent */
+} question;
+
+/* A length, or an attribute as the file has it. */
+typedef struct {
+  int64_t count;   /* -1 if there is no such thing */
+  bool plain_type; /* one of ours; else there are no values */
+  cairn_type type;
+  char *values; /* with WIDEST_TYPE bytes for each; the caller frees them */
+} header_item;
 
 /* ---- Writing ---- */
 
@@ -94,7 +112,8 @@ typedef struct {
   bool (*recognizes)(const disk_file *file, failure *seen);
   /* Refuses a file that is cut short, without trusting it to a library. NULL if it cannot tell. */
   int (*check_length)(const disk_file *file, failure *why);
-  /* This checks the length too. Close the reader even if it fails. */
+  /* This checks the length too. A reader that is only asked needs no layout. Close the reader even
+   * if it fails. */
   int (*open)(const disk_file *file, const schema *layout, void **reader, failure *why);
   void (*close)(void *reader);
   int (*describe)(void *reader, const char *name, variable *out, failure *why);
@@ -104,7 +123,8 @@ typedef struct {
    * have an entry for each dimension that is longer than 1. */
   int (*read)(void *reader, const char *name, const int64_t *start, const int64_t *count,
               char *values, failure *why);
-  bool takes_locks;  /* netCDF-C would lock the file if it opened it by name */
+  /* Leaves the item as it is for what the file lacks. */
+  int (*ask)(void *reader, const question *asked, header_item *out, failure *why);
   bool needs_layout; /* the file has no names or shapes of its own */
 } format_reader;
 
@@ -113,7 +133,8 @@ typedef struct {
   const format_reader *reader;
   bool contiguous; /* else chunked, which can be compressed and split */
   bool big_endian;
-  bool collective; /* the writers hand their chunks to PnetCDF */
+  bool keeps_old_text; /* a header in which a text has been overwritten still has the old one */
+  bool collective;     /* the writers hand their chunks to PnetCDF */
   /* Refuses a state that the format cannot hold. NULL if it holds all. */
   int (*check)(const schema *state, failure *why);
   int (*outline)(outline *out, const plan *cuts, const attributes *wanted, failure *why);

@@ -153,5 +153,6 @@ static int make_outline(outline *out, const plan *cuts, const attributes *wanted
 const format hdf5_format = {.name = "hdf5",
                             .suffix = ".h5",
                             .reader = &hdf5_reader,
+                            .keeps_old_text = true,
                             .outline = make_outline,
                             .complete = hdf5_complete};

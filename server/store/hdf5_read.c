@@ -2,8 +2,10 @@
 #include "server/store/format.h"
 
 #include "common/values.h"
-#include "server/store/hdf5_file.h"
+#include "server/store/hdf5_header.h"
 
+#include <errno.h>
+#include <netcdf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,11 +13,15 @@
  */
 enum { SMALL_CHUNK = 4096, FEW_CHUNKS = 4096 };
 
+/* Well above what HDF5 takes to open a file, or to describe so many variables. */
+enum { HEADROOM_BYTES = 16 << 20, VARIABLES_IN_HEADROOM = 32 };
+
 typedef struct {
   hdf5_file file;
   /* The last dataset read stays open, so that its cache spares inflating a chunk again. */
   hid_t dataset;
   char *name;
+  int described;
 } reader;
 
 /* The superblock is at 0, or after a user block of 512 bytes times a power of two. */
@@ -42,11 +48,25 @@ static int check_length(const disk_file *file, failure *why) {
   return end > file->size ? cut_short(file, end, why) : CAIRN_OK;
 }
 
+static int short_of_memory(failure *why) {
+  errno = ENOMEM;
+  return FAIL_ERRNO(why, "HDF5 cannot read it");
+}
+
+/* HDF5 may crash if an allocation fails, so it is not called unless there is some room. */
+static int require_headroom(failure *why) {
+  pages room = {0};
+  if (pages_map(&room, HEADROOM_BYTES, why)) return short_of_memory(why);
+  pages_unmap(&room);
+  errno = 0;
+  return CAIRN_OK;
+}
+
+/* HDF5's own errors do not tell a refusal of the system from damage. */
 static int unreadable(const reader *self, failure *why) {
-  if (!self->file.why.code)
-    return FAIL(why, CAIRN_ERR_DAMAGED, "HDF5 cannot read it; use an undamaged copy");
-  *why = self->file.why;
-  return why->code;
+  if (self->file.why.code) return (*why = self->file.why).code;
+  if (errno == ENOMEM) return short_of_memory(why);
+  return FAIL(why, CAIRN_ERR_DAMAGED, "HDF5 cannot read it; use an undamaged copy");
 }
 
 static void forget_dataset(reader *self) {
@@ -67,26 +87,10 @@ static int open_reader(const disk_file *file, const schema *layout, void **out, 
   (void)layout;
   *out = NULL;
   TRY(check_length(file, why));
+  TRY(require_headroom(why));
   reader *self = *out = NEW(reader, 1);
   self->file.disk = file;
   return hdf5_open(&self->file) ? CAIRN_OK : unreadable(self, why);
-}
-
-/* Leaves text as it is unless the attribute is one string. */
-static void read_text(hid_t object, const char *name, char *text, size_t room) {
-  if (H5Aexists(object, name) <= 0) return;
-  hid_t item = H5Aopen(object, name, H5P_DEFAULT), type = H5Aget_type(item);
-  hid_t space = H5Aget_space(item);
-  if (H5Tget_class(type) == H5T_STRING && H5Sget_simple_extent_npoints(space) == 1) {
-    bool varies = H5Tis_variable_str(type) > 0;
-    char *stored = varies ? NULL : NEW(char, H5Tget_size(type) + 1);
-    if (H5Aread(item, type, varies ? (void *)&stored : stored) >= 0 && stored)
-      snprintf(text, room, "%s", stored);
-    varies ? (void)H5free_memory(stored) : free(stored);
-  }
-  H5Sclose(space);
-  H5Tclose(type);
-  H5Aclose(item);
 }
 
 /* The dataset's own type, in this machine's byte order. */
@@ -100,10 +104,8 @@ static hid_t native_type(hid_t dataset, bool *big_endian) {
 
 static void describe_type(hid_t dataset, variable *out) {
   hid_t type = native_type(dataset, &out->big_endian);
-  for (out->type = 0; out->type < CAIRN_TEXT && H5Tequal(type, hdf5_number_type(out->type)) <= 0;)
-    out->type++;
-  out->plain_type =
-      out->type != CAIRN_TEXT || (H5Tget_class(type) == H5T_STRING && H5Tget_size(type) == 1);
+  out->plain_type = hdf5_number_type_of(type, &out->type) ||
+                    (H5Tget_class(type) == H5T_STRING && H5Tget_size(type) == 1);
   H5Tclose(type);
 }
 
@@ -179,6 +181,36 @@ static location *locate_chunks(reader *self, hid_t dataset, const unsigned *filt
   return all;
 }
 
+static bool is_default_fill(hid_t creation, cairn_type type) {
+  static const double defaults[TYPE_COUNT] = {
+      NC_FILL_BYTE, NC_FILL_UBYTE,         NC_FILL_SHORT,          NC_FILL_USHORT, NC_FILL_INT,
+      NC_FILL_UINT, (double)NC_FILL_INT64, (double)NC_FILL_UINT64, NC_FILL_FLOAT,  NC_FILL_DOUBLE};
+  double value = 0;
+  H5Pget_fill_value(creation, H5T_NATIVE_DOUBLE, &value);
+  return value == defaults[type];
+}
+
+static bool lacks_chunks(hid_t dataset, hid_t creation, const variable *stored) {
+  if (!shape_volume(stored->rank, stored->shape)) return false;
+  int64_t count = grid_count(stored->rank, stored->shape, stored->chunk), located = 0;
+  while (stored->locations && located < count && stored->locations[located].address >= 0) located++;
+  if (located == count || H5Pget_layout(creation) == H5D_VIRTUAL) return false;
+  if (H5Pget_layout(creation) != H5D_CHUNKED) return !H5Dget_storage_size(dataset);
+  hid_t space = H5Dget_space(dataset);
+  hsize_t held = 0;
+  H5Dget_num_chunks(dataset, space, &held);
+  H5Sclose(space);
+  return (int64_t)held < count;
+}
+
+/* Plain HDF5 states it as a property, which netCDF-C sets for every variable that it defines. */
+static bool states_fill_value(hid_t dataset, hid_t creation, cairn_type type) {
+  H5D_fill_value_t kind = H5D_FILL_VALUE_UNDEFINED;
+  H5Pfill_value_defined(creation, &kind);
+  if (H5Aexists(dataset, "_FillValue") > 0) return true;
+  return kind == H5D_FILL_VALUE_USER_DEFINED && !is_default_fill(creation, type);
+}
+
 static void describe_storage(reader *self, hid_t dataset, variable *out) {
   hid_t creation = H5Dget_create_plist(dataset);
   hsize_t chunk[H5S_MAX_RANK];
@@ -193,13 +225,9 @@ static void describe_storage(reader *self, hid_t dataset, variable *out) {
         location_at(H5Dget_storage_size(dataset) ? (int64_t)H5Dget_offset(dataset) : -1);
   else if (list_filters(creation, type_size(out->type), filters))
     out->locations = locate_chunks(self, dataset, filters, out);
+  out->unwritten =
+      lacks_chunks(dataset, creation, out) && !states_fill_value(dataset, creation, out->type);
   H5Pclose(creation);
-}
-
-bool hdf5_is_bare_dimension(hid_t dataset) {
-  char text[sizeof BARE_DIMENSION] = "";
-  read_text(dataset, "NAME", text, sizeof text);
-  return !strcmp(text, BARE_DIMENSION);
 }
 
 /* netCDF-C numbers the dimensions in these attributes, which is far quicker than following scales.
@@ -246,6 +274,7 @@ static int lies_elsewhere(failure *why) {
 
 static int describe(void *opened, const char *name, variable *out, failure *why) {
   reader *self = opened;
+  if (++self->described % VARIABLES_IN_HEADROOM == 0) TRY(require_headroom(why));
   hid_t dataset = hdf5_open_variable(&self->file, name, H5P_DEFAULT);
   if (dataset < 0 && is_external_link(self->file.id, name)) return lies_elsewhere(why);
   if (dataset < 0) return H5Lexists(self->file.id, name, H5P_DEFAULT) ? unreadable(self, why) : 0;
@@ -260,7 +289,7 @@ static int describe(void *opened, const char *name, variable *out, failure *why)
     for (int d = 0; d < out->rank; d++) out->shape[d] = (int64_t)shape[d];
     describe_type(dataset, out);
     read_dim_ids(dataset, "_Netcdf4Coordinates", out->rank, out->dim_ids);
-    read_text(dataset, CHECKSUM_ATTRIBUTE, out->label.text, sizeof out->label.text);
+    hdf5_read_text(dataset, CHECKSUM_ATTRIBUTE, out->label.text, sizeof out->label.text);
     out->scaled = H5Aexists(dataset, "scale_factor") > 0 || H5Aexists(dataset, "add_offset") > 0;
     if (out->plain_type) describe_storage(self, dataset, out);
   }
@@ -289,6 +318,7 @@ static void keep_dataset(reader *self, const char *name) {
 static int read_box(void *opened, const char *name, const int64_t *start, const int64_t *count,
                     char *values, failure *why) {
   reader *self = opened;
+  TRY(require_headroom(why));
   if (!self->name || strcmp(self->name, name) != 0) keep_dataset(self, name);
   hsize_t shape[H5S_MAX_RANK], corner[H5S_MAX_RANK] = {0};
   int rank = shape_of(self->dataset, shape);
@@ -307,10 +337,16 @@ static int read_box(void *opened, const char *name, const int64_t *start, const 
   H5Sclose(stored);
   H5Tclose(type);
   if (good) return CAIRN_OK;
-  if (self->file.why.code) return unreadable(self, why);
+  if (self->file.why.code || errno == ENOMEM) return unreadable(self, why);
   return FAIL(why, CAIRN_ERR_DAMAGED,
               "HDF5 cannot decode it; use an undamaged copy, or if it is compressed by a plug-in, "
               "set HDF5_PLUGIN_PATH");
+}
+
+static int ask(void *opened, const question *asked, header_item *out, failure *why) {
+  reader *self = opened;
+  return hdf5_ask(&self->file, asked, out) && !self->file.why.code ? CAIRN_OK
+                                                                   : unreadable(self, why);
 }
 
 const format_reader hdf5_reader = {.recognizes = recognizes,
@@ -320,4 +356,4 @@ const format_reader hdf5_reader = {.recognizes = recognizes,
                                    .describe = describe,
                                    .find_dim = find_dim,
                                    .read = read_box,
-                                   .takes_locks = true};
+                                   .ask = ask};

@@ -1,128 +1,72 @@
 #include "server/store/inquiry.h"
 
 #include "common/values.h"
-#include "server/store/netcdf_header.h"
 #include "server/store/split.h"
 
-#include <hdf5.h>
-#include <netcdf_mem.h>
-
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 
-static int netcdf_result(int status, failure *why) {
-  if (status == NC_NOERR) return CAIRN_OK;
-  return FAIL(why, CAIRN_ERR_DAMAGED, "%s; use an undamaged copy", nc_strerror(status));
+void question_put(blob *message, const question *asked) {
+  PUT(message, asked->of_length);
+  PUT(message, asked->type);
+  PUT(message, asked->lenient);
+  blob_put_text(message, asked->field ? asked->field : "");
+  blob_put_text(message, asked->name ? asked->name : "");
 }
 
-static int absent(blob *answer) {
-  blob_put_int(answer, -1);
-  return CAIRN_OK;
+static question question_get(blob *message) {
+  question asked;
+  GET(message, asked.of_length);
+  GET(message, asked.type);
+  GET(message, asked.lenient);
+  asked.field = blob_get_text(message);
+  asked.name = blob_get_text(message);
+  return asked;
 }
 
-static int answer_length(int file, const char *name, blob *answer, failure *why) {
-  int id;
-  size_t length;
-  if (nc_inq_dimid(file, name, &id) == NC_EBADDIM) return absent(answer);
-  TRY(netcdf_result(nc_inq_dimlen(file, id, &length), why));
-  blob_put_int(answer, (int64_t)length);
-  return CAIRN_OK;
-}
-
-/* Python's libraries often store text as one string. */
-static int answer_string(int file, int id, const char *name, blob *answer, failure *why) {
-  char *text = NULL;
-  TRY(netcdf_result(nc_get_att_string(file, id, name, &text), why));
-  size_t length = text ? strlen(text) : 0;
-  blob_put_int(answer, (int64_t)length);
-  blob_put(answer, text, length);
-  nc_free_string(1, &text);
-  return CAIRN_OK;
-}
-
-static int answer_attribute(int file, const question *asked, blob *answer, failure *why) {
-  int id = NC_GLOBAL, status = *asked->field ? nc_inq_varid(file, asked->field, &id) : NC_NOERR;
-  nc_type stored = NC_NAT;
-  size_t count = 0;
-  if (!status) status = nc_inq_att(file, id, asked->name, &stored, &count);
-  if (status == NC_ENOTVAR || status == NC_ENOTATT) return absent(answer);
-  TRY(netcdf_result(status, why));
-  if (stored == NC_STRING && count == 1 && asked->type == CAIRN_TEXT)
-    return answer_string(file, id, asked->name, answer, why);
-
-  cairn_type type;
-  bool fits =
-      type_from_netcdf(stored, &type) && (type == CAIRN_TEXT) == (asked->type == CAIRN_TEXT);
-  char *values = allocate(count, WIDEST_TYPE);
-  int code = fits ? netcdf_result(nc_get_att(file, id, asked->name, values), why) : CAIRN_OK;
-  if (!code && !(fits && values_convert(values, (int64_t)count, type, asked->type)))
-    code = FAIL(why, CAIRN_ERR_MISMATCH,
+static int put_item(const question *asked, header_item *found, blob *answers, failure *why) {
+  bool has_values = !asked->of_length && found->count >= 0;
+  bool fits = !has_values ||
+              (found->plain_type && (found->type == CAIRN_TEXT) == (asked->type == CAIRN_TEXT) &&
+               values_convert(found->values, found->count, found->type, asked->type));
+  if (!fits && !asked->lenient)
+    return FAIL(why, CAIRN_ERR_MISMATCH,
                 "attribute \"%s:%s\" cannot be given as %s; ask for the type that ncdump -h shows",
                 asked->field, asked->name, type_name(asked->type));
-  blob_put_int(answer, (int64_t)count);
-  blob_put(answer, values, count * type_size(asked->type));
-  free(values);
-  return code;
-}
-
-typedef struct {
-  disk_file disk;
-  void *map;
-  int id;
-  bool open; /* not if it is in a format that netCDF-C does not know */
-} netcdf_file;
-
-static int open_piece(netcdf_file *file, const char *path, failure *why) {
-  const format_reader *kind;
-  TRY(disk_open(&file->disk, path, DISK_READ, why));
-  TRY(format_identify(&file->disk, &kind, why));
-  if (kind->needs_layout) return CAIRN_OK;
-  /* Through a mapping, the library takes no lock, which some mounts would refuse. */
-  if (kind->takes_locks) {
-    void *map = mmap(NULL, file->disk.size, PROT_READ, MAP_PRIVATE, file->disk.buffered, 0);
-    if (map == MAP_FAILED) return FAIL_ERRNO(why, "cannot map");
-    file->map = map;
-  }
-  TRY(netcdf_result(file->map
-                        ? nc_open_mem("restart", NC_NOWRITE, file->disk.size, file->map, &file->id)
-                        : nc_open(path, NC_NOWRITE, &file->id),
-                    why));
-  file->open = true;
+  blob_put_int(answers, fits ? found->count : -1);
+  if (fits && has_values) blob_put(answers, found->values, found->count * type_size(asked->type));
   return CAIRN_OK;
 }
 
-static int open_netcdf(netcdf_file *file, const char *path, failure *why) {
-  char *piece = split_find_piece(path, 0);
-  int code = open_piece(file, piece ? piece : path, why);
-  free(piece);
+static int answer_all(const disk_file *disk, const schema *layout, blob *questions, blob *answers,
+                      failure *why) {
+  const format_reader *kind;
+  void *reader;
+  TRY(format_recognize(disk, &kind, why));
+  int code = kind->open(disk, layout, &reader, why);
+  while (!code && !blob_ended(questions)) {
+    question asked = question_get(questions);
+    header_item found = {.count = -1};
+    code = kind->ask(reader, &asked, &found, why);
+    if (!code) code = put_item(&asked, &found, answers, why);
+    free(found.values);
+  }
+  kind->close(reader);
   return code;
 }
 
-static void close_netcdf(netcdf_file *file) {
-  if (file->open) nc_close(file->id);
-  if (file->map) munmap(file->map, file->disk.size);
-  disk_close(&file->disk);
-}
-
-int inquiry_answer(const char *path, const question *asked, blob *answer, failure *why) {
-  netcdf_file file = {0};
-  int code;
-  H5E_BEGIN_TRY {
-    code = open_netcdf(&file, path, why);
-    if (!code && !file.open)
-      code = absent(answer);
-    else if (!code)
-      code = asked->of_length ? answer_length(file.id, asked->name, answer, why)
-                              : answer_attribute(file.id, asked, answer, why);
-    close_netcdf(&file);
-  }
-  H5E_END_TRY;
+int inquiry_answer(const char *path, const schema *layout, const file_version *checked,
+                   blob *questions, blob *answers, file_version *version, failure *why) {
+  char *piece = split_find_piece(path, 0);
+  disk_file disk;
+  int code = disk_open(&disk, piece ? piece : path, DISK_READ, why);
+  if (!code && checked && !file_unchanged(checked, &disk.version)) code = refuse_changed_file(why);
+  if (!code) code = answer_all(&disk, layout, questions, answers, why);
+  *version = disk.version;
+  disk_close(&disk);
+  free(piece);
   return in_file(path, code, why);
 }
 
-int inquiry_answer_from(const schema *layout, const question *asked, blob *answer) {
-  int d = asked->of_length ? names_find(&layout->dim_names, asked->name) : -1;
-  blob_put_int(answer, d < 0 ? -1 : layout->dims[d].length);
-  return CAIRN_OK;
+void inquiry_answer_absent(blob *questions, blob *answers) {
+  for (; !blob_ended(questions); question_get(questions)) blob_put_int(answers, -1);
 }

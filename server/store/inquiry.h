@@ -1,20 +1,21 @@
-/* What can be asked of a file with no state to go by. */
+/* Answers questions about a file's lengths and attributes. */
 #ifndef STORE_INQUIRY_H
 #define STORE_INQUIRY_H
 
-#include "common/schema.h"
+#include "server/store/format.h"
 
-typedef struct {
-  bool of_length;    /* else of an attribute */
-  const char *field; /* "" for the file's attributes */
-  const char *name;
-  cairn_type type;
-} question;
+void question_put(blob *message, const question *asked);
 
-/* Puts the length, or the attribute's count and then its values. What is absent has -1. */
-int inquiry_answer(const char *path, const question *asked, blob *answer, failure *why);
+/* Takes the rest of `questions`, as question_put wrote them, and answers all from one opening of
+ * the file, whose version it gives. For each it puts the length, or the attribute's count and then
+ * its values. What is absent has -1.
+ *
+ * `layout` is for a file that does not describe itself. With `checked`, the file must still be that
+ * version. Both may be NULL. */
+int inquiry_answer(const char *path, const schema *layout, const file_version *checked,
+                   blob *questions, blob *answers, file_version *version, failure *why);
 
-/* The same from the layout of a file that does not describe itself. */
-int inquiry_answer_from(const schema *layout, const question *asked, blob *answer);
+/* The same where there is no file. */
+void inquiry_answer_absent(blob *questions, blob *answers);
 
 #endif

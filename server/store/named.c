@@ -9,18 +9,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
 
-/* Other jobs may be writing other files in the directory, so only age shows that theirs are dead.
- */
-enum { ABANDONED_AFTER_SECONDS = 24 * 3600 };
+#define DRAFT_PREFIX HIDDEN_PREFIX "file-"
 
 static int check_free(const char *path, bool overwrite, failure *why) {
   struct stat status;
-  if (lstat(path, &status))
-    return errno == ENAMETOOLONG ? FAIL_ERRNO(why, "%s: cannot create", path) : CAIRN_OK;
-  if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode) && !path_is_split(path))
+  if (!path_exists(path)) return CAIRN_OK;
+  if (lstat(path, &status)) return FAIL_ERRNO(why, "%s: cannot create", path);
+  if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode) && !path_is_own_split(path))
     return FAIL(why, CAIRN_ERR_CONFLICT, "%s exists and is not a file; choose another path", path);
   if (overwrite) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_CONFLICT, "%s exists; move it away, or set overwrite", path);
@@ -33,6 +32,27 @@ int named_check(const char *path, bool overwrite, failure *why) {
   return code ? FAIL(why, code, "%s: %s", path, why->message) : check_free(path, overwrite, why);
 }
 
+/* ---- Drafts: .cairn-file-<CRC of the file's name>-<job>-<token> ---- */
+
+static char *draft_stem(const char *path) {
+  const char *name = basename(path);
+  return text_format(DRAFT_PREFIX "%08x-", libdeflate_crc32(0, name, strlen(name)));
+}
+
+char *named_draft(const char *path, const token *job) {
+  char *directory = path_parent(path), *stem = draft_stem(path);
+  char *draft = text_format("%s/%s%s-%s", directory, stem, job->text, token_new().text);
+  free(stem);
+  free(directory);
+  return draft;
+}
+
+static bool is_draft_name(const char *name) {
+  const size_t prefix = strlen(DRAFT_PREFIX), rest = 8 + 2 * sizeof(token);
+  return !strncmp(name, DRAFT_PREFIX, prefix) && strlen(name + prefix) == rest &&
+         strspn(name + prefix, "0123456789abcdef-") == rest;
+}
+
 typedef struct {
   const char *directory, *same_path;
   const token *job;
@@ -40,9 +60,7 @@ typedef struct {
 
 static void remove_if_abandoned(const char *name, void *context) {
   const sweep *around = context;
-  if (strncmp(name, NAMED_DRAFT_PREFIX, strlen(NAMED_DRAFT_PREFIX)) != 0 ||
-      strstr(name, around->job->text))
-    return;
+  if (!is_draft_name(name) || strstr(name, around->job->text)) return;
   char *path = path_join(around->directory, name);
   struct stat status;
   if (strstr(name, around->same_path) ||
@@ -51,18 +69,59 @@ static void remove_if_abandoned(const char *name, void *context) {
   free(path);
 }
 
-char *named_begin(const char *path, const token *job) {
-  const char *name = basename(path);
-  char *directory = path_parent(path);
-  char *stem = text_format("file-%08x-", libdeflate_crc32(0, name, strlen(name)));
+void named_sweep(const char *path, const token *job) {
+  char *directory = path_parent(path), *stem = draft_stem(path);
   failure ignored; /* creating the draft will meet the same error, and name it better */
   directory_list(directory, remove_if_abandoned, &(sweep){directory, stem, job}, &ignored);
-  char *kind = text_format("%s%s", stem, job->text), *draft = path_hidden_in(directory, kind);
-  free(kind);
   free(stem);
   free(directory);
-  return draft;
 }
+
+/* ---- Permissions ---- */
+
+/* With an access list, the group's bits of the mode are only a mask over it. */
+static bool copy_access_list(const char *from, const char *to) {
+  static const char key[] = "system.posix_acl_access";
+  ssize_t size = lgetxattr(from, key, NULL, 0);
+  if (size <= 0) {
+    lremovexattr(to, key); /* which the directory may have given it */
+    return true;
+  }
+  char *list = NEW(char, size);
+  bool copied = lgetxattr(from, key, list, size) == size && !lsetxattr(to, key, list, size, 0);
+  free(list);
+  return copied;
+}
+
+static int copy_permissions(const char *from, const char *to, failure *why) {
+  struct stat old, fresh;
+  if (!path_exists(from)) return CAIRN_OK;
+  if (lstat(from, &old) || lstat(to, &fresh))
+    return FAIL_ERRNO(why, "%s: cannot keep its permissions", from);
+  if ((old.st_mode & S_IFMT) != (fresh.st_mode & S_IFMT)) return CAIRN_OK;
+  /* Another group must not get this one's rights. */
+  bool same_rights = (old.st_gid == fresh.st_gid || !chown(to, (uid_t)-1, old.st_gid)) &&
+                     copy_access_list(from, to);
+  if (!same_rights) old.st_mode &= ~S_IRWXG | fresh.st_mode;
+  if (old.st_mode == fresh.st_mode || !chmod(to, old.st_mode & ALLPERMS)) return CAIRN_OK;
+  return FAIL_ERRNO(why, "%s: cannot keep its permissions", from);
+}
+
+/* Either may be split output, whose first piece then stands for a file. */
+int named_pass_on_permissions(const char *draft, const char *path, failure *why) {
+  char *old_piece = split_find_piece(path, 0), *piece;
+  const char *old = old_piece ? old_piece : path;
+  int code = CAIRN_OK, n = 0;
+  for (; !code && (piece = split_find_piece(draft, n)); n++) {
+    code = copy_permissions(old, piece, why);
+    free(piece);
+  }
+  if (!code) code = copy_permissions(n ? path : old, draft, why);
+  free(old_piece);
+  return code;
+}
+
+/* ---- Taking the name ---- */
 
 /* A checkpoint may hold hours of work, so one without its own name gets one that no sweep will
  * take, and that no job script will mistake for the model's. */
@@ -70,8 +129,8 @@ static char *kept_name(const char *directory) {
   return text_format("%s/kept_%s", directory, token_new().text);
 }
 
-void named_keep(const char *draft, failure *why) {
-  char *directory = path_parent(draft), *kept = kept_name(directory);
+void named_keep(const char *draft, const char *path, failure *why) {
+  char *directory = path_parent(path), *kept = kept_name(directory);
   bool renamed = !rename(draft, kept);
   failure ignored;
   directory_sync(directory, &ignored);
@@ -86,7 +145,8 @@ static int refuse_rename(const char *path, failure *why) {
 }
 
 /* A rename cannot replace a directory, or a file with one. Where names cannot be exchanged either,
- * a kill between two renames leaves the old file as kept_<id>. */
+ * a kill between two renames leaves the old file as kept_<id>, and the journal finishes the rest.
+ */
 static int swap_into_place(const char *draft, const char *path, failure *why) {
   char *directory = path_parent(path), *old = kept_name(directory);
   bool exchanged = !renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE);
@@ -113,7 +173,9 @@ int named_publish(const char *draft, const char *path, bool overwrite, failure *
     return CAIRN_OK;
   }
   TRY(check_free(path, overwrite, why));
-  if (path_exists(path) && (path_is_split(path) || path_is_split(draft)))
-    return swap_into_place(draft, path, why);
+  struct stat old = {0}, fresh = {0};
+  if (path_exists(path) && (lstat(path, &old) || lstat(draft, &fresh)))
+    return refuse_rename(path, why);
+  if (S_ISDIR(old.st_mode) || S_ISDIR(fresh.st_mode)) return swap_into_place(draft, path, why);
   return rename(draft, path) ? refuse_rename(path, why) : CAIRN_OK;
 }

@@ -1,22 +1,28 @@
-/* How a file that the model names appears, whole or not at all. */
+/* How one file that the model names takes its place, whole or not at all. It replaces only the file
+ * at its path. group.h publishes such files, alone or together. */
 #ifndef STORE_NAMED_H
 #define STORE_NAMED_H
 
 #include "server/store/paths.h"
 
-#define NAMED_DRAFT_PREFIX HIDDEN_PREFIX "file-"
+/* Other jobs may be writing in the directory, so only age shows that their work is dead. */
+enum { ABANDONED_AFTER_SECONDS = 24 * 3600 };
 
 /* Fails if publishing to this path would. */
 int named_check(const char *path, bool overwrite, failure *why);
 
-/* Clears what dead jobs left beside path, and gives the name to write under; the caller frees it.
- * `job` tells this job's drafts from theirs. */
-char *named_begin(const char *path, const token *job);
+/* The name to write under; the caller frees it. `job` tells this job's drafts from others'. */
+char *named_draft(const char *path, const token *job);
+/* Clears the drafts that dead jobs left beside path. */
+void named_sweep(const char *path, const token *job);
+
+/* A file that is replaced stays as private, or as shared, as it was. */
+int named_pass_on_permissions(const char *draft, const char *path, failure *why);
 
 /* The draft must be synced. The caller then syncs the directory. */
 int named_publish(const char *draft, const char *path, bool overwrite, failure *why);
 
-/* Saves a draft that could not be published, and adds its new name to the error. */
-void named_keep(const char *draft, failure *why);
+/* Saves a draft that could not take its path, and adds its new name to the error. */
+void named_keep(const char *draft, const char *path, failure *why);
 
 #endif

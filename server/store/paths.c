@@ -9,10 +9,13 @@
 #include <ftw.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 char *path_join(const char *directory, const char *name) {
@@ -44,9 +47,36 @@ char *path_hidden_in(const char *directory, const char *kind) {
   return text_format("%s/" HIDDEN_PREFIX "%s-%s", directory, kind, token_new().text);
 }
 
-bool path_exists(const char *path) {
+bool name_is_hidden(const char *name, const char *prefix) {
+  const size_t length = strlen(prefix), digits = sizeof(token) - 1;
+  return !strncmp(name, prefix, length) && strspn(name + length, "0123456789abcdef") == digits &&
+         !name[length + digits];
+}
+
+bool name_is_leftover(const char *name) {
+  static const char *const prefixes[] = {HIDDEN_PREFIX "set-", HIDDEN_PREFIX "trash-",
+                                         HIDDEN_PREFIX "link-", HIDDEN_PREFIX "probe-"};
+  for (int n = 0; n < LENGTH(prefixes); n++)
+    if (name_is_hidden(name, prefixes[n])) return true;
+  return false;
+}
+
+static bool seems_absent(const char *path) {
   struct stat status;
-  return !lstat(path, &status) || (errno != ENOENT && errno != ENOTDIR);
+  return lstat(path, &status) && (errno == ENOENT || errno == ENOTDIR);
+}
+
+bool path_exists(const char *path) {
+  if (!seems_absent(path)) return true;
+  char *parent = path_parent(path);
+  directory_refresh(parent);
+  free(parent);
+  return !seems_absent(path);
+}
+
+void directory_refresh(const char *path) {
+  DIR *opened = opendir(path);
+  if (opened) closedir(opened);
 }
 
 int directory_sync(const char *path, failure *why) {
@@ -77,7 +107,8 @@ int directory_list(const char *path, void (*visit)(const char *name, void *conte
   int count = scandir(path, &entries, NULL, NULL);
   if (count < 0) return FAIL_ERRNO(why, "%s: cannot list the directory", path);
   for (int n = 0; n < count; n++) {
-    visit(entries[n]->d_name, context);
+    const char *name = entries[n]->d_name;
+    if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0) visit(name, context);
     free(entries[n]);
     pool_pulse();
   }
@@ -106,6 +137,19 @@ int path_retire(const char *path, failure *why) {
   free(trash);
   free(parent);
   return code;
+}
+
+bool path_is_local(const char *path) {
+  static const uint32_t local[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                   TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC};
+  int descriptor = open(path, O_PATH | O_CLOEXEC);
+  struct statfs mount = {0};
+  if (descriptor < 0) return false;
+  fstatfs(descriptor, &mount);
+  close(descriptor);
+  for (int n = 0; n < LENGTH(local); n++)
+    if ((uint32_t)mount.f_type == local[n]) return true;
+  return false;
 }
 
 int directory_probe(const char *path, failure *why) {

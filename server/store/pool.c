@@ -40,7 +40,6 @@ void pool_pulse(void) {
 void workspace_free(workspace *space) {
   pages_unmap(&space->chunk);
   pages_unmap(&space->scratch);
-  pages_unmap(&space->borrowed);
 }
 
 static void push(queue *tasks, task *work) {

@@ -16,7 +16,6 @@ enum { WORKSPACE_BYTES = BATCH_BYTES + READ_SLACK };
 /* A running task's buffers, mapped on first use. */
 typedef struct {
   pages chunk, scratch;
-  pages borrowed; /* the part of a cached file that it last read */
 } workspace;
 
 void workspace_free(workspace *space);

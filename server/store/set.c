@@ -1,53 +1,19 @@
 #include "server/store/set.h"
 
-#include <inttypes.h>
+#include "common/system.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#define STEP_MARK "_step"
+/* GlusterFS shows another node a file's old size for about a second. NFS caches for longer, but
+ * asks its server whenever a file or a directory is opened. */
+enum { STALE_CACHE_SECONDS = 2 };
 
-char *set_name(int64_t sequence, const cairn_clock *clock) {
-  if (!clock->month) return text_format("%06" PRId64 STEP_MARK "%" PRId64, sequence, clock->step);
-  return text_format("%06" PRId64 STEP_MARK "%" PRId64 "_%04d%02d%02dT%02d%02d%02d", sequence,
-                     clock->step, clock->year, clock->month, clock->day, clock->hour, clock->minute,
-                     clock->second);
-}
-
-typedef struct {
-  const char *directory;
-  set_list *sets;
-} listing;
-
-/* A copy that the user has named "....bak" or "....tar" is not a set. */
-static void note_if_set(const char *name, void *context) {
-  listing *found = context;
-  size_t digits = strspn(name, "0123456789");
-  if (digits < 6 || digits > 18 || strncmp(name + digits, STEP_MARK, strlen(STEP_MARK)) != 0)
-    return;
-  const char *clock = name + digits + strlen(STEP_MARK);
-  if (!*clock || clock[strspn(clock, "0123456789_T-")]) return;
-  char *path = path_join(found->directory, name);
-  *APPEND(found->sets->entries, found->sets->count) =
-      (set_entry){strtoll(name, NULL, 10), path, path + strlen(path) - strlen(clock)};
-}
-
-static int newest_first(const void *a, const void *b) {
-  const set_entry *x = a, *y = b;
-  if (x->sequence != y->sequence) return x->sequence < y->sequence ? 1 : -1;
-  return strcmp(y->path, x->path);
-}
-
-int sets_list(set_list *sets, const char *directory, failure *why) {
-  *sets = (set_list){0};
-  TRY(directory_list(directory, note_if_set, &(listing){directory, sets}, why));
-  if (sets->count) qsort(sets->entries, sets->count, sizeof(set_entry), newest_first);
-  return CAIRN_OK;
-}
-
-void sets_free(set_list *sets) {
-  for (int n = 0; n < sets->count; n++) free(sets->entries[n].path);
-  free(sets->entries);
-  *sets = (set_list){0};
+bool path_is_set(const char *path) {
+  char *listing = path_join(path, MANIFEST_NAME);
+  bool exists = path_exists(listing);
+  free(listing);
+  return exists;
 }
 
 /* A whole file with other metadata may have been edited, so it is no reason to fall back. Nor may a
@@ -62,33 +28,60 @@ static int check_open_file(const disk_file *disk, const listed_file *file, failu
   return FAIL(why, CAIRN_ERR_CHECKSUM, "its header or size fails the set's checksum");
 }
 
-int set_check_file(const char *path, const listed_file *file, failure *why) {
+static int check_file(const char *path, const listed_file *file, file_version *seen, failure *why) {
   char *name = path_join(path, file->name);
   disk_file disk;
-  int code = disk_open(&disk, name, DISK_READ, why);
+  int code = set_file_open(&disk, name, why);
   if (!code) code = check_open_file(&disk, file, why);
+  *seen = disk.version;
   in_file(name, code, why);
   disk_close(&disk);
   free(name);
   return code;
 }
 
-int set_check(const char *path, manifest *listing, failure *why) {
+int set_check_file(const char *path, const listed_file *file, failure *why) {
+  return check_file(path, file, &(file_version){0}, why);
+}
+
+/* A file that is edited, or that cannot be looked at, stops the run even if another is missing. */
+static int check_once(const char *path, manifest *listing, failure *why) {
   TRY(manifest_load(listing, path, why));
   int worst = CAIRN_OK;
-  /* An edited file stops the run, even if another is missing. */
-  for (int n = 0; n < listing->file_count && worst != CAIRN_ERR_CHECKSUM; n++) {
+  for (listed_file *file = listing->files; file < listing->files + listing->file_count; file++) {
     failure found;
-    if (set_check_file(path, &listing->files[n], &found)) worst = (*why = found).code;
+    if (check_file(path, file, &file->checked, &found)) worst = (*why = found).code;
+    if (worst && worst != CAIRN_ERR_DAMAGED) break;
   }
   return worst;
 }
 
-int set_map(source *out, const char *path, const listed_file *file, const schema *state,
-            bool allow_narrowing, failure *why) {
+/* A link to a set may lead to an archive that is not mounted. */
+static int check_link(const char *path, failure *why) {
+  struct stat status;
+  if (!path_exists(path) || !stat(path, &status)) return CAIRN_OK;
+  return FAIL_ERRNO(why, "%s: cannot reach the set", path);
+}
+
+int set_check(const char *path, manifest *listing, bool *waited, failure *why) {
+  int code = check_once(path, listing, why);
+  if (code != CAIRN_ERR_DAMAGED && code != CAIRN_ERR_CHECKSUM) return code;
+  manifest_free(listing);
+  TRY(check_link(path, why));
+  if (!*waited && !path_is_local(path)) {
+    sleep_for(STALE_CACHE_SECONDS);
+    *waited = true;
+  }
+  directory_refresh(path);
+  return check_once(path, listing, why);
+}
+
+static int map_listed(source *out, const char *path, const listed_file *file, const schema *state,
+                      bool allow_narrowing, failure *why) {
   char *name = listed_file_path(file, path);
   int code = source_map(out, name, state, &file->layout, allow_narrowing, why);
   free(name);
+  out->header_checked = true;
   for (int n = 0; n < file->field_count; n++) {
     int f = names_find(&state->field_names, file->fields[n].name);
     if (f < 0) continue;
@@ -99,101 +92,72 @@ int set_map(source *out, const char *path, const listed_file *file, const schema
   return code;
 }
 
-static bool holds(const char *directory, const char *name) {
-  char *path = path_join(directory, name);
-  bool exists = path_exists(path);
-  free(path);
-  return exists;
-}
-
-bool path_is_set(const char *path) { return holds(path, MANIFEST_NAME); }
-
-/* Starting cold by mistake would waste the run, so any sign of a lost set is an error. */
-static int list_candidates(set_list *sets, const char *directory, const char *start_from,
-                           bool *inherited, failure *why) {
-  TRY(sets_list(sets, directory, why));
-  if (sets->count) return CAIRN_OK;
-  if (holds(directory, LATEST_NAME))
-    return FAIL(why, CAIRN_ERR_DAMAGED,
-                "%s/" LATEST_NAME " is there, but no set is; put the set back, or remove the link "
-                "to start afresh",
-                directory);
-  if (path_is_set(directory))
-    return FAIL(why, CAIRN_ERR_SETTING,
-                "directory %s is itself a set; give it as start_from, and a new directory",
-                directory);
-  if (!*start_from) return CAIRN_OK;
-  *inherited = true;
-  if (path_is_set(start_from))
-    *APPEND(sets->entries, sets->count) = (set_entry){.path = text_copy(start_from)};
-  else
-    TRY(sets_list(sets, start_from, why));
-  if (sets->count) return CAIRN_OK;
-  return FAIL(why, CAIRN_ERR_DAMAGED,
-              "start_from: there is no set at %s; give a set's directory, or a directory of sets",
-              start_from);
-}
-
-bool set_falls_back(const failure *why, int position, int count, bool announce) {
-  if (!is_damage(why->code) || position + 1 >= count) return false;
-  if (announce) say("falling back past a damaged set: %s", why->message);
-  return true;
-}
-
-static int first_whole(chosen_set *out, const set_list *sets, bool announce, failure *why) {
-  for (; out->position < sets->count; out->position++) {
-    const char *path = sets->entries[out->position].path;
-    manifest_free(&out->manifest);
-    int code = set_check(path, &out->manifest, why);
-    if (!is_damage(code)) {
-      out->path = text_copy(path);
-      return code;
-    }
-    if (!set_falls_back(why, out->position, sets->count, announce))
-      return FAIL(why, CAIRN_ERR_DAMAGED,
-                  "no whole set is left to restore; repair one, or to start afresh, use a new "
-                  "directory. The oldest of %d: %s",
-                  sets->count, why->message);
+/* A listed field that the map lacks must not pass for an optional one that the set never had. */
+static int check_all_mapped(const source *mapped, const listed_file *file, failure *why) {
+  for (int n = 0; n < file->field_count; n++) {
+    int f = names_find(&mapped->schema->field_names, file->fields[n].name);
+    if (f >= 0 && !mapped->wanted[f] && !(mapped->schema->fields[f].marks & CAIRN_WRITE_ONLY))
+      return FAIL(why, CAIRN_ERR_IO,
+                  "%s: cannot find the field \"%s\", which the manifest lists; "
+                  "run `cairn verify` on the set",
+                  mapped->path, file->fields[n].name);
   }
   return CAIRN_OK;
 }
 
-/* Falling back must not carry one experiment on from another's state, nor hand it that one's sets
- * to prune. */
-static int check_run(chosen_set *out, const set_list *sets, failure *why) {
-  out->is_own_run = !out->position;
-  for (int n = 0; n < out->position && !out->is_own_run; n++) {
-    manifest newer;
-    failure ignored;
-    bool known = !manifest_load(&newer, sets->entries[n].path, &ignored);
-    out->is_own_run = known && !strcmp(newer.run.text, out->manifest.run.text);
-    manifest_free(&newer);
-    if (known && !out->is_own_run)
-      return FAIL(why, CAIRN_ERR_CONFLICT,
-                  "%s is damaged, and the newest whole set, %s, is of another run; to resume from "
-                  "that, move the later ones away",
-                  sets->entries[n].path, out->path);
-  }
-  return CAIRN_OK;
+int set_map(source *out, const char *path, const listed_file *file, const schema *state,
+            bool allow_narrowing, failure *why) {
+  int code = map_listed(out, path, file, state, allow_narrowing, why);
+  if (!is_system_fault(code) && !file_unchanged(&file->checked, &out->versions[0]))
+    return in_file(out->path, refuse_changed_file(why), why);
+  /* The header has passed its checksum, so what a library makes of it proves no damage. */
+  if (code == CAIRN_ERR_DAMAGED) return why->code = CAIRN_ERR_IO;
+  return code ? code : check_all_mapped(out, file, why);
 }
 
-int set_choose(chosen_set *out, const char *directory, const char *start_from, int skip,
-               bool announce, failure *why) {
-  *out = (chosen_set){.position = skip};
-  set_list sets;
-  int code = list_candidates(&sets, directory, start_from, &out->inherited, why);
-  out->count = sets.count;
-  out->highest = sets.count ? sets.entries[0].sequence : 0;
-  if (!code) code = first_whole(out, &sets, announce, why);
-  if (!code && out->path) code = check_run(out, &sets, why);
-  sets_free(&sets);
+/* Only lengths matter to a map, so each dimension is named after its own. */
+static int add_as_stored(schema *state, const char *name, const variable *found, failure *why) {
+  shape_text texts[MAX_DIMS];
+  const char *dims[MAX_DIMS];
+  if (!found->found || !found->plain_type || found->rank > MAX_DIMS)
+    return FAIL(why, CAIRN_ERR_CHECKSUM, "the field \"%s\" is not as it was written", name);
+  for (int d = 0; d < found->rank; d++) {
+    texts[d] = shape_format(1, &found->shape[d], "");
+    dims[d] = texts[d].text;
+  }
+  return schema_add_shaped(state, name, found->type, found->rank, dims, found->shape, why);
+}
+
+static int describe_listed(schema *out, const char *path, const listed_file *file, failure *why) {
+  char *name = path_join(path, file->name);
+  disk_file disk;
+  const format_reader *kind = NULL;
+  void *reader = NULL;
+  int code = disk_open(&disk, name, DISK_READ, why);
+  if (!code) code = format_recognize(&disk, &kind, why);
+  if (!code) code = kind->open(&disk, &file->layout, &reader, why);
+  for (int n = 0; !code && n < file->field_count; n++) {
+    variable found = {0};
+    code = kind->describe(reader, file->fields[n].name, &found, why);
+    if (!code) code = add_as_stored(out, file->fields[n].name, &found, why);
+    free(found.locations);
+  }
+  if (reader) kind->close(reader);
+  disk_close(&disk);
+  in_file(name, code, why);
+  free(name);
   return code;
 }
 
-void chosen_set_free(chosen_set *chosen) {
-  free(chosen->path);
-  manifest_free(&chosen->manifest);
-  *chosen = (chosen_set){0};
+int set_check_values(const char *path, const listed_file *file, failure *why) {
+  schema stored = {0};
+  source values = {0};
+  int code = describe_listed(&stored, path, file, why);
+  if (!code) code = map_listed(&values, path, file, &stored, false, why);
+  if (!code) code = source_verify_all(&values, why);
+  source_free(&values);
+  schema_free(&stored);
+  return code;
 }
 
 void advise_on_checksum(const char *set, failure *why) {

@@ -1,5 +1,6 @@
 #include "server/store/source.h"
 
+#include "common/name_list.h"
 #include "common/values.h"
 #include "server/store/netcdf_header.h"
 #include "server/store/split.h"
@@ -102,6 +103,7 @@ static int match_field(source *file, int f, const variable *found, int piece, bo
   TRY(match_type(values, found, allow_narrowing, why));
   out->type = found->type;
   out->big_endian = found->big_endian;
+  out->unwritten = found->unwritten;
   out->chunk_bytes = shape_volume(found->rank, found->chunk) * type_size(found->type);
   out->records = found->records;
   out->records.rank = record_rank_in(values, found);
@@ -137,47 +139,53 @@ static int settle_locations(source *file, int f, failure *why) {
               file->schema->fields[f].name);
 }
 
-/* "\"T\", \"Q\"", or as many as a message has room for and a count of the rest. */
-static char *list_fields(const schema *state, const bool *chosen, int *count) {
-  blob text = {0};
-  int unlisted = *count = 0;
-  for (int f = 0; f < state->field_count; f++) {
-    if (!chosen[f]) continue;
-    char *item = text_format("%s\"%s\"", (*count)++ ? ", " : "", state->fields[f].name);
-    if (text.size < FAILURE_TEXT - 1024)
-      blob_put(&text, item, strlen(item));
-    else
-      unlisted++;
-    free(item);
+static name_list list_missing(const source *file, bool optional) {
+  name_list missing = {0};
+  for (int f = 0; f < file->schema->field_count; f++) {
+    const field *values = &file->schema->fields[f];
+    if (!file->wanted[f] && values->marks == (optional ? CAIRN_OPTIONAL : 0))
+      name_list_add(&missing, values->name);
   }
-  char *rest = unlisted ? text_format(" and %d more", unlisted) : text_copy("");
-  blob_put_text(&text, rest);
-  free(rest);
-  return text.bytes;
+  return missing;
 }
 
-static int check_missing(const source *file, failure *why) {
-  const schema *state = file->schema;
-  bool *missing = NEW(bool, state->field_count);
-  for (int f = 0; f < state->field_count; f++)
-    missing[f] =
-        !file->wanted[f] && !(state->fields[f].marks & (CAIRN_OPTIONAL | CAIRN_WRITE_ONLY));
-  int count;
-  char *list = list_fields(state, missing, &count);
-  if (count)
-    failure_set(why, CAIRN_ERR_MISMATCH,
-                "the file lacks the field%s %s; mark what the model can start without as "
-                "CAIRN_OPTIONAL",
-                count > 1 ? "s" : "", list);
-  free(list);
-  free(missing);
-  return count ? CAIRN_ERR_MISMATCH : CAIRN_OK;
+static int check_missing(source *file, failure *why) {
+  name_list missing = list_missing(file, false);
+  file->lacks_fields = missing.count;
+  if (!missing.count) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_MISMATCH,
+              "the file lacks the %s; mark what the model can start without as CAIRN_OPTIONAL",
+              name_list_format(&missing, "field").text);
+}
+
+void source_report_missing(const source *file) {
+  name_list missing = list_missing(file, true);
+  if (missing.count)
+    say("%s lacks the optional %s, so the model's own values stay", file->path,
+        name_list_format(&missing, "field").text);
+}
+
+/* Every element of a field that allows no holes has an owner. In split output, settle_locations has
+ * found each chunk in some piece. */
+int source_check_written(const source *file, failure *why) {
+  name_list unwritten = {0};
+  for (int f = 0; !file->piece_count && f < file->schema->field_count; f++)
+    if (file->fields[f].unwritten && !file->schema->fields[f].may_have_holes)
+      name_list_add(&unwritten, file->schema->fields[f].name);
+  if (!unwritten.count) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_DAMAGED,
+              "%s: values of the %s were never written, and there is no _FillValue to stand for "
+              "them; use a whole copy, or if the model can do without, remove the field (cairn "
+              "convert --drop) and mark it CAIRN_OPTIONAL",
+              file->path, name_list_format(&unwritten, "field").text);
 }
 
 static int map_piece(source *file, const char *path, int piece, const schema *layout,
                      bool allow_narrowing, failure *why) {
   disk_file disk;
   int code = disk_open(&disk, path, DISK_READ, why);
+  file->versions = reallocate(file->versions, (piece + 1) * sizeof(file_version));
+  file->versions[piece] = disk.version;
   if (!code) code = format_recognize(&disk, &file->format, why);
   if (!code) code = file->format->open(&disk, layout, &file->reader, why);
   for (int f = 0; !code && f < file->schema->field_count; f++)
@@ -209,23 +217,37 @@ int source_map(source *out, const char *path, const schema *state, const schema 
   return in_file(path, check_missing(out, why), why);
 }
 
-int source_verify(const source *file, const uint32_t *crcs, failure *why) {
-  bool *wrong = NEW(bool, file->schema->field_count);
+int source_verify(const source *file, const field_digest *sums, failure *why) {
+  name_list wrong = {0};
   for (int f = 0; f < file->schema->field_count; f++)
-    wrong[f] = file->wanted[f] && stored_field_differs(&file->fields[f], crcs[f]);
-  int count;
-  char *list = list_fields(file->schema, wrong, &count);
-  if (count)
-    failure_set(why, CAIRN_ERR_CHECKSUM, "%s: the values of the field%s %s fail their checksum",
-                file->path, count > 1 ? "s" : "", list);
-  free(list);
-  free(wrong);
-  return count ? CAIRN_ERR_CHECKSUM : CAIRN_OK;
+    if (file->wanted[f] && stored_field_differs(&file->fields[f], sums[f].crc))
+      name_list_add(&wrong, file->schema->fields[f].name);
+  if (!wrong.count) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_CHECKSUM, "%s: the values of the %s fail their checksum", file->path,
+              name_list_format(&wrong, "field").text);
+}
+
+bool source_has_all_checksums(const source *file) {
+  for (int f = 0; f < file->schema->field_count; f++)
+    if (file->wanted[f] && !file->fields[f].has_crc) return false;
+  return true;
+}
+
+int source_check_unchanged(const source *file, failure *why) {
+  int code = CAIRN_OK;
+  for (int n = 0; !code && file->versions && n < MAX(file->piece_count, 1); n++) {
+    char *piece = file->piece_count ? split_find_piece(file->path, n) : NULL;
+    code = disk_check_unchanged(piece ? piece : file->path, &file->versions[n], why);
+    free(piece);
+  }
+  return in_file(file->path, code, why);
 }
 
 void source_put(blob *message, const source *file) {
   blob_put_text(message, file->path);
+  PUT(message, file->header_checked);
   PUT(message, file->piece_count);
+  blob_put(message, file->versions, MAX(file->piece_count, 1) * sizeof(file_version));
   for (int f = 0; f < file->schema->field_count; f++) {
     PUT(message, file->wanted[f]);
     PUT(message, file->fields[f]);
@@ -235,7 +257,10 @@ void source_put(blob *message, const source *file) {
 
 void source_get(blob *message, source *out, const schema *state) {
   *out = source_new(blob_get_text(message), state);
+  GET(message, out->header_checked);
   GET(message, out->piece_count);
+  out->versions = NEW(file_version, MAX(out->piece_count, 1));
+  blob_get(message, out->versions, MAX(out->piece_count, 1) * sizeof(file_version));
   for (int f = 0; f < state->field_count; f++) {
     stored_field *stored = &out->fields[f];
     GET(message, out->wanted[f]);
@@ -262,6 +287,7 @@ void source_free(source *file) {
   for (int f = 0; f < file->schema->field_count; f++) free(file->fields[f].locations);
   free(file->fields);
   free(file->wanted);
+  free(file->versions);
   free(file->path);
   *file = (source){0};
 }

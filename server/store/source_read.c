@@ -37,6 +37,10 @@ static int open_piece(source *file, int piece, const disk_file **out, failure *w
     char *found = file->piece_count ? split_find_piece(file->path, piece) : NULL;
     const char *path = found ? found : file->path;
     code = disk_open(disk, path, DISK_READ, why);
+    if (!code && file->versions && !file_is_same(&file->versions[piece], &disk->version)) {
+      code = refuse_changed_file(why);
+      disk_close(disk);
+    }
     if (!code) disk_expect_reads(disk, path);
     free(found);
   }
@@ -106,8 +110,8 @@ static int check_markers(const request *wanted, const box *part, const extent *a
 static int read_plain(const request *wanted, const box *part, const extent *at, failure *why) {
   int64_t margin = wanted->stored->records.bytes ? MARKER_BYTES : 0;
   char *bytes;
-  TRY(disk_borrow(at->disk, &wanted->space->borrowed, &wanted->space->scratch,
-                  at->reach + 2 * margin, at->where->address + at->within - margin, &bytes, why));
+  TRY(disk_read_into(at->disk, &wanted->space->scratch, at->reach + 2 * margin,
+                     at->where->address + at->within - margin, &bytes, why));
   view target = view_of(wanted, part);
   view_copy(&target, INTO_VIEW, bytes + margin, wanted->stored->strides);
   return margin ? check_markers(wanted, part, at, bytes + margin, why) : CAIRN_OK;
@@ -165,9 +169,12 @@ static int read_through_library(const request *wanted, failure *why) {
     const disk_file *disk;
     TRY(open_piece(file, 0, &disk, why));
     TRY(format_recognize(disk, &file->format, why));
-    if (!file->format->read)
-      return FAIL(why, CAIRN_ERR_DAMAGED, "the file was replaced as it was read");
-    TRY(file->format->open(disk, NULL, &file->reader, why));
+    if (!file->format->read) return refuse_changed_file(why);
+    if (file->format->open(disk, NULL, &file->reader, why)) {
+      file->format->close(file->reader);
+      file->reader = NULL;
+      return why->code;
+    }
   }
   int64_t start[MAX_DIMS], count[MAX_DIMS];
   for (int d = 0, n = 0; d < wanted->box->rank; d++)
@@ -203,16 +210,17 @@ static int fetch(const request *wanted, char **values, failure *why) {
   extent at = {0};
   if (!converts && lies_as_wanted(wanted)) TRY(locate(wanted, wanted->box, &at, why));
   if (at.where && !at.where->filters)
-    return disk_borrow(at.disk, &space->borrowed, &space->chunk, at.reach,
-                       at.where->address + at.within, values, why);
+    return disk_read_into(at.disk, &space->chunk, at.reach, at.where->address + at.within, values,
+                          why);
   TRY(pages_map(&space->scratch, WORKSPACE_BYTES, why));
   if (at.where && !at.within && wanted->stored->chunk_bytes <= BATCH_BYTES)
     return decompress_chunk(at.disk, at.where, wanted->stored->chunk_bytes, wanted->size,
                             &space->chunk, &space->scratch, values, why);
   /* The padding is converted too, and must not be out of range. */
   if (converts) memset(*values, 0, shape_volume(wanted->box->rank, wanted->room) * wanted->size);
-  if (!wanted->stored->location_count) return read_through_library(wanted, why);
-  return read_part(wanted, wanted->box, why);
+  if (wanted->stored->location_count) return read_part(wanted, wanted->box, why);
+  int code = read_through_library(wanted, why);
+  return code == CAIRN_ERR_DAMAGED && wanted->file->header_checked ? CAIRN_ERR_IO : code;
 }
 
 int source_read_box(source *file, int f, const box *part, const int64_t *room, workspace *space,
@@ -245,8 +253,39 @@ int source_read_box(source *file, int f, const box *part, const int64_t *room, w
               model->name, type_name(model->type), type_name(stored->type));
 }
 
-int source_read(source *file, const walk *chunk, workspace *space, char **values, uint32_t *crc,
-                failure *why) {
-  return source_read_box(file, chunk->field, &chunk->box, chunk->plan->fields[chunk->field].chunk,
-                         space, values, crc, why);
+int source_read(source *file, const walk *chunk, workspace *space, char **values,
+                field_digest *digest, failure *why) {
+  const int f = chunk->field;
+  const int64_t *room = chunk->plan->fields[f].chunk;
+  TRY(source_read_box(file, f, &chunk->box, room, space, values, &digest->crc, why));
+  if (file->fields[f].count_nonfinite)
+    digest->nonfinite += count_nonfinite(&chunk->box, room, file->schema->fields[f].type, *values);
+  return CAIRN_OK;
+}
+
+static int sum_field(source *file, int f, workspace *space, uint32_t *crc, failure *why) {
+  const field *values = &file->schema->fields[f];
+  int64_t piece[MAX_DIMS], room = CHUNK_ELEMENTS;
+  for (int d = values->rank - 1; d >= 0; room /= piece[d--])
+    piece[d] = MIN(file->fields[f].chunk[d], room);
+  box part = {.rank = values->rank};
+  for (int64_t n = 0; n < grid_count(values->rank, values->shape, piece); n++) {
+    char *bytes;
+    grid_piece(values->rank, values->shape, piece, n, part.start, part.count);
+    TRY(source_read_box(file, f, &part, part.count, space, &bytes, crc, why));
+  }
+  return CAIRN_OK;
+}
+
+int source_verify_all(source *file, failure *why) {
+  field_digest *digests = NEW(field_digest, file->schema->field_count);
+  workspace space = {0};
+  int code = CAIRN_OK;
+  source_open(file, BATCH_BYTES);
+  for (int f = 0; !code && f < file->schema->field_count; f++)
+    code = sum_field(file, f, &space, &digests[f].crc, why);
+  if (!code) code = source_verify(file, digests, why);
+  workspace_free(&space);
+  free(digests);
+  return code;
 }

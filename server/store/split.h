@@ -10,7 +10,9 @@ char *split_piece_path(const char *directory, int piece, const format *kind);
 /* Whichever format it has; NULL if there is none. */
 char *split_find_piece(const char *directory, int piece);
 
-/* Whether this is a directory of pieces and nothing else, so that it is ours to replace. */
+/* Whether this is a directory of pieces, numbered from 0, and nothing else. It goes by names. */
 bool path_is_split(const char *path);
+/* Whether the pieces also show that Cairn wrote them as one file, so that it may replace them. */
+bool path_is_own_split(const char *path);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 #include "common/system.h"
-#include "server/store/named.h"
+#include "server/store/group.h"
 #include "tools/command.h"
 #include "tools/frame/progress.h"
 
@@ -79,7 +79,7 @@ static int add_entry(output *out, const char *path, failure *why) {
     return FAIL(why, CAIRN_ERR_CONFLICT, "%s exists; give --force to replace it", path);
   if (out->count == 1 || !share_directory(entry[-1].path, entry->path)) {
     token job = token_new();
-    entry->stage = named_begin(entry->path, &job);
+    entry->stage = group_begin_file(entry->path, &job);
     if (mkdir(entry->stage, 0700)) return FAIL_ERRNO(why, "%s: cannot create", path);
   }
   char *stage = entry->stage ? text_copy(entry->stage) : path_parent(entry[-1].draft);
@@ -119,30 +119,12 @@ static int sync_drafts(const output *out, failure *why) {
   return CAIRN_OK;
 }
 
-/* A file that is replaced stays as private, or as shared, as it was. */
-static int pass_on_permissions(const output_entry *entry, failure *why) {
-  struct stat old, draft;
-  if (lstat(entry->path, &old) || !S_ISREG(old.st_mode) || lstat(entry->draft, &draft) ||
-      !S_ISREG(draft.st_mode))
-    return CAIRN_OK;
-  /* Another group must not get this one's rights. */
-  if (old.st_gid != draft.st_gid && chown(entry->draft, (uid_t)-1, old.st_gid))
-    old.st_mode &= ~S_IRWXG | draft.st_mode;
-  if (old.st_mode == draft.st_mode || !chmod(entry->draft, old.st_mode & ALLPERMS)) return CAIRN_OK;
-  return FAIL_ERRNO(why, "%s: cannot keep its permissions", entry->path);
-}
-
-static int publish(const output *out, failure *why) {
-  for (int n = 0; n < out->count; n++) TRY(pass_on_permissions(&out->entries[n], why));
+static int publish(const output *out, bool *begun, failure *why) {
+  group_file *files = NEW(group_file, out->count);
   for (int n = 0; n < out->count; n++)
-    TRY(named_publish(out->entries[n].draft, out->entries[n].path, out->force, why));
-  int code = CAIRN_OK;
-  for (int n = 0; !code && n < out->count; n++) {
-    if (!out->entries[n].stage) continue;
-    char *directory = path_parent(out->entries[n].path);
-    code = directory_sync(directory, why);
-    free(directory);
-  }
+    files[n] = (group_file){out->entries[n].draft, out->entries[n].path, out->force};
+  int code = out->count ? group_publish(files, out->count, begun, why) : CAIRN_OK;
+  free(files);
   return code;
 }
 
@@ -156,12 +138,14 @@ static void hide_draft(const output_entry *entry, failure *why) {
 int output_finish(output *out, int code, failure *why) {
   if (!code) code = sync_drafts(out, why);
   pthread_mutex_lock(&naming);
-  if (!code) code = publish(out, why);
-  remove_stages(out);
+  bool begun = false;
+  if (!code) code = publish(out, &begun, why);
+  /* Files that wait for the rest of their renames must stay. */
+  if (!(is_system_fault(code) && begun && out->count > 1)) remove_stages(out);
   unfinished = NULL;
   pthread_mutex_unlock(&naming);
   for (int n = 0; n < out->count; n++) {
-    if (code) hide_draft(&out->entries[n], why);
+    if (code && !begun) hide_draft(&out->entries[n], why);
     free(out->entries[n].path);
     free(out->entries[n].draft);
     free(out->entries[n].stage);

@@ -46,7 +46,10 @@ static int find_file(target *out, const char *path, failure *why) {
 
 static int refuse_directory(const char *path, failure *why) {
   set_list sets;
-  TRY(sets_list(&sets, path, why));
+  if (sets_list(&sets, path, why)) {
+    sets_free(&sets);
+    return why->code;
+  }
   if (sets.count)
     failure_set(why, CAIRN_ERR_USAGE, "%s is a directory of sets; name one, such as %s", path,
                 sets.entries[0].path);

@@ -1,0 +1,27 @@
+/* The leader's account of a compressed file, whose windows have no size until they are made. It
+ * gives them their places in a fixed order, so that equal states give equal files. */
+#ifndef SERVER_FILE_SPACE_H
+#define SERVER_FILE_SPACE_H
+
+#include "common/plan.h"
+
+/* The body of a RESERVE. */
+typedef struct {
+  int64_t job;
+  int writer, slot;
+  int64_t index; /* among the writer's windows of the job */
+  bool last;
+  int64_t bytes;
+} space_request;
+
+typedef struct file_space file_space;
+
+/* A writer has at most `open_windows` requests waiting. */
+file_space *file_space_new(const plan *cuts, int open_windows);
+void file_space_free(file_space *space);
+
+void file_space_ask(file_space *space, const space_request *request);
+/* After that, gives each request whose turn has come, and its offset in the data of its file. */
+bool file_space_grant(file_space *space, space_request *request, int64_t *offset);
+
+#endif

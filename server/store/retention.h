@@ -1,0 +1,26 @@
+/* Applies `keep` to a run's sets. It lists the directory once, and from then on looks only at the
+ * sets that `keep` counts or holds back, so that a checkpoint costs the same beside any number. */
+#ifndef STORE_RETENTION_H
+#define STORE_RETENTION_H
+
+#include "server/store/set_list.h"
+
+typedef struct tracked_set tracked_set;
+
+/* The caller fills in the first group of members. */
+typedef struct {
+  const char *directory;
+  int64_t keep; /* 0: all */
+  bool log;
+
+  bool listed;
+  tracked_set *sets; /* oldest first */
+  int count;
+} retention;
+
+/* Call with each set of the run once it is durable. Failures are warnings, since that set is safe.
+ */
+void retention_prune(retention *self, const token *run, const char *newest);
+void retention_free(retention *self);
+
+#endif
