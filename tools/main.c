@@ -1,6 +1,7 @@
 /* The cairn command: finds the subcommand, parses its options and runs it. It needs no mpirun. */
 #include "tools/frame/help.h"
 #include "tools/frame/progress.h"
+#include "tools/frame/shortage.h"
 
 #include <getopt.h>
 #include <hdf5.h>
@@ -50,6 +51,8 @@ static int parse(invocation *call, int argc, char **argv) {
 
 static status run(const subcommand *command, int argc, char **argv) {
   invocation call = {.command = command};
+  /* A writer's crash must reach the launcher as one, so that it ends the job. */
+  if (command != &serve_command) shortage_watch();
   int found = parse(&call, argc, argv);
   status outcome = found == 'h' ? SOUND : TROUBLE;
   if (found == 'h')

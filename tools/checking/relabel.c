@@ -4,6 +4,7 @@
 #include "tools/frame/progress.h"
 #include "tools/reading/dataset_parts.h"
 
+#include <errno.h>
 #include <hdf5_hl.h>
 #include <netcdf.h>
 #include <stdlib.h>
@@ -55,21 +56,28 @@ static int put_hdf5_labels(const tally *sums, const char *path, failure *why) {
   for (int v = 0; !failed && v < sums->file.variable_count; v++)
     failed = needs_label(sums, v) && !put_hdf5_label(file, sums, v);
   if (file >= 0) failed |= H5Fclose(file) < 0;
-  return failed ? FAIL(why, CAIRN_ERR_IO, "HDF5 cannot change it; check the free space") : CAIRN_OK;
+  if (!failed) return CAIRN_OK;
+  TRY(library_system_fault(NC_EHDFERR, "change it", why));
+  return FAIL(why, CAIRN_ERR_IO, "HDF5 cannot change it; check the free space");
 }
 
 /* netCDF-C would add its own objects to plain HDF5. It also refuses to change most files that it
  * has not written, though with dimension scales they read as netCDF-4. */
 static int put_labels(const tally *sums, const disk_file *disk, const char *path, failure *why) {
+  TRY(library_check_memory(sums->file.variable_count, why));
+  errno = 0;
   int result = sums->file.format == FORMAT_HDF5 ? NC_ECANTWRITE : put_netcdf_labels(sums, disk);
   if (result == NC_ECANTWRITE) return put_hdf5_labels(sums, path, why);
-  return result ? FAIL(why, CAIRN_ERR_IO, "cannot change it: %s", nc_strerror(result)) : CAIRN_OK;
+  if (!result) return CAIRN_OK;
+  TRY(library_system_fault(result, "change it", why));
+  return FAIL(why, CAIRN_ERR_IO, "cannot change it: %s", nc_strerror(result));
 }
 
 static int copy_file(const disk_file *from, const disk_file *to, failure *why) {
   for (off_t at = 0; at < from->size;) {
     ssize_t copied = sendfile(to->buffered, from->buffered, &at, MIN(from->size - at, COPY_STEP));
-    if (copied <= 0) return FAIL_ERRNO(why, "cannot copy it");
+    if (copied < 0) return FAIL_ERRNO(why, "cannot copy it");
+    if (!copied) return cut_short(&(disk_file){.size = at}, from->size, why);
     progress_add(copied);
   }
   return CAIRN_OK;

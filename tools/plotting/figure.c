@@ -63,6 +63,9 @@ static phrase make_subtitle(const invocation *call, const slice_range *range) {
   return words;
 }
 
+/* More than libgd and the libraries that it needs take. dlopen does not say why it failed. */
+#define PAINTER_BYTES (128 * MIB)
+
 /* The module lies at a fixed path from the program, in the build and once installed. */
 static int load_painter(painter **out, failure *why) {
   char *program = realpath("/proc/self/exe", NULL);
@@ -73,6 +76,7 @@ static int load_painter(painter **out, failure *why) {
   free(path);
   free(directory);
   free(program);
+  if (!found && !memory_is_free(PAINTER_BYTES)) return FAIL_ERRNO(why, "cannot load libgd");
   if (!found) return FAIL(why, CAIRN_ERR_IO, "cannot plot: %s; check the installation", dlerror());
   *out = *found;
   return CAIRN_OK;

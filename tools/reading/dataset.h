@@ -136,6 +136,9 @@ box dataset_box(const dataset_variable *values, int64_t number);
 int dataset_read(const dataset *file, int variable, const box *part, workspace *space,
                  const char **values, uint32_t *crc, failure *why);
 
+/* Whether the process could take this much more. It may be called from a signal's handler. */
+bool memory_is_free(int64_t bytes);
+
 static inline bool variable_differs(const dataset_variable *values, uint32_t crc) {
   return values->has_crc && (values->mislabelled || values->crc != crc);
 }

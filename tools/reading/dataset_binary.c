@@ -87,8 +87,8 @@ static int check_fit(const disk_file *disk, const schema *state, const char *pat
   void *reader;
   int code = binary_reader.open(disk, state, &reader, why);
   binary_reader.close(reader);
-  const char *remedy = strrchr(why->message, ';');
-  if (code != CAIRN_ERR_MISMATCH || !remedy) return code;
+  const char *remedy = code == CAIRN_ERR_MISMATCH ? strrchr(why->message, ';') : NULL;
+  if (!remedy) return code;
   return FAIL(why, code, "%.*s; check the dimensions and the list of variables in %s",
               (int)(remedy - why->message), why->message, path);
 }

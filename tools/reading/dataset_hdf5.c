@@ -2,6 +2,7 @@
 #include "server/store/hdf5_file.h"
 #include "tools/reading/dataset_parts.h"
 
+#include <errno.h>
 #include <hdf5_hl.h>
 #include <netcdf.h>
 #include <stdlib.h>
@@ -26,11 +27,29 @@ static bool is_structure(hid_t object, const char *name) {
   return H5Iget_type(object) == H5I_DATASET && H5DSis_scale(object) > 0;
 }
 
+/* h5py keeps True and False as an enum of one byte, which netCDF-C passes over. */
+static bool take_booleans(const holder *at, hid_t object, const char *name) {
+  hid_t item = H5Aopen(object, name, H5P_DEFAULT), type = H5Aget_type(item);
+  hid_t space = H5Aget_space(item);
+  int64_t count = H5Sget_simple_extent_npoints(space);
+  bool taken = H5Tget_class(type) == H5T_ENUM && H5Tget_size(type) == 1 && count >= 0 &&
+               H5Tget_nmembers(type) == 2 && H5Tget_member_index(type, "TRUE") >= 0 &&
+               H5Sget_simple_extent_ndims(space) < 2;
+  char *values = taken ? NEW(char, count) : NULL;
+  taken = taken && H5Aread(item, type, values) >= 0;
+  if (taken) attribute_put(at->file, at->attributes, name, CAIRN_I8, count, values);
+  free(values);
+  H5Sclose(space);
+  H5Tclose(type);
+  H5Aclose(item);
+  return taken;
+}
+
 static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *info, void *data) {
   (void)info;
   const holder *at = data;
   const dataset_attribute *found = attribute_find(at->attributes, name);
-  if (!found && !is_structure(object, name))
+  if (!found && !is_structure(object, name) && !take_booleans(at, object, name))
     note_unread(at->file, text_format("the attribute \"%s:%s\"", at->owner, name));
   const char *text = found && !found->type.plain ? attribute_text(at->attributes, name) : NULL;
   if (!text) return 0;
@@ -124,8 +143,11 @@ static void visit_file(dataset *file, const hdf5_file *opened) {
   }
 }
 
-void hdf5_describe_rest(dataset *file, const disk_file *disk) {
+int hdf5_describe_rest(dataset *file, const disk_file *disk, failure *why) {
   hdf5_file opened = {.disk = disk};
+  errno = 0;
   if (hdf5_open(&opened)) visit_file(file, &opened);
+  int code = hdf5_system_fault(&opened.why, why);
   hdf5_close(&opened);
+  return code;
 }

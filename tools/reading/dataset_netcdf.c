@@ -3,13 +3,14 @@
 #include "server/store/netcdf_header.h"
 #include "tools/reading/dataset_parts.h"
 
+#include <errno.h>
 #include <hdf5.h>
 #include <netcdf_filter.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define ASK(call) TRY(answered(call, why))
+#define ASK(call) TRY(answered((errno = 0, (call)), why))
 
 typedef struct {
   dataset *file;
@@ -17,8 +18,8 @@ typedef struct {
 } survey;
 
 static int answered(int status, failure *why) {
-  if (status == NC_NOERR) return CAIRN_OK;
-  return FAIL(why, CAIRN_ERR_DAMAGED, "%s; use an undamaged copy", nc_strerror(status));
+  /* netCDF-C passes over some of what it fails to read, and would show the file without that. */
+  return status ? netcdf_read_fault(status, why) : library_system_fault(status, "read", why);
 }
 
 const void *default_fill(cairn_type type) {
@@ -57,6 +58,13 @@ static int read_attribute(dataset *file, int group_id, int id, const char *name,
                           dataset_attribute *out, failure *why) {
   nc_type type;
   size_t count;
+  /* netCDF-C lists such a name in a classic file, but then looks for it in the composed form. */
+  if (file->format != FORMAT_NETCDF4 && nc_inq_attid(group_id, id, name, &(int){0}) == NC_ENOTATT)
+    return FAIL(
+        why, CAIRN_ERR_MISMATCH,
+        "netCDF cannot read the attribute \"%s\", whose name is not UTF-8 in composed form; "
+        "write the file again with a plainer name",
+        name);
   ASK(nc_inq_att(group_id, id, name, &type, &count));
   *out = (dataset_attribute){.name = dataset_keep(file, text_copy(name)), .count = (int64_t)count};
   TRY(describe_type(file, group_id, type, &out->type, why));
@@ -95,7 +103,7 @@ static int describe_dims(survey *at, int group, int group_id, failure *why) {
     ASK(nc_inq_dim(group_id, ids[n], name, &length));
     for (int u = 0; u < unlimited_count; u++) grows |= unlimited[u] == ids[n];
     /* The id is a number in the file, so a damaged one may be anything. */
-    if (ids[n] < 0 || ids[n] > 1 << 24) return answered(NC_EBADDIM, why);
+    if (ids[n] < 0 || ids[n] > 1 << 24) return netcdf_read_fault(NC_EBADDIM, why);
     while (!at->dim_of || at->dim_id_count <= ids[n]) *APPEND(at->dim_of, at->dim_id_count) = -1;
     at->dim_of[ids[n]] = dataset_add_dim(at->file, name, group, (int64_t)length, grows);
   }
@@ -149,7 +157,7 @@ static int describe_variable(survey *at, int group, int group_id, int id, failur
   double elements = 1;
   for (int d = 0; d < found.dim_count; d++) {
     bool known = dims[d] >= 0 && dims[d] < at->dim_id_count && at->dim_of[dims[d]] >= 0;
-    ASK(known ? NC_NOERR : NC_EBADDIM);
+    if (!known) return netcdf_read_fault(NC_EBADDIM, why);
     dims[d] = at->dim_of[dims[d]];
     elements *= (double)MAX((uint64_t)file->dims[dims[d]].length, 1);
   }
@@ -207,8 +215,11 @@ int netcdf_find(int root, const dataset *file, const dataset_variable *values, i
 int netcdf_describe(dataset *file, const disk_file *disk, failure *why) {
   dataset_access *access = file->access;
   int id, kind;
-  ASK(netcdf_open(disk, NC_NOWRITE, &id));
+  errno = 0;
+  int status = netcdf_open(disk, NC_NOWRITE, &id);
+  if (status) return netcdf_read_fault(status, why);
   *APPEND(access->group_ids, access->group_id_count) = id;
+  TRY(answered(status, why));
   access->in_netcdf = true;
   ASK(nc_inq_format(id, &kind));
   file->classic_model = kind == NC_FORMAT_NETCDF4_CLASSIC;
@@ -222,6 +233,8 @@ int netcdf_describe(dataset *file, const disk_file *disk, failure *why) {
   for (int group = 0; !code && group < file->group_count; group++)
     code = describe_group(&at, group, why);
   free(at.dim_of);
+  /* netCDF-C 4.9.0 crashes as it closes a file with an attribute that it could only half read. */
+  if (is_system_fault(code)) access->in_netcdf = false;
   return code;
 }
 

@@ -101,6 +101,13 @@ static void prepare_reads(dataset *file, int64_t memory) {
   source_open(&access->source, memory);
 }
 
+static int describe_hdf5(dataset *file, const disk_file *disk, bool values_only, failure *why) {
+  if (values_only && !file->piece_count && describe_at_a_glance(file, disk)) return CAIRN_OK;
+  TRY(hdf5_screen(disk, why));
+  if (netcdf_describe(file, disk, why)) return hdf5_explain(disk, why);
+  return hdf5_describe_rest(file, disk, why);
+}
+
 static int describe(dataset *file, disk_file *disk, dataset_options options, failure *why) {
   const format_reader *kind;
   char *first = split_find_piece(file->path, 0);
@@ -110,14 +117,10 @@ static int describe(dataset *file, disk_file *disk, dataset_options options, fai
   if (!disk->size) return FAIL(why, CAIRN_ERR_DAMAGED, "the file is empty; use a whole copy");
   TRY(format_identify(disk, &kind, why));
   if (kind->needs_layout) return binary_describe(file, disk, options, why);
-  if (kind == &hdf5_reader && options.values_only && !file->piece_count &&
-      describe_at_a_glance(file, disk))
-    return CAIRN_OK;
-  if (kind == &hdf5_reader) TRY(hdf5_screen(disk, why));
-  if (netcdf_describe(file, disk, why))
-    return kind == &hdf5_reader ? hdf5_explain(disk, why) : why->code;
-  if (kind == &hdf5_reader) hdf5_describe_rest(file, disk);
-  return CAIRN_OK;
+  TRY(library_check_memory(0, why));
+  TRY(kind == &hdf5_reader ? describe_hdf5(file, disk, options.values_only, why)
+                           : netcdf_describe(file, disk, why));
+  return check_not_shortened(disk, why);
 }
 
 static void measure_pieces(dataset *file) {

@@ -55,10 +55,10 @@ void attribute_remove(dataset *file, attribute_list *list, const char *name);
 /* Errors are bare. */
 int netcdf_describe(dataset *file, const disk_file *disk, failure *why);
 void netcdf_release(dataset *file);
-void hdf5_describe_rest(dataset *file, const disk_file *disk);
+int hdf5_describe_rest(dataset *file, const disk_file *disk, failure *why);
 /* Refuses what netCDF-C must not be given. Damage is left for it to find. */
 int hdf5_screen(const disk_file *disk, failure *why);
-/* Replaces netCDF-C's error, if the file is sound but has what netCDF cannot. */
+/* Replaces netCDF-C's error, if the file is sound but is still open, or has what netCDF cannot. */
 int hdf5_explain(const disk_file *disk, failure *why);
 int binary_describe(dataset *file, const disk_file *disk, dataset_options options, failure *why);
 
@@ -66,6 +66,27 @@ variable_route implied_coordinate(const dataset *file, int dim);
 /* Describes and maps the file, for values_only. If it returns false, it has changed nothing. */
 bool describe_at_a_glance(dataset *file, const disk_file *disk);
 void add_to_map(schema *state, const dataset_variable *values);
+
+/* ---- Faults, whose errors are bare ---- */
+
+/* netCDF-C and HDF5 call nearly every failure "HDF error", and only errno tells a refusal by the
+ * system from damage. So clear errno before their calls. This then gives CAIRN_OK unless the system
+ * refused, by errno or by netCDF's status. */
+int library_system_fault(int status, const char *action, failure *why);
+/* The same, but any other failure is damage. */
+int netcdf_read_fault(int status, failure *why);
+/* The same for an hdf5_file, given its `why`. */
+int hdf5_system_fault(const failure *of_disk, failure *why);
+
+/* Both libraries may crash when memory runs out, so this first makes sure that there is enough for
+ * them to open or define so many variables. */
+int library_check_memory(int64_t variables, failure *why);
+
+/* Both libraries give zeros for what lies past the end of a file that has been cut since it opened.
+ */
+int check_not_shortened(const disk_file *disk, failure *why);
+/* Refuses a file that is marked as open for writing, as HDF5 does without saying why. */
+int hdf5_check_closed(const disk_file *disk, failure *why);
 
 /* ---- Values as netCDF-C gives them ---- */
 

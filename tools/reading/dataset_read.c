@@ -2,14 +2,21 @@
 #include "common/values.h"
 #include "tools/reading/dataset_parts.h"
 
+#include <errno.h>
 #include <hdf5.h>
 #include <netcdf.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 static pthread_mutex_t library = PTHREAD_MUTEX_INITIALIZER;
 
 void library_lock(void) {
+  /* Threads start with every signal blocked, and HDF5's crash for want of memory must be caught. */
+  sigset_t crash;
+  sigemptyset(&crash);
+  sigaddset(&crash, SIGSEGV);
+  pthread_sigmask(SIG_UNBLOCK, &crash, NULL);
   pthread_mutex_lock(&library);
   H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* which each thread has for itself */
 }
@@ -86,11 +93,13 @@ static int read_by_netcdf(const dataset *file, int variable, const box *part, ch
   memset(buffer, 0, shape_volume(part->rank, part->count) * values->type.size);
   library_lock();
   move_cache(file->access, variable);
+  errno = 0;
   int status = netcdf_move(file, values, route->group_id, route->id, part, buffer, false);
+  int code = status ? netcdf_read_fault(status, why) : CAIRN_OK;
+  if (!code && (code = check_not_shortened(&file->access->disk, why)))
+    stored_free(file, &values->type, buffer, shape_volume(part->rank, part->count));
   library_unlock();
-  if (!status) return CAIRN_OK;
-  return FAIL(why, CAIRN_ERR_DAMAGED, "%s: field \"%s\": %s; use an undamaged copy", file->path,
-              values->name, nc_strerror(status));
+  return code ? FAIL(why, code, "%s: field \"%s\": %s", file->path, values->name, why->message) : 0;
 }
 
 static int read_by_map(const dataset *file, int f, const box *part, workspace *space,

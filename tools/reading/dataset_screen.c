@@ -2,6 +2,7 @@
 #include "server/store/hdf5_file.h"
 #include "tools/reading/dataset_parts.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 /* Groups that nest deeper than this hold themselves. */
@@ -11,6 +12,7 @@ typedef struct {
   const char *path; /* with a closing slash, unless it is the root */
   int depth;
   bool foreign;
+  int64_t *links; /* so far, in all groups */
   failure *why;
 } descent;
 
@@ -42,7 +44,7 @@ static const char *fault_of_link(hid_t group, const char *name, H5L_type_t kind,
     if (at->depth == DEEPEST_GROUP)
       fault = "is in a loop of groups";
     else
-      screen_group(object, (descent){path, at->depth + 1, at->foreign, at->why});
+      screen_group(object, (descent){path, at->depth + 1, at->foreign, at->links, at->why});
     free(path);
   }
   H5Oclose(object);
@@ -51,6 +53,7 @@ static const char *fault_of_link(hid_t group, const char *name, H5L_type_t kind,
 
 static herr_t screen_link(hid_t group, const char *name, const H5L_info_t *info, void *data) {
   const descent *at = data;
+  ++*at->links;
   const char *fault = fault_of_link(group, name, info->type, at);
   if (fault)
     failure_set(at->why, CAIRN_ERR_MISMATCH,
@@ -61,11 +64,16 @@ static herr_t screen_link(hid_t group, const char *name, const H5L_info_t *info,
 
 int hdf5_screen(const disk_file *disk, failure *why) {
   hdf5_file opened = {.disk = disk};
+  int64_t links = 0;
   why->code = CAIRN_OK;
+  errno = 0;
   if (hdf5_open(&opened))
-    screen_group(opened.id, (descent){"", 0, H5Aexists(opened.id, "_NCProperties") <= 0, why});
+    screen_group(opened.id,
+                 (descent){"", 0, H5Aexists(opened.id, "_NCProperties") <= 0, &links, why});
+  /* What could not be opened then says nothing about the file. */
+  hdf5_system_fault(&opened.why, why);
   hdf5_close(&opened);
-  return why->code;
+  return why->code ? why->code : library_check_memory(links, why);
 }
 
 static herr_t seek_matrix(hid_t object, const char *name, const H5A_info_t *info, void *why) {
@@ -90,6 +98,8 @@ static herr_t seek_in(hid_t group, const char *name, const H5L_info_t *info, voi
 }
 
 int hdf5_explain(const disk_file *disk, failure *why) {
+  TRY(hdf5_check_closed(disk, why));
+  if (is_system_fault(why->code)) return why->code;
   hdf5_file opened = {.disk = disk};
   if (hdf5_open(&opened) && !seek_in(opened.id, ".", NULL, why))
     H5Lvisit(opened.id, H5_INDEX_NAME, H5_ITER_NATIVE, seek_in, why);

@@ -5,6 +5,7 @@
 #include "server/store/netcdf_header.h"
 #include "server/store/runs.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -77,14 +78,20 @@ static void make_schema(emission *out) {
   free(dim_of);
 }
 
+/* The limits that attributes_set puts on a model's attributes are not those of the format. */
+static void add_attribute(attributes *all, int field, const dataset_attribute *item) {
+  *APPEND(all->items, all->count) =
+      (attribute){field, text_copy(item->name), item->type.type, item->count,
+                  duplicate(item->values, item->count * item->type.size)};
+}
+
 static int outline_classic(emission *out, failure *why) {
   const dataset *shown = &out->recipe->shown;
   for (int f = OF_FILE; f < shown->variable_count; f++) {
     const attribute_list *list =
         f < 0 ? &shown->groups->attributes : &shown->variables[f].attributes;
     for (const dataset_attribute *item = list->items; item < list->items + list->count; item++)
-      TRY(attributes_set(&out->attributes, &out->schema, f, item->name, item->type.type,
-                         item->count, item->values, why));
+      add_attribute(&out->attributes, f, item);
   }
   TRY(format_check(&out->schema, why));
   out->swaps = true;
@@ -121,9 +128,12 @@ static int outline_binary(emission *out, failure *why) {
 
 static int make_outline(emission *out, failure *why) {
   library_lock();
+  errno = 0;
   int code = out->schema.storage.format == FORMAT_BINARY ? outline_binary(out, why)
              : format_of(&out->schema)->contiguous       ? outline_classic(out, why)
                                                    : emit_define(out->recipe, &out->outline, why);
+  if (code && !is_system_fault(code) && library_system_fault(NC_EHDFERR, "make the header", why))
+    code = why->code;
   library_unlock();
   return in_file(out->recipe->shown.path, code, why);
 }

@@ -81,6 +81,7 @@ static int define(definition *made, failure *why) {
 
 int emit_define(const recipe *made, outline *out, failure *why) {
   const dataset *shown = &made->shown;
+  TRY(library_check_memory(shown->variable_count, why));
   definition ids = {made, NEW(int, shown->group_count), NEW(int, shown->dim_count), {0}};
   bool plain = made->storage.format == FORMAT_HDF5;
   int mode = NC_NETCDF4 | NC_DISKLESS | (shown->classic_model && !plain ? NC_CLASSIC_MODEL : 0);

@@ -3,7 +3,14 @@
 #include "tools/frame/progress.h"
 #include "tools/writing/emit.h"
 
+#include <errno.h>
 #include <netcdf.h>
+
+static int refuse_write(const emission *out, int status, failure *why) {
+  TRY(in_file(out->path, library_system_fault(status, "write", why), why));
+  return FAIL(why, CAIRN_ERR_IO, "%s: cannot write: %s; check the free space", out->path,
+              nc_strerror(status));
+}
 
 static int write_through_netcdf(const emission *out, int v, int file, failure *why) {
   const dataset *shown = &out->recipe->shown;
@@ -25,18 +32,16 @@ static int write_through_netcdf(const emission *out, int v, int file, failure *w
   if (!result) result = nc_set_var_chunk_cache(group, id, 0, 1, 1);
   workspace_free(&space);
   pages_unmap(&buffer);
-  if (code || !result) return code;
-  return FAIL(why, CAIRN_ERR_IO, "%s: cannot write the field \"%s\": %s; check the free space",
-              out->path, values->name, nc_strerror(result));
+  return code || !result ? code : refuse_write(out, result, why);
 }
 
 int emit_rest(const emission *out, failure *why) {
   const dataset *shown = &out->recipe->shown;
+  TRY(in_file(out->path, library_check_memory(shown->variable_count, why), why));
+  errno = 0;
   int file, result = netcdf_open(&out->sink.disk, NC_WRITE, &file), code = CAIRN_OK;
   for (int v = 0; !result && !code && v < shown->variable_count; v++)
     if (!shown->variables[v].summable) code = write_through_netcdf(out, v, file, why);
   if (!result) result = nc_close(file);
-  if (code || !result) return code;
-  return FAIL(why, CAIRN_ERR_IO, "%s: cannot write: %s; check the free space", out->path,
-              nc_strerror(result));
+  return code || !result ? code : refuse_write(out, result, why);
 }
