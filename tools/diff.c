@@ -1,6 +1,7 @@
 /* cairn diff: pairs up the states and fields of two files or sets. */
 #include "tools/checking/diff_report.h"
 #include "tools/frame/shortlist.h"
+#include "tools/reading/numbers.h"
 #include "tools/reading/target.h"
 
 #include <inttypes.h>
@@ -51,11 +52,9 @@ static void note_all(differ *all, const dataset files[2], const comparison *pair
     size_t before = json_array_size(all->report.entries);
     const attribute_list *lists[] = {&compared(pair, 0)->attributes,
                                      &compared(pair, 1)->attributes};
+    if (!attributes && !all->allowed.given) diff_note_packing(&all->report, pair);
     diff_note_pair(&all->report, pair);
-    if (attributes)
-      diff_note_attributes(&all->report, compared(pair, 0)->name, lists, paths);
-    else
-      diff_note_packing(&all->report, pair);
+    if (attributes) diff_note_attributes(&all->report, compared(pair, 0)->name, lists, paths);
     all->fields++;
     all->differing += json_array_size(all->report.entries) > before;
   }
@@ -82,12 +81,34 @@ static int diff_files(differ *all, const dataset files[2], failure *why) {
   return code;
 }
 
-static int diff_members(differ *all, const member *a, const member *b, failure *why) {
+static bool has_packed_field(const dataset *file) {
+  for (int v = 0; v < file->variable_count; v++) {
+    encoding how = encoding_of(&file->variables[v]);
+    if (is_packed(&how)) return true;
+  }
+  return false;
+}
+
+/* Closes what is open first. */
+static int open_both(const differ *all, const member *const pair[2], bool values_only,
+                     dataset files[2], failure *why) {
   dataset_options options = {.layout = option_text(all->report.call, "layout"),
-                             .values_only = !option_given(all->report.call, "attributes")};
+                             .values_only = values_only};
+  for (int side = 0; side < 2; side++) {
+    dataset_close(&files[side]);
+    TRY(member_open_checked(&files[side], &all->sides[side], pair[side], options, why));
+  }
+  return CAIRN_OK;
+}
+
+static int diff_members(differ *all, const member *a, const member *b, failure *why) {
+  const member *const pair[] = {a, b};
+  bool values_only = !option_given(all->report.call, "attributes");
   dataset files[2] = {0};
-  int code = member_open_checked(&files[0], &all->sides[0], a, options, why);
-  if (!code) code = member_open_checked(&files[1], &all->sides[1], b, options, why);
+  int code = open_both(all, pair, values_only, files, why);
+  /* Beside a packed field, the fill value of the other file's matters too. */
+  if (!code && values_only && has_packed_field(&files[0]) != has_packed_field(&files[1]))
+    code = open_both(all, pair, false, files, why);
   if (!code) code = diff_files(all, files, why);
   dataset_close(&files[0]);
   dataset_close(&files[1]);

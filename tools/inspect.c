@@ -36,6 +36,12 @@ static void add_storage(const dataset_variable *values, table *rows) {
             (double)bytes / (double)MAX(values->stored_bytes, 1));
 }
 
+static json_t *packing_json(const encoding *how) {
+  if (!is_packed(how)) return json_null();
+  return json_pack("{s:o, s:o}", "scale_factor", report_real(how->scale), "add_offset",
+                   report_real(how->offset));
+}
+
 /* With a summary, its figures take the place of the storage in the table. */
 static json_t *add_field(const dataset *file, int v, bool listed, const summary *found,
                          table *rows) {
@@ -56,7 +62,9 @@ static json_t *add_field(const dataset *file, int v, bool listed, const summary 
       values->stored_bytes < 0 ? json_null() : json_integer(values->stored_bytes), "compression",
       values->filters, "checksum", listed || values->has_crc);
   table_add(rows, "  %s", values->name);
-  table_add(rows, "%s", values->type.name);
+  encoding how = encoding_of(values);
+  json_object_set_new(entry, "packing", packing_json(&how));
+  table_add(rows, "%s%s", values->type.name, is_packed(&how) ? ", packed" : "");
   table_add(rows, "%s", values->dim_count ? dims.text : "scalar");
   if (found)
     add_summary(values, found, rows, entry);
@@ -98,21 +106,24 @@ static json_t *tell_dims(const invocation *call, const dataset *file) {
   return dims;
 }
 
-static json_t *tell_file(const invocation *call, const dataset *file, bool listed) {
+static json_t *tell_file(const invocation *call, const dataset *file, bool listed,
+                         const char *time) {
   const char *kind = format_of(&(schema){.storage.format = file->format})->name;
   int checksums = 0;
   for (int v = 0; v < file->variable_count; v++) checksums += listed || file->variables[v].has_crc;
-  phrase grid = describe_grid(file), time = describe_time(file);
+  phrase grid = describe_grid(file), note = describe_stretch_fault(file);
   tell(call, "%s: %s", file->path, kind);
   if (file->piece_count) tell(call, " in %d pieces", file->piece_count);
   tell(call, ", %s, %d field%s, %d with checksums\n", size_format(file->size).text,
        file->variable_count, file->variable_count == 1 ? "" : "s", checksums);
   if (file->unread) tell(call, "  not shown: %s\n", file->unread);
   if (*grid.text) tell(call, "  grid  %s\n", grid.text);
-  if (*time.text) tell(call, "  time  %s\n", time.text);
-  return json_pack("{s:o, s:s, s:I, s:i, s:o, s:o, s:o}", "path", report_text(file->path), "format",
-                   kind, "bytes", (json_int_t)file->size, "pieces", MAX(file->piece_count, 1),
-                   "grid", text_or_null(grid.text), "time", text_or_null(time.text), "dims",
+  if (*note.text) tell(call, "  note  %s\n", note.text);
+  if (*time) tell(call, "  time  %s\n", time);
+  return json_pack("{s:o, s:s, s:I, s:i, s:o, s:o, s:o, s:o}", "path", report_text(file->path),
+                   "format", kind, "bytes", (json_int_t)file->size, "pieces",
+                   MAX(file->piece_count, 1), "grid", text_or_null(grid.text), "note",
+                   text_or_null(note.text), "time", text_or_null(time), "dims",
                    tell_dims(call, file));
 }
 
@@ -130,6 +141,8 @@ static int inspect_file(inspection *all, const target *found, const member *one,
   summary *figures = NULL;
   bool is_last = one == &found->members[found->count - 1];
   int code = is_last ? shortlist_check(&all->chosen, all->call->operands[0], why) : CAIRN_OK;
+  phrase time;
+  if (!code) code = describe_time(file, &time, why);
   if (!code && option_given(all->call, "stats")) code = summarize(file, chosen, &figures, why);
   if (!code) {
     const cairn_clock *clock = &found->manifest.clock;
@@ -137,7 +150,7 @@ static int inspect_file(inspection *all, const target *found, const member *one,
       tell(all->call, "%s: a set at step %" PRId64 "%s%s\n", found->set, clock->step,
            clock->month ? ", " : "", date_format(clock, 'T').text);
     if (found->set) tell(all->call, "\n");
-    json_t *entry = tell_file(all->call, file, one->listed);
+    json_t *entry = tell_file(all->call, file, one->listed, time.text);
     json_object_set_new(entry, "state", report_text(one->listed ? one->listed->state : NULL));
     json_object_set_new(entry, "fields",
                         tell_fields(all->call, file, one->listed, chosen, figures));

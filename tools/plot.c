@@ -1,6 +1,7 @@
 /* cairn plot: finds the field and the level to draw. */
 #include "config/scan.h"
 #include "tools/frame/output.h"
+#include "tools/frame/overwrite.h"
 #include "tools/frame/report.h"
 #include "tools/frame/shortlist.h"
 #include "tools/plotting/figure.h"
@@ -28,11 +29,13 @@ static int choose_member(const target *found, const char *field, const member **
 }
 
 static int open_field(dataset *file, int *variable, const char *path, const invocation *call,
-                      failure *why) {
+                      const char *picture_path, failure *why) {
   const char *field = call->operands[1];
   target found;
   const member *one;
   int code = target_find(&found, path, why);
+  for (int n = 0; !code && n < found.count; n++)
+    code = check_not_input(picture_path, found.members[n].path, why);
   if (!code) code = choose_member(&found, field, &one, why);
   if (!code)
     code = member_open_checked(file, &found, one,
@@ -89,25 +92,29 @@ static int choose_level(slice *level, const invocation *call, failure *why) {
 }
 
 /* Reanalyses often run from north to south. */
-static bool rows_descend(const slice *level) {
+static int find_direction(slice *level, failure *why) {
   const dataset *file = level->fields.files[0];
   int v = dataset_find(file, slice_dim_name(level, compared(&level->fields, 0)->rank - 2));
-  return v >= 0 && file->variables[v].rank == 1 &&
-         number_read(file, v, 0) > number_read(file, v, 1);
+  if (v < 0) return CAIRN_OK;
+  double rows[2];
+  for (int n = 0; n < LENGTH(rows); n++) TRY(number_read(file, v, n, &rows[n], why));
+  level->descending = rows[0] > rows[1];
+  return CAIRN_OK;
 }
 
 static int plot(dataset files[2], const invocation *call, const char *path, failure *why) {
   const char *other = option_text(call, "minus");
   slice level = {.fields.files = {files, other ? files + 1 : NULL}};
   comparison *fields = &level.fields;
-  TRY(open_field(&files[0], &fields->variables[0], call->operands[0], call, why));
-  if (other) TRY(open_field(&files[1], &fields->variables[1], other, call, why));
+  TRY(check_not_description(call, path, why));
+  TRY(open_field(&files[0], &fields->variables[0], call->operands[0], call, path, why));
+  if (other) TRY(open_field(&files[1], &fields->variables[1], other, call, path, why));
   if (other && !shapes_agree(fields))
     return FAIL(why, CAIRN_ERR_MISMATCH, "field \"%s\" is %s in %s, but %s in %s",
                 call->operands[1], describe_shape(files, compared(fields, 0)).text, files[0].path,
                 describe_shape(files + 1, compared(fields, 1)).text, files[1].path);
   TRY(choose_level(&level, call, why));
-  level.descending = rows_descend(&level);
+  TRY(find_direction(&level, why));
   output out = {.force = option_given(call, "force")};
   const char *draft;
   int code = output_add(&out, path, &draft, why);

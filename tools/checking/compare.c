@@ -23,12 +23,19 @@ bool types_comparable(const comparison *pair) {
   return types_equal(a, b) || (is_numeric(a) && is_numeric(b));
 }
 
+bool either_is_packed(const comparison *pair) {
+  encoding a = encoding_of(compared(pair, 0)), b = encoding_of(compared(pair, 1));
+  return is_packed(&a) || is_packed(&b);
+}
+
 /* The same span of both variables. */
 typedef struct {
   const char *values[2];
   cairn_type types[2];
   int sizes[2];
-  bool numeric, bitwise;
+  encoding encodings[2];
+  bool numeric, bitwise, packed;
+  bool alike; /* equal bits stand for equal values */
   tolerance allowed;
 } span;
 
@@ -36,8 +43,15 @@ static const char *value_at(const span *both, int side, int64_t n) {
   return both->values[side] + n * both->sizes[side];
 }
 
+static long double number_at(const span *both, int side, int64_t n) {
+  long double stored = number_exact(value_at(both, side, n), both->types[side]);
+  if (!both->packed) return stored;
+  const encoding *how = &both->encodings[side];
+  return is_filler(how, (double)stored) ? NAN : unpack(how, (double)stored);
+}
+
 static bool same_bits(const span *both, int64_t first, int64_t count) {
-  return both->types[0] == both->types[1] &&
+  return both->alike &&
          !memcmp(value_at(both, 0, first), value_at(both, 1, first), count * both->sizes[0]);
 }
 
@@ -45,8 +59,7 @@ static bool same_bits(const span *both, int64_t first, int64_t count) {
 static double judge_exactly(const span *both, int64_t n) {
   if (same_bits(both, n, 1)) return -1;
   if (!both->numeric) return 0;
-  long double a = number_exact(value_at(both, 0, n), both->types[0]);
-  long double b = number_exact(value_at(both, 1, n), both->types[1]);
+  long double a = number_at(both, 0, n), b = number_at(both, 1, n);
   if (a == b || (isnan(a) && isnan(b))) return both->bitwise ? 0 : -1;
   if (!isfinite(a) || !isfinite(b)) return INFINITY;
   long double gap = fabsl(a - b), size = MAX(fabsl(a), fabsl(b));
@@ -59,7 +72,7 @@ static void compare_block(const span *both, int64_t first, int count, difference
   numbers_load(b, value_at(both, 1, first), both->types[1], count);
   /* Past this size a double may not be the integer that it was made from. */
   bool reals = MIN(both->types[0], both->types[1]) >= CAIRN_F32;
-  double limit = !both->numeric ? 0 : reals ? INFINITY : 0x1p53;
+  double limit = !both->numeric || both->packed ? 0 : reals ? INFINITY : 0x1p53;
   const tolerance allowed = both->allowed;
   difference so_far = *found;
   for (int n = 0; n < count; n++) {
@@ -81,7 +94,7 @@ static difference compare_span(const span *both, int64_t count) {
     if (!same_bits(both, first, length)) compare_block(both, first, length, &found);
   }
   for (int side = 0; found.count && side < 2; side++)
-    found.values[side] = number_exact(value_at(both, side, found.at), both->types[side]);
+    found.values[side] = number_at(both, side, found.at);
   return found;
 }
 
@@ -119,22 +132,37 @@ typedef struct {
   atomic_bool diverged;
 } shortcut;
 
+/* All but the values. */
+static span span_of(const comparison *pair) {
+  span both = {.numeric = is_numeric(&compared(pair, 0)->type),
+               .packed = either_is_packed(pair),
+               .allowed = pair->allowed};
+  for (int side = 0; side < 2; side++) {
+    both.types[side] = compared(pair, side)->type.type;
+    both.sizes[side] = type_size(both.types[side]);
+    both.encodings[side] = encoding_of(compared(pair, side));
+  }
+  const encoding *a = &both.encodings[0], *b = &both.encodings[1];
+  both.alike =
+      both.types[0] == both.types[1] &&
+      (!both.packed || (a->scale == b->scale && a->offset == b->offset && a->wrap == b->wrap));
+  both.bitwise = !pair->allowed.given && both.alike;
+  return both;
+}
+
 static int compare_box(const visit *here, failure *why) {
   comparison *pair = here->item->context;
   shortcut *quick = here->shared;
-  if (!atomic_load(&quick->diverged) &&
+  span both = span_of(pair);
+  if (both.alike && !atomic_load(&quick->diverged) &&
       stored_bytes_equal(pair, quick->disks, &here->box, here->spaces))
     return CAIRN_OK;
   const dataset_variable *lead = &here->item->file->variables[here->item->variable];
-  span both = {.numeric = is_numeric(&lead->type), .allowed = pair->allowed};
   for (int side = 0; side < 2; side++) {
     box part = box_in(compared(pair, side), lead, &here->box);
-    both.types[side] = compared(pair, side)->type.type;
-    both.sizes[side] = type_size(both.types[side]);
     TRY(dataset_read(pair->files[side], pair->variables[side], &part, &here->spaces[side],
                      &both.values[side], NULL, why));
   }
-  both.bitwise = !pair->allowed.given && both.types[0] == both.types[1];
   int64_t count = shape_volume(here->box.rank, here->box.count);
   bool same = same_bits(&both, 0, count);
   atomic_store(&quick->diverged, !same);

@@ -37,6 +37,9 @@ bool types_equal(const dataset_type *a, const dataset_type *b);
 /* They are equal, or both are numbers. */
 bool types_comparable(const comparison *pair);
 
+/* If either is packed, it is the unpacked values that are compared, and a missing one is NaN. */
+bool either_is_packed(const comparison *pair);
+
 /* Fills in `found` of each pair whose shapes agree and whose types are comparable. All are of the
  * same two files. */
 int compare_all(comparison *pairs, int count, failure *why);

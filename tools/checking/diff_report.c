@@ -62,13 +62,14 @@ static void note_values(diff_report *report, const comparison *pair) {
   const difference *found = &pair->found;
   const dataset_variable *a = compared(pair, 0), *b = compared(pair, 1);
   int64_t total = shape_volume(a->rank, a->shape);
-  bool numeric = is_numeric(&a->type);
+  bool numeric = is_numeric(&a->type), packed = either_is_packed(pair);
+  cairn_type types[] = {packed ? CAIRN_F64 : a->type.type, packed ? CAIRN_F64 : b->type.type};
   phrase words = {""};
   phrase_add(&words, numeric ? ", by at most %g" : ", first", found->largest);
   json_t *at = add_place(&words, pair, total);
   if (numeric)
-    phrase_add(&words, " (%s and %s)", value_phrase(found->values[0], a->type.type).text,
-               value_phrase(found->values[1], b->type.type).text);
+    phrase_add(&words, " (%s and %s)", value_phrase(found->values[0], types[0]).text,
+               value_phrase(found->values[1], types[1]).text);
   json_t *entry = diff_note(report, "values", a->name, "%" PRId64 " of %" PRId64 " values differ%s",
                             found->count, total, numeric || a->dim_count ? words.text : "");
   json_object_update_new(entry, json_pack("{s:I, s:I, s:o}", "count", (json_int_t)found->count,
@@ -76,8 +77,8 @@ static void note_values(diff_report *report, const comparison *pair) {
   if (numeric)
     json_object_update_new(entry,
                            json_pack("{s:o, s:[o, o]}", "largest", report_real(found->largest),
-                                     "values", value_json(found->values[0], a->type.type),
-                                     value_json(found->values[1], b->type.type)));
+                                     "values", value_json(found->values[0], types[0]),
+                                     value_json(found->values[1], types[1])));
 }
 
 void diff_note_pair(diff_report *report, const comparison *pair) {
@@ -112,17 +113,11 @@ void diff_note_attributes(diff_report *report, const char *field, const attribut
 }
 
 /* A scale of 1 or an offset of 0 is the same as none. */
-static double packing_of(const dataset_variable *values, const char *name, double neutral) {
-  const dataset_attribute *item = attribute_find(&values->attributes, name);
-  if (!item || !item->count || !is_numeric(&item->type)) return neutral;
-  return (double)number_exact(item->values, item->type.type);
-}
-
 void diff_note_packing(diff_report *report, const comparison *pair) {
   static const char *const names[] = {"add_offset", "scale_factor"};
   for (int n = 0; n < LENGTH(names); n++) {
-    double a = packing_of(compared(pair, 0), names[n], n),
-           b = packing_of(compared(pair, 1), names[n], n);
+    double a = attribute_number(&compared(pair, 0)->attributes, names[n], n),
+           b = attribute_number(&compared(pair, 1)->attributes, names[n], n);
     if (a != b && !(isnan(a) && isnan(b)))
       diff_note(report, "attribute", compared(pair, 0)->name, "%s is %s and %s", names[n],
                 value_phrase(a, CAIRN_F64).text, value_phrase(b, CAIRN_F64).text);

@@ -80,15 +80,16 @@ static int put_strip(const raster *grid, const box *strip, workspace *space, dou
   int sides = fields->files[1] ? 2 : 1, last = strip->rank - 1;
   int64_t count = shape_volume(strip->rank, strip->count), first_row = strip->start[last - 1];
   if (grid->level->plane_rank == 3) first_row += strip->start[last - 2] * grid->columns;
-  fillers missing[2];
+  encoding how[2];
   for (int side = 0; side < sides; side++) {
     TRY(read_numbers(fields, side, strip, space, numbers + side * count, why));
-    missing[side] = fillers_of(compared(fields, side));
+    how[side] = encoding_of(compared(fields, side));
   }
   for (int64_t n = 0; n < count; n++) {
-    double value = sides == 2 ? numbers[n] - numbers[count + n] : numbers[n];
-    bool absent = is_filler(&missing[0], numbers[n]) ||
-                  (sides == 2 && is_filler(&missing[1], numbers[count + n]));
+    double value = unpack(&how[0], numbers[n]);
+    if (sides == 2) value -= unpack(&how[1], numbers[count + n]);
+    bool absent =
+        is_filler(&how[0], numbers[n]) || (sides == 2 && is_filler(&how[1], numbers[count + n]));
     put(grid,
         cell_of(grid, first_row + n / strip->count[last],
                 strip->start[last] + n % strip->count[last]),

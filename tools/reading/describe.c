@@ -3,6 +3,7 @@
 #include "client/mapl_cube.h"
 #include "config/scan.h"
 #include "tools/reading/numbers.h"
+#include "tools/reading/stretching.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -36,10 +37,26 @@ static int64_t shortest_of(const dataset *file, const char *names) {
 }
 
 static void add_stretch(const dataset *file, phrase *words) {
-  const dataset_attribute *factor = attribute_find(&file->groups->attributes, "STRETCH_FACTOR");
-  if (!factor || !factor->count || !is_numeric(&factor->type)) return;
-  long double by = number_exact(factor->values, factor->type.type);
-  if (by != 1) phrase_add(words, " stretched by %Lg", by);
+  stretching found = stretching_of(file);
+  if (found.state != UNSTRETCHED)
+    phrase_add(words, " stretched by %g", found.values[STRETCH_FACTOR]);
+}
+
+phrase describe_stretch_fault(const dataset *file) {
+  stretching found = stretching_of(file);
+  phrase words = {""};
+  if (found.state == STRETCH_MISSPELT)
+    phrase_add(&words,
+               "MAPL does not read the spelling stretch_factor = %g, target_latitude = %g, "
+               "target_longitude = %g; `cairn convert` adds its " MAPL_STRETCH_LIST,
+               found.values[STRETCH_FACTOR], found.values[TARGET_LAT], found.values[TARGET_LON]);
+  if (found.state == STRETCH_INCOMPLETE)
+    phrase_add(
+        &words,
+        "the stretch factor is %g, but MAPL takes the grid for unstretched unless it has all "
+        "of " MAPL_STRETCH_LIST ", in that spelling; set them with ncatted",
+        found.values[STRETCH_FACTOR]);
+  return words;
 }
 
 phrase describe_grid(const dataset *file) {
@@ -63,20 +80,21 @@ phrase describe_grid(const dataset *file) {
 }
 
 /* The last value of the time coordinate. */
-phrase describe_time(const dataset *file) {
+int describe_time(const dataset *file, phrase *words, failure *why) {
   static const char since[] = " since ";
-  phrase words = {""};
-  for (int v = 0; v < file->variable_count && !*words.text; v++) {
+  *words = (phrase){""};
+  for (int v = 0; v < file->variable_count && !*words->text; v++) {
     const dataset_variable *values = &file->variables[v];
     const char *units = attribute_text(&values->attributes, "units");
     if (!is_one_of(values->name, "time") || !units || !strstr(units, since)) continue;
-    double elapsed = number_read(file, v, shape_volume(values->rank, values->shape) - 1);
+    double elapsed;
+    TRY(number_read(file, v, shape_volume(values->rank, values->shape) - 1, &elapsed, why));
     if (elapsed == 0)
-      phrase_add(&words, "%s", strstr(units, since) + strlen(since));
+      phrase_add(words, "%s", strstr(units, since) + strlen(since));
     else if (!isnan(elapsed))
-      phrase_add(&words, "%.15g %s", elapsed, units);
+      phrase_add(words, "%.15g %s", elapsed, units);
   }
-  return words;
+  return CAIRN_OK;
 }
 
 phrase describe_shape(const dataset *file, const dataset_variable *values) {

@@ -19,7 +19,9 @@ int cube_rank(const dataset *file, const dataset_variable *values);
 
 /* "" if it is not known. */
 phrase describe_grid(const dataset *file);
-phrase describe_time(const dataset *file);
+int describe_time(const dataset *file, phrase *words, failure *why);
+/* Why MAPL would not see that the grid is stretched, and what to do; or "". */
+phrase describe_stretch_fault(const dataset *file);
 
 /* "72 x 540 x 90", and the same as JSON. */
 phrase describe_shape(const dataset *file, const dataset_variable *values);

@@ -1,6 +1,7 @@
 #include "tools/reading/numbers.h"
 
 #include "common/values.h"
+#include "config/scan.h"
 #include "tools/reading/visit.h"
 
 #include <math.h>
@@ -30,32 +31,62 @@ long double number_exact(const char *value, cairn_type type) {
   return type == CAIRN_U64 ? (long double)number.bits : number.real;
 }
 
-double number_read(const dataset *file, int variable, int64_t index) {
+int number_read(const dataset *file, int variable, int64_t index, double *number, failure *why) {
   const dataset_variable *values = &file->variables[variable];
+  *number = NAN;
+  if (!is_numeric(&values->type) || values->rank > 1 || index < 0 ||
+      index >= shape_volume(values->rank, values->shape))
+    return CAIRN_OK;
   workspace space = {0};
   const char *value;
-  double number = NAN;
-  if (is_numeric(&values->type) && values->rank < 2 && index >= 0 &&
-      index < shape_volume(values->rank, values->shape) &&
-      !dataset_read(file, variable, &(box){values->rank, {index}, {1}}, &space, &value, NULL,
-                    &(failure){0}))
-    numbers_load(&number, value, values->type.type, 1);
+  box one = {values->rank, {index}, {1}};
+  int code = dataset_read(file, variable, &one, &space, &value, NULL, why);
+  encoding how = encoding_of(values);
+  if (!code) *number = unpack(&how, (double)number_exact(value, values->type.type));
   workspace_free(&space);
-  return number;
+  return is_system_fault(code) ? code : CAIRN_OK;
 }
 
-fillers fillers_of(const dataset_variable *variable) {
-  static const char *const names[] = {"_FillValue", "missing_value"};
-  fillers all = {{NAN, NAN}};
-  /* The default of a narrower type may well be a true value. */
-  if (variable->type.size >= 4)
-    numbers_load(all.values, default_fill(variable->type.type), variable->type.type, 1);
-  for (int n = 0; n < LENGTH(names); n++) {
-    const dataset_attribute *found = attribute_find(&variable->attributes, names[n]);
-    if (!found || !found->count || !is_numeric(&found->type)) continue;
-    numbers_load(&all.values[n], found->values, found->type.type, 1);
+double attribute_number(const attribute_list *list, const char *name, double otherwise) {
+  const dataset_attribute *item = attribute_find(list, name);
+  if (!item || !item->count || !is_numeric(&item->type)) return otherwise;
+  return (double)number_exact(item->values, item->type.type);
+}
+
+bool attribute_value_as(const dataset_attribute *item, int64_t n, const dataset_type *type,
+                        void *out) {
+  if (!item || n >= item->count || !item->type.plain || !type->plain ||
+      is_numeric(&item->type) != is_numeric(type))
+    return false;
+  char value[WIDEST_TYPE];
+  memcpy(value, (char *)item->values + n * item->type.size, item->type.size);
+  if (!values_convert(value, 1, item->type.type, type->type)) return false;
+  memcpy(out, value, type->size);
+  return true;
+}
+
+static void add_fillers(encoding *how, const dataset_variable *variable, const char *name) {
+  const dataset_attribute *item = attribute_find(&variable->attributes, name);
+  if (!item || !is_numeric(&item->type)) return;
+  for (int64_t n = 0; n < item->count && how->filler_count < MOST_FILLERS; n++) {
+    double x = (double)number_exact((char *)item->values + n * item->type.size, item->type.type);
     /* Files often give a float's missing_value as a double. */
-    if (variable->type.type == CAIRN_F32) all.values[n] = (float)all.values[n];
+    how->fillers[how->filler_count++] = variable->type.type == CAIRN_F32 ? (float)x : x;
   }
-  return all;
+}
+
+encoding encoding_of(const dataset_variable *variable) {
+  const dataset_type *type = &variable->type;
+  if (!is_numeric(type)) return (encoding){.scale = 1};
+  encoding how = {.scale = attribute_number(&variable->attributes, "scale_factor", 1),
+                  .offset = attribute_number(&variable->attributes, "add_offset", 0)};
+  const char *is_unsigned = attribute_text(&variable->attributes, "_Unsigned");
+  if (is_unsigned && is_one_of(is_unsigned, "true") && type->type < CAIRN_F32)
+    how.wrap = ldexp(1, 8 * type->size);
+  add_fillers(&how, variable, "_FillValue");
+  /* The default of a narrower type may well be a true value. */
+  if (!how.filler_count && type->size >= 4)
+    numbers_load(&how.fillers[how.filler_count++], default_fill(type->type), type->type, 1);
+  add_fillers(&how, variable, "missing_value");
+  return how;
 }

@@ -15,17 +15,36 @@ static inline bool is_numeric(const dataset_type *type) {
 void numbers_load(double *out, const char *values, cairn_type type, int64_t count);
 /* One value, exactly. */
 long double number_exact(const char *value, cairn_type type);
-/* One value of a coordinate or a scalar; NaN if it has no such number, or that cannot be read. */
-double number_read(const dataset *file, int variable, int64_t index);
+/* One value of a coordinate or a scalar, unpacked; NaN if it has no such number, or that is
+ * damaged. Only a fault of the system is an error. */
+int number_read(const dataset *file, int variable, int64_t index, double *number, failure *why);
+/* An attribute's first number, or `otherwise`. */
+double attribute_number(const attribute_list *list, const char *name, double otherwise);
+/* Gives value n of an attribute in a variable's type, or returns false if that cannot hold it. */
+bool attribute_value_as(const dataset_attribute *item, int64_t n, const dataset_type *type,
+                        void *out);
 
-/* The values that stand for no value: _FillValue or its default, and missing_value. NaN for none.
- */
+/* What a variable's stored numbers stand for, by the conventions of netCDF and CF. */
+enum { MOST_FILLERS = 16 };
 typedef struct {
-  double values[2];
-} fillers;
-fillers fillers_of(const dataset_variable *variable);
-static inline bool is_filler(const fillers *all, double x) {
-  return x == all->values[0] || x == all->values[1];
+  double fillers[MOST_FILLERS]; /* no value at all: _FillValue or its default, and missing_value */
+  int filler_count;
+  double scale, offset;
+  double wrap; /* what _Unsigned adds to a negative number */
+} encoding;
+encoding encoding_of(const dataset_variable *variable);
+
+static inline bool is_packed(const encoding *how) { return how->scale != 1 || how->offset != 0; }
+
+static inline bool is_filler(const encoding *how, double stored) {
+  for (int n = 0; n < how->filler_count; n++)
+    if (stored == how->fillers[n]) return true;
+  return false;
+}
+
+static inline double unpack(const encoding *how, double stored) {
+  if (stored < 0) stored += how->wrap;
+  return is_packed(how) ? stored * how->scale + how->offset : stored;
 }
 
 #endif

@@ -15,19 +15,20 @@ static void merge(summary *all, const summary *some) {
                    MAX(all->most, some->most),   all->sum + some->sum};
 }
 
-static summary summarize_block(const double *x, int count, fillers missing) {
+static summary summarize_block(const double *x, int count, const encoding *how) {
   /* Scaled by a power of two, which is exact, so that the largest doubles do not overflow. */
   summary out = NOTHING;
   double sum = 0;
   for (int n = 0; n < count; n++) {
     if (isnan(x[n])) {
       out.nans++;
-    } else if (is_filler(&missing, x[n])) {
+    } else if (is_filler(how, x[n])) {
       out.missing++;
     } else {
-      out.least = MIN(out.least, x[n]);
-      out.most = MAX(out.most, x[n]);
-      sum += x[n] / NUMBER_BLOCK;
+      double value = unpack(how, x[n]);
+      out.least = MIN(out.least, value);
+      out.most = MAX(out.most, value);
+      sum += value / NUMBER_BLOCK;
     }
   }
   out.count = count - out.nans - out.missing;
@@ -43,13 +44,13 @@ static int summarize_box(const visit *here, failure *why) {
   const char *values;
   TRY(dataset_read(item->file, item->variable, &here->box, here->spaces, &values, NULL, why));
   summary all = NOTHING;
-  fillers missing = fillers_of(variable);
+  encoding how = encoding_of(variable);
   int64_t count = shape_volume(here->box.rank, here->box.count);
   for (int64_t first = 0; first < count; first += NUMBER_BLOCK) {
     double block[NUMBER_BLOCK];
     int length = (int)MIN(NUMBER_BLOCK, count - first);
     numbers_load(block, values + first * type_size(type), type, length);
-    summary some = summarize_block(block, length, missing);
+    summary some = summarize_block(block, length, &how);
     merge(&all, &some);
   }
   ((summary *)item->context)[here->number] = all;

@@ -1,4 +1,4 @@
-/* The range and mean of a variable's values. */
+/* The range and mean of a variable's values, once they are unpacked. */
 #ifndef TOOLS_SUMMARY_H
 #define TOOLS_SUMMARY_H
 
