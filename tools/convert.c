@@ -1,6 +1,7 @@
 /* cairn convert: a file or a set, in another format and with the edits that are asked for. */
 #include "config/scan.h"
 #include "server/store/draft.h"
+#include "tools/frame/overwrite.h"
 #include "tools/frame/progress.h"
 #include "tools/writing/rewrite.h"
 
@@ -88,7 +89,7 @@ static int fit_format(const conversion *job, const char *state, recipe *made, fa
     return FAIL(why, CAIRN_ERR_USAGE, "only a lone binary file has a header to choose");
   if (options.drop_attributes && !binary)
     return FAIL(why, CAIRN_ERR_USAGE, "--drop-attributes is for format binary; leave it out");
-  if (!binary) return CAIRN_OK;
+  if (!binary) return recipe_mend(made, why);
   TRY(emit_check(made, why));
   if (!state && !options.layout)
     return FAIL(why, CAIRN_ERR_USAGE,
@@ -149,6 +150,17 @@ static int convert_set(conversion *job, const char *draft, failure *why) {
   return code;
 }
 
+/* A file may replace itself, since it is then the same restart in another form. */
+static int check_output(const conversion *job, failure *why) {
+  const char *path = job->call->operands[1];
+  if (job->from.whole && path_exists(path))
+    return FAIL(why, CAIRN_ERR_CONFLICT,
+                "%s exists, and a set replaces nothing; choose another path", path);
+  for (int n = 0; n < job->from.count; n++)
+    TRY(check_not_within(path, job->from.members[n].path, why));
+  return check_not_description(job->call, path, why);
+}
+
 static status run(const invocation *call) {
   conversion job = {.call = call};
   output out = {.force = option_given(call, "force")};
@@ -156,9 +168,7 @@ static status run(const invocation *call) {
   failure why;
   int code = read_options(&job, &why);
   if (!code) code = target_find(&job.from, call->operands[0], &why);
-  if (!code && job.from.whole && path_exists(call->operands[1]))
-    code = FAIL(&why, CAIRN_ERR_CONFLICT,
-                "%s exists, and a set replaces nothing; choose another path", call->operands[1]);
+  if (!code) code = check_output(&job, &why);
   if (!code) code = output_add(&out, call->operands[1], &draft, &why);
   if (!code)
     code = job.from.whole ? convert_set(&job, draft, &why)

@@ -1,9 +1,13 @@
 /* cairn join: MAPL's bands or faces, or FMS's pieces, into one file. */
 #include "common/values.h"
 #include "config/scan.h"
+#include "server/store/split.h"
+#include "tools/frame/overwrite.h"
 #include "tools/frame/progress.h"
+#include "tools/reading/stretching.h"
 #include "tools/writing/pieces.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -102,12 +106,28 @@ static int check_no_extras(const jigsaw *all, failure *why) {
   return CAIRN_OK;
 }
 
+/* The output's global attributes are the first piece's, and these say which grid it is on. */
+static int check_one_grid(const jigsaw *all, failure *why) {
+  const input *first = &all->pieces->from.input;
+  stretching expected = stretching_of(&first->file);
+  for (const piece *part = all->pieces; part < all->pieces + all->count; part++) {
+    stretching found = stretching_of(&part->from.input.file);
+    if (!found.state && !expected.state) continue;
+    for (int n = 0; n < STRETCH_ITEMS; n++)
+      if (found.values[n] != expected.values[n] &&
+          !(isnan(found.values[n]) && isnan(expected.values[n])))
+        return refuse_difference(first, &part->from.input, "its", MAPL_STRETCH_NAMES[n], why);
+  }
+  return CAIRN_OK;
+}
+
 static int join_pieces(const invocation *call, jigsaw *all, recipe *made, failure *why) {
   static const char *const marks[] = {BAND_ATTRIBUTE, FACE_ATTRIBUTE, COUNT_ATTRIBUTE};
   /* Cairn's own split output already reads as one file. */
   bool is_whole = all->count == 1 && all->pieces->from.input.file.piece_count;
   if (!is_whole) TRY(pieces_arrange(all, option_given(call, "allow-missing"), why));
   TRY(check_no_extras(all, why));
+  TRY(check_one_grid(all, why));
   recipe_copy(made, &all->pieces->from.input);
   TRY(choose_for_pieces(call, call->operands[call->operand_count - 1], made, why));
   if (is_whole) return CAIRN_OK;
@@ -123,17 +143,15 @@ static int join_pieces(const invocation *call, jigsaw *all, recipe *made, failur
   return recipe_settle(made, why);
 }
 
-static int open_pieces(const invocation *call, jigsaw *all, failure *why) {
+static int open_pieces(const word_list *paths, jigsaw *all, failure *why) {
   struct rlimit files; /* every piece stays open */
   if (!getrlimit(RLIMIT_NOFILE, &files))
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-  word_list paths;
-  int code = pieces_find(call->operands, call->operand_count - 1, &paths, why);
-  all->pieces = NEW(piece, paths.count);
-  for (; !code && all->count < paths.count; all->count++)
-    code = lone_open(&all->pieces[all->count].from, paths.items[all->count],
-                     (dataset_options){.others = paths.count - 1}, why);
-  word_list_free(&paths);
+  int code = CAIRN_OK;
+  all->pieces = NEW(piece, paths->count);
+  for (; !code && all->count < paths->count; all->count++)
+    code = lone_open(&all->pieces[all->count].from, paths->items[all->count],
+                     (dataset_options){.others = paths->count - 1}, why);
   return code;
 }
 
@@ -144,7 +162,7 @@ static size_t length_before_number(const char *path) {
 }
 
 /* After a pattern such as NAME.*, a forgotten output would be the last piece. */
-static int check_output(const invocation *call, failure *why) {
+static int check_output_is_given(const invocation *call, failure *why) {
   const char *first = call->operands[0], *last = call->operands[call->operand_count - 1];
   size_t length = length_before_number(first);
   if (call->operand_count == 2 || length != length_before_number(last) || !first[length] ||
@@ -154,21 +172,36 @@ static int check_output(const invocation *call, failure *why) {
               last);
 }
 
+/* Cairn's own split output may be replaced by the one file that it stands for. */
+static int check_output(const invocation *call, const word_list *pieces, failure *why) {
+  const char *path = call->operands[call->operand_count - 1];
+  TRY(check_output_is_given(call, why));
+  TRY(check_not_description(call, path, why));
+  if (pieces->count == 1 && path_is_split(*pieces->items))
+    return check_not_within(path, *pieces->items, why);
+  for (int n = 0; n < pieces->count; n++) TRY(check_not_input(path, pieces->items[n], why));
+  return CAIRN_OK;
+}
+
 static status run(const invocation *call) {
   output out = {.force = option_given(call, "force")};
   jigsaw all = {0};
   recipe made = {0};
   const char *draft = NULL;
   failure why;
-  int code = check_output(call, &why);
+  word_list paths;
+  int code = pieces_find(call->operands, call->operand_count - 1, &paths, &why);
+  if (!code) code = check_output(call, &paths, &why);
   if (!code) code = output_add(&out, call->operands[call->operand_count - 1], &draft, &why);
-  if (!code) code = open_pieces(call, &all, &why);
+  if (!code) code = open_pieces(&paths, &all, &why);
   if (!code) code = join_pieces(call, &all, &made, &why);
+  if (!code) code = recipe_mend(&made, &why);
   if (!code) progress_begin(basename(draft), dataset_bytes(&made.shown));
   if (!code) code = emit(&made, draft, NULL, &why);
   progress_end();
   for (int n = 0; !code && n < all.count; n++) code = input_verify(&all.pieces[n].from.input, &why);
   code = output_finish(&out, code, &why);
+  word_list_free(&paths);
   recipe_free(&made);
   for (int n = 0; n < all.count; n++) {
     lone_close(&all.pieces[n].from);
@@ -188,7 +221,8 @@ const subcommand join_command = {
     .details = "Give the pieces in any order, or just the name that they are named after.",
     .options =
         (const option[]){{"allow-missing", NULL,
-                          "give FMS's masked pieces, which have no file, the fill value", NULL},
+                          "give FMS's masked pieces, which have no file, 0 or the fill value",
+                          NULL},
                          FORMAT_OPTION,
                          COMPRESSION_OPTION,
                          SELECT_OPTION,

@@ -1,5 +1,6 @@
 /* cairn split: one file into MAPL's bands or faces, or FMS's pieces. */
 #include "config/scan.h"
+#include "tools/frame/overwrite.h"
 #include "tools/frame/progress.h"
 #include "tools/writing/pieces.h"
 
@@ -166,15 +167,24 @@ static char *piece_name(const cutting *cut, int n) {
 static int write_piece(const cutting *cut, int n, const char *draft, failure *why) {
   recipe made;
   recipe_copy(&made, cut->from);
+  made.quiet = n > 0;
   int code = choose_for_pieces(cut->call, cut->stem, &made, why);
   /* MAPL would take a classic file for a binary one. */
   if (cut->bands && !option_given(cut->call, "format")) made.storage.format = FORMAT_NETCDF4;
   if (!code && !n) progress_begin(basename(cut->stem), dataset_bytes(&made.shown));
   if (!code) code = cut->bands ? cut_band(cut, n, &made, why) : cut_domain(cut, n, &made, why);
   if (!code) code = recipe_settle(&made, why);
+  if (!code) code = recipe_mend(&made, why);
   if (!code) code = emit(&made, draft, NULL, why);
   recipe_free(&made);
   return code;
+}
+
+static int add_piece(const cutting *cut, output *out, const char *name, failure *why) {
+  const char *draft;
+  TRY(check_not_input(name, cut->from->file.path, why));
+  TRY(check_not_description(cut->call, name, why));
+  return output_add(out, name, &draft, why);
 }
 
 static int write_pieces(cutting *cut, output *out, failure *why) {
@@ -182,9 +192,8 @@ static int write_pieces(cutting *cut, output *out, failure *why) {
   int count = cut->bands ? (int)cut->bands : cut->layout[0] * cut->layout[1], code = CAIRN_OK;
   for (int n = 0; !code && n <= count - cut->by_face; n++) {
     char *name = piece_name(cut, n);
-    const char *draft;
     if (n < count)
-      code = output_add(out, name, &draft, why);
+      code = add_piece(cut, out, name, why);
     else if (path_exists(name))
       code = FAIL(why, CAIRN_ERR_CONFLICT,
                   "%s is left from a split into more pieces; remove those first", name);

@@ -90,7 +90,7 @@ def test_flipping_a_mapl_restart_gives_what_mapl_writes_for_positive_up():
 def test_a_coordinate_with_real_values_is_flipped_with_its_fields():
     values = np.random.default_rng(1).random((7, 6 * 120, 120))  # more than one box
     create_initial_restart("a.nc", {"SPC_O3": values})
-    assert not cairn("convert", "a.nc", "b.nc", "--flip-levels", "--compression", "none")
+    cairn("convert", "a.nc", "b.nc", "--flip-levels", "--compression", "none")
     levels = np.linspace(0.01, 0.99, 7).astype("f4")
     assert_values("b.nc", {"SPC_O3": values[None, ::-1], "lev": levels[::-1]})
 

@@ -53,6 +53,16 @@ static void follow_chunks(dataset_variable *values, const filling *fill) {
     choose_piece(values->rank, values->shape, chunk, values->type.size, values->piece);
 }
 
+void recipe_drop_fms_checksum(recipe *made, dataset_variable *values) {
+  if (!attribute_text(&values->attributes, FMS_CHECKSUM)) return;
+  attribute_remove(&made->shown, &values->attributes, FMS_CHECKSUM);
+  if (!made->dropped_fms_checksums)
+    say("%s: FMS's \"" FMS_CHECKSUM
+        "\" attributes are left out where the new values could fail them",
+        made->shown.path);
+  made->dropped_fms_checksums = true;
+}
+
 static int refuse_twin(const recipe *made, const char *kind, const char *name, failure *why) {
   return FAIL(why, CAIRN_ERR_USAGE, "%s: two %ss would be named \"%s\"; rename one of them",
               made->shown.path, kind, name);

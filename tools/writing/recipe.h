@@ -20,6 +20,7 @@ typedef struct {
   dataset file;
   const char *set; /* that it answers to, or NULL */
   running_sum *sums;
+  failure *unnoticed; /* of a read by input_counts, for input_verify to report */
 } input;
 
 /* Refuses a file that its set disowns, or that has more than a dataset can describe. Close the
@@ -56,6 +57,9 @@ typedef struct {
   storage storage;
   schema layout; /* of a binary file, with `style` */
   binary_style style;
+  bool levels_flipped, flipped_upward; /* of those by which MAPL tells the direction */
+  bool dropped_fms_checksums;
+  bool quiet; /* an earlier piece has told the user what is mended */
 } recipe;
 
 /* Starts as a copy of the input. */
@@ -70,7 +74,8 @@ bool recipe_uses_dim(const recipe *made, int dim);
 /* Which axis of a variable a dimension is, or -1. Refuses one that no box can address. */
 int variable_axis(const dataset_variable *values, int dim, int *axis, failure *why);
 
-/* Whether a variable's values are first, first + step, ... It is false if they cannot be read. */
+/* Whether a variable's values are first, first + step, ... It is false if they cannot be read, and
+ * input_verify then fails. */
 bool input_counts(const input *from, int variable, double first, double step);
 
 /* Gives a box of an output's variable in an array of the shape `room`, which lasts until the
@@ -78,8 +83,18 @@ bool input_counts(const input *from, int variable, double first, double step);
 int recipe_fill(const recipe *made, int variable, const box *part, const int64_t *room,
                 workspace *space, pages *buffer, const char **values, uint32_t *crc, failure *why);
 
+/* FMS's attribute: the sum of the bits of a field's values, which it checks as it reads them. */
+#define FMS_CHECKSUM "checksum"
+/* Removes it from a field whose new values might fail it, and says so once. */
+void recipe_drop_fms_checksum(recipe *made, dataset_variable *values);
+
 /* Whether "lat" is six times as long as "lon". */
 bool has_stacked_faces(const dataset *file);
+
+/* Whether the levels run from the surface up, and the edits have taken away what tells MAPL so. */
+bool recipe_hides_direction(const recipe *made);
+/* Whether they run so, by the input's `positive` or by that which a flip has left. */
+bool recipe_is_upward(const recipe *made);
 
 /* ---- Edits, each of which leaves the recipe settled ---- */
 
@@ -91,6 +106,10 @@ int recipe_stack_faces(recipe *made, bool *applies, failure *why);
 int recipe_set_precision(recipe *made, cairn_type type, failure *why);
 /* Each of `pairs` is "old=new"; applies has an entry for each. */
 int recipe_rename(recipe *made, const word_list *pairs, bool *applies, failure *why);
+
+/* The last edit, once the format is chosen. It gives the header the names, fill values and types of
+ * attributes that netCDF-C will write, and a stretched grid the attributes that MAPL reads. */
+int recipe_mend(recipe *made, failure *why);
 
 typedef struct {
   const char *layout; /* NULL in a set, whose manifest takes its place */

@@ -1,6 +1,7 @@
 /* Fits a recipe to a binary file, which holds values and nothing else. */
 #include "config/scan.h"
 #include "tools/reading/layout.h"
+#include "tools/reading/numbers.h"
 #include "tools/writing/recipe.h"
 
 #include <netcdf.h>
@@ -93,14 +94,16 @@ static bool holds_attribute(const recipe *made, const dataset_variable *values, 
 
 static int check_variable(recipe *made, int v, binary_options options, failure *why) {
   const dataset_variable *values = &made->shown.variables[v];
-  const char *path = made->shown.path, *positive = attribute_text(&values->attributes, "positive");
+  const char *path = made->shown.path;
   bool implied = names_find(&made->layout.field_names, values->name) < 0;
   if (implied && !is_implied(made, v))
     return FAIL(why, CAIRN_ERR_MISMATCH,
                 "%s: the field \"%s\" is not in %s; add it there, or leave it out with --drop",
                 path, values->name, options.layout);
-  if (implied && positive && is_one_of(positive, "up"))
-    return FAIL(why, CAIRN_ERR_SETTING, CANNOT_HOLD "\"%s:positive\" = \"up\"; give --flip-levels",
+  encoding how = encoding_of(values);
+  if (is_packed(&how))
+    return FAIL(why, CAIRN_ERR_SETTING,
+                CANNOT_HOLD "the scale_factor or add_offset of \"%s\"; unpack it first (ncpdq -U)",
                 path, values->name);
   made->fillings[v].dropped = implied;
   for (int n = 0; !options.drop_attributes && n < values->attributes.count; n++)
@@ -132,7 +135,16 @@ static int make_layout(recipe *made, failure *why) {
   return CAIRN_OK;
 }
 
+/* MAPL takes a binary file's levels to run from the top down, and so does a set's cube. */
+static int check_direction(const recipe *made, failure *why) {
+  if (!recipe_is_upward(made)) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_SETTING,
+              CANNOT_HOLD "levels with \"positive\" = \"up\"; %s --flip-levels", made->shown.path,
+              made->levels_flipped ? "leave out" : "give");
+}
+
 int recipe_lay_out(recipe *made, binary_options options, failure *why) {
+  if (options.layout || has_stacked_faces(&made->model->file)) TRY(check_direction(made, why));
   TRY(options.layout ? take_layout(made, options.layout, why) : make_layout(made, why));
   if (options.layout) TRY(choose_style(made, options, why));
   for (int v = 0; v < made->shown.variable_count; v++) TRY(check_variable(made, v, options, why));

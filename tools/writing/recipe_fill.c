@@ -1,6 +1,7 @@
 /* Gathers a box of an output's variable from the inputs. */
 #include "common/values.h"
 #include "common/view.h"
+#include "tools/reading/numbers.h"
 #include "tools/writing/recipe.h"
 
 #include <string.h>
@@ -70,13 +71,15 @@ static void place(const filling *fill, const meeting *at, const box *part, const
   view_copy(&into, INTO_VIEW, (char *)values, NULL);
 }
 
-/* What no piece holds is the variable's fill value, or netCDF's. */
+/* What no piece holds is the variable's fill value, or netCDF's. But FMS's checksum has nothing
+ * from a masked piece, and only zeros add nothing to it. The buffer starts as zeros. */
 static void fill_holes(const dataset_variable *read, char *buffer, int64_t count) {
-  const dataset_attribute *own = attribute_find(&read->attributes, "_FillValue");
-  if (!own) own = attribute_find(&read->attributes, "missing_value");
-  const void *value = own && own->count && own->type.id == read->type.id
-                          ? own->values
-                          : default_fill(read->type.type);
+  const attribute_list *own = &read->attributes;
+  if (attribute_text(own, FMS_CHECKSUM)) return;
+  char value[WIDEST_TYPE];
+  if (!attribute_value_as(attribute_find(own, "_FillValue"), 0, &read->type, value) &&
+      !attribute_value_as(attribute_find(own, "missing_value"), 0, &read->type, value))
+    memcpy(value, default_fill(read->type.type), read->type.size);
   for (int64_t i = 0; i < count; i++) memcpy(buffer + i * read->type.size, value, read->type.size);
 }
 

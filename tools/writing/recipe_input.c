@@ -1,5 +1,6 @@
 /* A file that is read to write another, and so must be sound. */
 #include "common/values.h"
+#include "tools/reading/numbers.h"
 #include "tools/writing/recipe.h"
 
 #include <math.h>
@@ -11,7 +12,7 @@ static workspace main_space;
 
 int input_open(input *out, const target *found, const member *file, dataset_options options,
                failure *why) {
-  *out = (input){.set = found->set};
+  *out = (input){.set = found->set, .unnoticed = NEW(failure, 1)};
   int code = member_check(found, file, why);
   if (code) advise_on_checksum(found->set, why);
   TRY(code);
@@ -27,7 +28,9 @@ int input_open(input *out, const target *found, const member *file, dataset_opti
 void input_close(input *from) {
   dataset_close(&from->file);
   free(from->sums);
+  free(from->unnoticed);
   from->sums = NULL;
+  from->unnoticed = NULL;
 }
 
 int input_sum(const input *from, int variable, uint32_t *crc, failure *why) {
@@ -45,6 +48,7 @@ int input_sum(const input *from, int variable, uint32_t *crc, failure *why) {
 }
 
 int input_verify(const input *from, failure *why) {
+  if (from->unnoticed->code) return (*why = *from->unnoticed).code;
   for (int v = 0; v < from->file.variable_count; v++) {
     const dataset_variable *read = &from->file.variables[v];
     const running_sum *sum = &from->sums[v];
@@ -64,11 +68,15 @@ int input_verify(const input *from, failure *why) {
 
 bool input_counts(const input *from, int variable, double first, double step) {
   const dataset_variable *read = &from->file.variables[variable];
-  bool counts = read->type.plain && read->type.type != CAIRN_TEXT && read->rank == 1;
+  encoding how = encoding_of(read);
+  bool counts = is_numeric(&read->type) && !is_packed(&how) && read->rank == 1;
   for (int64_t n = 0; counts && n < dataset_box_count(read); n++) {
     box part = dataset_box(read, n);
     const char *values;
-    counts = !dataset_read(&from->file, variable, &part, &main_space, &values, NULL, &(failure){0});
+    failure why;
+    why.code = dataset_read(&from->file, variable, &part, &main_space, &values, NULL, &why);
+    failure_keep_first(from->unnoticed, &why);
+    counts = !why.code;
     for (int64_t i = 0; counts && i < part.count[0]; i++) {
       double value = 0;
       memcpy(&value, values + i * read->type.size, read->type.size);
