@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import numpy as np
+
 from files import check_file, listing
 from harness import ANY_CODE, Code, Job, clock
 from small_model import atmos, weather
@@ -12,7 +14,11 @@ NAMES = ("atmos", "ocean")
 
 
 def values(name, step):
-    return weather(2 * step + NAMES.index(name))
+    """All finite, since `keep` holds back the last set from before a field has a NaN."""
+    fields = weather(2 * step + NAMES.index(name))
+    for field in fields.values():
+        np.nan_to_num(field.values, copy=False)
+    return fields
 
 
 class Model(Job):

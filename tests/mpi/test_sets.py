@@ -188,7 +188,7 @@ def test_a_set_that_must_not_be_resumed_is_refused_and_not_passed_over():
     del listed["crc32"]
     canonical = json.dumps(listed, sort_keys=True, separators=(",", ":"))
     newest.write_text(json.dumps(listed | {"crc32": f"{zlib.crc32(canonical.encode()):08x}"}))
-    Path("other/000002_step2").rename("mixed/000003_step2")
+    run(checkpoints(2, directory="mixed"))
     Path("mixed/000003_step2/atmos.nc").unlink()
     cases = {
         "future": (Code.MISMATCH, "newer Cairn"),
