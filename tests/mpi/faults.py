@@ -10,6 +10,9 @@ import pytest
 
 # Kinds of call, as the shim names them.
 CHANGES = "create write reserve resize sync rename link mkdir remove"
+# The shim records these only for a Fault that names them.
+ON_REQUEST = "stat readlink list times chmod map stream"
+EVERY_KIND = f"{CHANGES} open direct read lock close {ON_REQUEST}"
 
 # Without the second that mpiexec otherwise grants the other ranks once one has died.
 ABRUPT = {"odls_base_sigkill_timeout": 0}
