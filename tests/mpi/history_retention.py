@@ -1,0 +1,182 @@
+"""The model of "Retention" in docs/sets.md: what a job must leave, and what it must prune."""
+
+import itertools
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from history_disk import RUN_MARKER, UNFINISHED, require
+
+NO_STATE, NO_FIELD, UNREAD, NOT_FINITE = "lost state", "lost field", "unread", "not finite"
+CLEAN, PARTLY_BAD, WHOLLY_BAD = range(3)
+
+
+@dataclass(frozen=True)
+class Loss:
+    """One of `copies`, which are oldest first, must be held back for the sake of `key`."""
+
+    cause: str
+    key: tuple
+    copies: tuple
+
+    @property
+    def slot(self):
+        return self.key[0], self.cause
+
+
+def badness(save, key):
+    finite = np.isfinite(save.values[key])
+    return CLEAN if finite.all() else PARTLY_BAD if finite.any() else WHOLLY_BAD
+
+
+def ancestry(save):
+    """Newest first, from the set itself."""
+    while save:
+        yield save
+        save = save.parent
+
+
+def good_copies(save, key):
+    """The set, and those before it whose copy of the field is no worse."""
+    worst = badness(save, key)
+    return [s for s in ancestry(save) if key in s.values and badness(s, key) <= worst]
+
+
+def absence(save, key):
+    """The cause, if the set lacks the field."""
+    if key in save.values:
+        return None
+    return NO_FIELD if any(state == key[0] for state, _ in save.values) else NO_STATE
+
+
+def goes_bad(save, key):
+    first = [s for s in ancestry(save) if key in s.values][-1]
+    if badness(save, key) == PARTLY_BAD and badness(first, key) != CLEAN:
+        return False  # a mask
+    return badness(save, key) > badness(save.parent, key)
+
+
+def find_losses(save):
+    """Those of its parent that it has not made good, and its own."""
+    parent, losses = save.parent, []
+    for loss in parent.losses:
+        if loss.key not in save.values or loss.cause == UNREAD:
+            losses.append(loss)
+        elif loss.cause != NOT_FINITE:  # the field is back, but not with its old values
+            losses.append(replace(loss, cause=UNREAD))
+        elif badness(save, loss.key) > badness(loss.copies[-1], loss.key):
+            losses.append(loss)
+    already_bad = {loss.key for loss in parent.losses if loss.cause == NOT_FINITE}
+    for key in parent.values:
+        cause = absence(save, key) or (key in save.unread and UNREAD)
+        cause = cause or (goes_bad(save, key) and NOT_FINITE)
+        if cause and key not in already_bad:
+            losses.append(Loss(cause, key, (parent,)))
+    return tuple(filter(None, (share_oldest(loss, losses) for loss in losses)))
+
+
+def share_oldest(loss, losses):
+    """A state and a cause hold back one set, the oldest, which has to serve later losses too."""
+    oldest = min(other.copies[0].serial for other in losses if other.slot == loss.slot)
+    copies = [s for s in reversed(good_copies(loss.copies[-1], loss.key)) if s.serial >= oldest]
+    return replace(loss, copies=tuple(copies)) if copies[0].serial == oldest else None
+
+
+def passes_mark(save, keep_every):
+    """None for a run's first set and for a clock that went back, of which the manual is silent."""
+    if not keep_every:
+        return False
+    if not save.parent or save.step < save.parent.step:
+        return None
+    return save.step // keep_every > save.parent.step // keep_every
+
+
+def newest(saves, keep):
+    """The last `keep` of them, and the last one for each of the last `keep` clocks."""
+    by_clock = {}
+    for save in reversed(saves):
+        by_clock.setdefault(save.step, save)
+    return {*saves[-keep:], *list(by_clock.values())[:keep]}
+
+
+def counted(sets, published, keep):
+    """What `keep` counts. There are two answers, since sets with one number have no order."""
+    for way in (1, -1):
+        ordered = sorted(sets, key=lambda entry: (entry.number, way * entry.edition.save.serial))
+        yield newest([entry.edition.save for entry in ordered] + published, keep)
+
+
+def whole_sets(entries, run):
+    own = (entry for entry in entries.values() if entry.has_own_name)
+    return [entry for entry in own if entry.edition.save.run is run and entry.whole]
+
+
+def check_untouched(before, after, may_go=lambda entry: False):
+    """Everything is as it was, unless it is a set that may be pruned and it has gone entirely."""
+    for name, entry in before.items():
+        is_cairns = UNFINISHED.fullmatch(name) or RUN_MARKER.fullmatch(name)
+        if is_cairns or (name == "latest" and entry.link):
+            continue
+        if name in after:
+            require(after[name] == entry, "something was changed or partly deleted", entry.path)
+        else:
+            require(entry.is_only_cairns, "something of the user's was deleted", entry.path)
+            require(may_go(entry), "a set was deleted that the job had no call to", entry.path)
+
+
+def check_kept(before, after, published, keep):
+    """`published` has the sets that the job wrote, in order."""
+    last = published[-1] if published else None
+    check_untouched(before, after, lambda e: keep and last and e.edition.save.run is last.run)
+    if not published:
+        return
+    sets = whole_sets(before, last.run)
+    available = [entry.edition.save for entry in sets] + published
+    wanted = set.intersection(*counted(sets, published, keep)) if keep else available
+    for save in available:
+        if save.name not in after:
+            require(save not in wanted, "one of the newest sets is gone", save)
+            require(not save.permanent, "a permanent set is gone", save)
+    for loss in last.losses:
+        copies = [save for save in loss.copies if save in available]
+        if not copies and any(save.name in before for save in loss.copies):
+            # The set that was held back is not whole, so an earlier copy is the last good one.
+            copies = [s for s in good_copies(loss.copies[-1], loss.key) if s in available][:1]
+        if copies and not any(save.let_go for save in loss.copies):
+            stays = any(save.name in after for save in copies)
+            require(stays, f"a last good copy is gone ({loss.cause})", f"{loss.key} in {copies}")
+
+
+def excuses(save, later):
+    """Each state and cause for which the set could be the one that is held back."""
+    found = set()
+    for key in save.values:
+        having = [other for other in later if key in other.values]
+        if key not in later[-1].values:
+            found |= {(key[0], absence(other, key)) for other in later if other not in having}
+        if any(key in other.unread for other in having):
+            found.add((key[0], UNREAD))
+        if having and badness(having[-1], key) > badness(save, key):
+            found.add((key[0], NOT_FINITE))
+    return found
+
+
+def check_pruned(before, after, published, keep, ledger):
+    """After a checkpoint that met no fault, every set that is left has a reason to be."""
+    left = [name for name in after if UNFINISHED.fullmatch(name)]
+    require(not left, "unfinished work was not removed", left)
+    if not keep:
+        return
+    last = published[-1]
+    # The manual does not say whether `keep` counts a set that is sealed or linked in.
+    sets = [e for e in whole_sets(before, last.run) if not e.link and not e.edition.sealed]
+    wanted = set.union(*counted(sets, published, keep))
+    spare = {}
+    for entry in whole_sets(after, last.run):
+        save = entry.edition.save
+        if entry.is_only_cairns and save not in wanted and not save.permanent:
+            later = [s for s in ledger.saves if s.run is last.run and s.serial > save.serial]
+            spare[save] = excuses(save, later)
+            require(spare[save], "a set was not pruned", save)
+    one_each = any(len(set(c)) == len(c) for c in itertools.product(*spare.values()))
+    require(one_each, "several sets are held back for one state and cause", spare)
