@@ -15,7 +15,7 @@ int client_usable(cairn_io *io) {
                 "rank %d has no part in the model; where cairn_init gives MPI_COMM_NULL, call only "
                 "cairn_finalize",
                 io->net.rank);
-  if (!returns_errors(io)) abort_job(MPI_COMM_SELF, &io->last);
+  if (!returns_errors(io)) abort_all(&io->last);
   return io->last.code;
 }
 
@@ -40,7 +40,7 @@ int call_begin(cairn_io *io, const char *format, ...) {
   io->call_began = seconds_now();
   va_list args;
   va_start(args, format);
-  if (vasprintf(&io->call, format, args) < 0) abort();
+  if (vasprintf(&io->call, format, args) < 0) require_memory(NULL);
   va_end(args);
   pacing_settle(io);
   failure_keep_first(&io->why, &io->deferred);
@@ -79,6 +79,7 @@ int call_agree(cairn_io *io, ballot *mine) {
   own->why = io->why;
   call_open_vote(io, io->call, own);
   call_close_vote(io);
+  io->all_arrived = !io->vote.calls_differed;
   blob_free(&plain.payload);
   return io->why.code;
 }
@@ -130,27 +131,62 @@ int call_wait(cairn_io *io) {
   return call_agree(io, NULL);
 }
 
-void abort_from(cairn_io *io, bool speaks) {
+/* Another rank is about to end the job. Should it fail to, this one does, with the same words. */
+static _Noreturn void await_abort(cairn_io *io) {
   const double patience = 30;
-  if (!speaks) sleep_for(patience);
-  abort_job(io->net.data, &io->last);
+  post_flush(&io->net.mail);
+  sleep_through(patience);
+  abort_all(&io->last);
 }
 
-/* Earlier checkpoints are let finish first: they are what the run will resume from. */
+void abort_from(cairn_io *io, bool speaks) {
+  if (speaks) abort_all(&io->last);
+  await_abort(io);
+}
+
+/* Earlier checkpoints are let finish: they are what the run will resume from. The error is printed
+ * first, and is part of any timeout's message, since that wait may never end. */
 static _Noreturn void abort_together(cairn_io *io) {
+  if (is_root(io)) say("%s", io->last.message);
+  char *call = io->call;
+  io->call = text_format("%s, which has failed (%s)", call, io->last.message);
+  free(call);
+  io->net.watchdog.compute_timeout = io->net.watchdog.timeout;
   call_wait(io);
-  if (io->news.code && is_root(io)) say("%s", io->news.message);
-  abort_from(io, is_root(io));
+  if (!is_root(io)) await_abort(io);
+  if (io->news.code) say("%s", io->news.message);
+  if (io->unannounced.code) say("%s", io->unannounced.message);
+  abort_quietly(io->last.code);
+}
+
+/* The first error gives the code. */
+static void add_failure(failure *first, const failure *next) {
+  if (first->code && next->code)
+    failure_set(first, first->code, "%s. Also: %s", first->message, next->message);
+  else
+    failure_keep_first(first, next);
+}
+
+/* The model may well end on this error, so its checkpoint must be on disk by then. Ranks that made
+ * different calls may not all have it. */
+static void report_misfit(cairn_io *io) {
+  if (!io->why.code) call_wait(io);
+  if (!io->vote.calls_differed) add_failure(&io->why, &io->misfit);
+  io->misfit.code = CAIRN_OK;
 }
 
 int call_end(cairn_io *io) {
+  if (io->misfit.code) report_misfit(io);
   failure *outcome = io->why.code ? &io->why : &io->news;
   int code = outcome->code;
   if (code) io->last = *outcome;
   outcome->code = CAIRN_OK;
   if (code && !returns_errors(io)) abort_together(io);
+  /* It waits for a call that can return its own code, but the model may make none. */
+  if (io->news.code) add_failure(&io->last, &io->news);
   free(io->call);
   io->call = NULL;
+  io->all_arrived = false;
   client_unlock(io);
   return code;
 }

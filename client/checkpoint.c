@@ -36,14 +36,6 @@ static void require_states(cairn_io *io) {
     failure_set(&io->why, CAIRN_ERR_USAGE, "%s: add a state first", io->call);
 }
 
-/* The first set at or after each of keep_every's marks. */
-static bool is_permanent(const cairn_io *io, const cairn_clock *now) {
-  const settings *chosen = &io->settings;
-  return chosen->keep_every.count &&
-         interval_due(chosen->schedule.calendar, &chosen->keep_every,
-                      io->pacing.has_saved ? &io->pacing.saved : NULL, now);
-}
-
 int checkpoint_write(cairn_io *io, const cairn_clock *now, unsigned reasons) {
   require_clock(io, now);
   require_no_group(io);
@@ -56,7 +48,7 @@ int checkpoint_write(cairn_io *io, const cairn_clock *now, unsigned reasons) {
   free(members);
   if (code) return code;
   io->commit.clock = *now;
-  io->commit.permanent = is_permanent(io, now);
+  io->commit.permanent = pacing_is_permanent(io, now);
   pacing_note_saved(io, now);
   return write_commit(io);
 }

@@ -27,6 +27,12 @@ typedef struct {
   cairn_clock decided_at;
   unsigned reasons;
   bool stopping;
+  unsigned owed;     /* the reasons for a checkpoint that was refused */
+  failure refusal;   /* what cairn_due has reported, and so refuses this step's checkpoint */
+  bool off_calendar; /* the last step's date was one that the calendar lacks */
+  clock_history histories[SCHEDULE_LIMIT], keep_history;
+  bool followed;    /* those have taken in the move to decided_at */
+  bool keep_is_due; /* one of keep_every's marks has passed since the last checkpoint */
 
   ballot ballot;    /* what only some ranks can know is voted on in the background */
   unsigned voted;   /* reasons from the last verdict, not yet acted on */
@@ -51,6 +57,9 @@ typedef struct {
   double last_poll;
 } background;
 
+/* How a hook that cannot be taken back finds the instance, which it may outlive. */
+typedef struct hook hook;
+
 struct cairn_io {
   caller caller;
   settings settings;
@@ -65,6 +74,8 @@ struct cairn_io {
   background background;
   pacing pacing;
   uint64_t signals; /* those that it handles */
+  hook *on_mpi_finalize, *on_exit;
+  int outcome_of_hook; /* for a cairn_finalize that a later hook of the model's makes */
   struct {
     bool names_files, started;
     cairn_clock start;
@@ -73,9 +84,11 @@ struct cairn_io {
 
   char *call; /* the collective one under way, in words */
   double call_began;
+  bool all_arrived; /* a vote has shown that every compute rank is inside it */
   failure why;      /* of that call, on this rank until a vote makes it everyone's */
   failure deferred; /* of a local call, for the next collective one */
   failure news;     /* from the background, agreed but not yet returned */
+  failure misfit;   /* of the clock, to be returned once its checkpoint is durable */
   failure last;     /* what cairn_error_message gives */
   cairn_stats stats;
 
@@ -103,10 +116,27 @@ static inline bool returns_errors(const cairn_io *io) {
   return io->settings.return_errors || io->caller.return_errors;
 }
 
+static inline void watch_as_set(watchdog *dog, const settings *chosen) {
+  dog->timeout = chosen->timeout;
+  dog->compute_timeout = chosen->compute_timeout;
+}
+
 /* init.c. Starts MPI for a model that has not, and tells whether it did. */
 bool client_start_mpi(void);
 int client_init(MPI_Comm world, const char *config_path, caller who, cairn_io **out,
                 MPI_Comm *model);
+
+/* Fails once MPI has ended. */
+int check_mpi_unfinished(const char *call, failure *why);
+/* Collective over all ranks: ends the writers, which return `parting`, and closes the network. */
+void client_disconnect(cairn_io *io, const failure *parting);
+
+/* arrival.c. Returns once every rank of world has called cairn_init, or ends the job and names one
+ * that has not. Rank 0 has read the settings; the others may overwrite theirs. */
+void arrival_await(cairn_io *io, MPI_Comm world, const char *config_path);
+
+/* finalize.c. Provides for a compute rank that ends without cairn_finalize. */
+void finalize_install_hooks(cairn_io *io);
 
 /* roles.c. Collective over all ranks: shares rank 0's settings, or its error in io->last, and fills
  * in the two teams. A rank that MAPL's keys put in neither has no network afterwards. */
@@ -181,7 +211,12 @@ void pacing_end_step(cairn_io *io, const cairn_clock *now);
 /* Ends the vote that cairn_step may have left open. */
 void pacing_settle(cairn_io *io);
 void pacing_note_saved(cairn_io *io, const cairn_clock *now);
+/* Leaves an error in io->why if the clock is wrong, or in io->misfit if only the calendar is. */
 void require_clock(cairn_io *io, const cairn_clock *now);
+/* Fails if the schedule needs a date, and the calendar lacks this one. */
+int pacing_check_calendar(const cairn_io *io, const cairn_clock *now, failure *why);
+/* Whether keep_every keeps a checkpoint of this moment. Call it once, before pacing_note_saved. */
+bool pacing_is_permanent(cairn_io *io, const cairn_clock *now);
 
 /* signals.c. Returns the signals that it could take. */
 uint64_t signals_install(uint64_t wanted, bool announce);

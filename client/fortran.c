@@ -32,8 +32,8 @@ void cairn_f_abort(cairn_io *io) {
   static const failure no_handle = {
       .code = CAIRN_ERR_USAGE,
       .message = "a call was given a handle that cairn_init or cairn_add_state has not set"};
-  if (io && io->net.rank) sleep_for(patience);
-  abort_job(MPI_COMM_WORLD, io && io->last.code ? &io->last : &no_handle);
+  if (io && io->net.rank) sleep_through(patience);
+  abort_all(io && io->last.code ? &io->last : &no_handle);
 }
 
 int cairn_f_error_message(const cairn_io *io, char *text, int room) {

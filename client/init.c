@@ -1,8 +1,9 @@
-/* Starting and stopping. */
+/* Starting an instance, and taking its network down again. */
 #include "client/mapl.h"
 #include "common/system.h"
 #include "server/store/paths.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +31,7 @@ static int read_settings(settings *out, const char *path, failure *why) {
   return CAIRN_OK;
 }
 
-static void start_server(cairn_io *io) {
+static int start_server(cairn_io *io, failure *why) {
   const settings *chosen = &io->settings;
   server_options options = {.memory = chosen->writer_memory,
                             .directory = chosen->directory,
@@ -43,13 +44,30 @@ static void start_server(cairn_io *io) {
                             .log = chosen->log,
                             .stats_file = chosen->stats_file,
                             .trace_file = chosen->trace_file};
-  failure why;
-  if (io->net.writers.index >= 0 && server_start(&io->server, &io->net, &options, &why))
-    abort_job(io->net.data, &why);
+  return server_start(&io->server, &io->net, &options, why);
 }
 
-/* Collective over all ranks. `parting` is for the writer ranks to return. */
-static void disconnect(cairn_io *io, const failure *parting) {
+/* Collective over all ranks, so that one that cannot start its threads fails cairn_init on all. */
+static int start_threads(cairn_io *io) {
+  network *net = &io->net;
+  failure why = {0};
+  if (net->writers.index >= 0) start_server(io, &why);
+  if (net->compute.index >= 0 && !why.code) background_start(io, &why);
+  int failed = why.code ? net->rank : INT_MAX;
+  MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MIN, net->data);
+  if (failed == INT_MAX) return CAIRN_OK;
+  failure_set(&io->last, why.code, "rank %d %s", net->rank, why.message);
+  MPI_Bcast(&io->last, sizeof io->last, MPI_BYTE, failed, net->data);
+  return io->last.code;
+}
+
+static void release(cairn_io *io) {
+  background_stop(io);
+  server_stop(io->server);
+  network_close(&io->net);
+}
+
+void client_disconnect(cairn_io *io, const failure *parting) {
   background_stop(io);
   if (is_root(io) && !is_inline(io)) {
     blob order = {0};
@@ -57,32 +75,38 @@ static void disconnect(cairn_io *io, const failure *parting) {
     post_send(&io->net.mail, io->net.writers.ranks[0], STOP, &order);
     blob_free(&order);
   }
-  server_stop(io->server);
-  network_close(&io->net);
+  release(io);
   free(io->mover.open_sends);
   free(io->grants);
   io->connected = false;
 }
 
+/* For an error that every rank has in io->last. */
+static int refuse_to_start(cairn_io *io) {
+  if (!returns_errors(io)) abort_from(io, io->net.rank == 0);
+  release(io);
+  return io->last.code;
+}
+
 /* Finds at the start, not hours later, a directory that cannot be written. */
 static int connect_model(cairn_io *io) {
   io->connected = true;
+  client_lock(io);
   io->mover = (mover){.net = &io->net, .open_sends = NEW(int, io->net.writers.count)};
+  client_unlock(io);
   io->vote.net = &io->net;
   io->grants = NEW(blob, io->net.writers.count);
   pacing_start(io);
-  failure why;
-  if (background_start(io, &why)) abort_job(io->net.data, &why);
   TRY(call_begin(io, "cairn_init"));
+  io->all_arrived = true;
   call_query(io, OPEN, &(blob){0}, NULL);
-  return call_end(io);
+  TRY(call_end(io));
+  finalize_install_hooks(io);
+  return CAIRN_OK;
 }
 
 static int take_role(cairn_io *io, MPI_Comm world, MPI_Comm *model) {
   bool computes = io->net.compute.index >= 0;
-  /* Writers take the signals too, or the launcher's would kill them. */
-  io->pacing.signals_seen = signals_caught(io->settings.signals);
-  io->signals = signals_install(io->settings.signals, is_root(io));
   MPI_Comm_split(world, computes ? 0 : MPI_UNDEFINED, io->net.rank, model);
   if (io->net.data == MPI_COMM_NULL) {
     io->signals = 0; /* it may finalize long before the job ends, so it keeps the handlers */
@@ -90,91 +114,80 @@ static int take_role(cairn_io *io, MPI_Comm world, MPI_Comm *model) {
   }
   MPI_Comm_split(io->net.data, io->net.writers.index >= 0 ? 0 : MPI_UNDEFINED, io->net.rank,
                  &io->net.writers_comm);
-  start_server(io);
-  int code =
-      computes ? connect_model(io) : server_run(io->server, signals_caught, io->signals, &io->last);
+  int code = start_threads(io);
+  if (code) {
+    refuse_to_start(io);
+  } else {
+    code = computes ? connect_model(io)
+                    : server_run(io->server, signals_caught, io->signals, &io->last);
+    if (code || !computes) client_disconnect(io, &io->last);
+  }
   if (code && computes) MPI_Comm_free(model);
-  if (code || !computes) disconnect(io, &io->last);
   return code;
 }
 
-static void require_mpi_unfinished(const char *call) {
+int check_mpi_unfinished(const char *call, failure *why) {
   int finished;
   MPI_Finalized(&finished);
-  if (!finished) return;
-  say("%s came after MPI had ended; call it before MPI_Finalize, and before the cairn_finalize of "
-      "an instance that started MPI",
-      call);
-  exit(CAIRN_ERR_USAGE);
+  if (!finished) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_USAGE,
+              "%s came after MPI had ended; call it before MPI_Finalize, and before the "
+              "cairn_finalize of an instance that started MPI",
+              call);
 }
 
 bool client_start_mpi(void) {
   int started, level;
-  require_mpi_unfinished("cairn_init");
+  failure why;
+  if (check_mpi_unfinished("cairn_init", &why)) abort_all(&why);
   MPI_Initialized(&started);
   if (!started) MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
   return !started;
 }
 
+/* One rank reads the settings, since launchers do not give every node the same environment. */
+static int meet(cairn_io *io, MPI_Comm world, const char *config_path) {
+  MPI_Comm_rank(world, &io->net.rank);
+  if (io->net.rank == 0) io->last.code = read_settings(&io->settings, config_path, &io->last);
+  arrival_await(io, world, config_path);
+  network_open(&io->net, world);
+  return roles_assign(io);
+}
+
+/* Meeting may take long, and a scheduler's SIGUSR1 must not kill a rank that does not yet know the
+ * settings. Writers take the signals too, or the launcher's would kill them. */
+static int meet_and_take_signals(cairn_io *io, MPI_Comm world, const char *config_path) {
+  const uint64_t usual = UINT64_C(1) << SIGUSR1;
+  unsigned usual_seen = signals_caught(usual);
+  uint64_t meanwhile = signals_install(usual, false);
+  int code = meet(io, world, config_path);
+  if (!code) {
+    uint64_t chosen = io->settings.signals;
+    io->pacing.signals_seen = signals_caught(chosen & ~usual) + (chosen & usual ? usual_seen : 0);
+    io->signals = signals_install(chosen, is_root(io));
+  }
+  signals_remove(meanwhile);
+  return code;
+}
+
+/* With no MPI to share them, each rank finds in the settings how to report that. */
+static int refuse_without_mpi(cairn_io *io, const char *config_path) {
+  settings_load(&io->settings, config_path, &(failure){0});
+  if (!returns_errors(io)) abort_all(&io->last);
+  return io->last.code;
+}
+
 int client_init(MPI_Comm world, const char *config_path, caller who, cairn_io **out,
                 MPI_Comm *model) {
-  who.started_mpi |= client_start_mpi();
   cairn_io *io = *out = NEW(cairn_io, 1);
   io->caller = who;
   *model = io->mapl.with_servers = MPI_COMM_NULL;
-  network_open(&io->net, world);
-  /* One rank reads them, since launchers do not give every node the same environment. */
-  if (io->net.rank == 0) io->last.code = read_settings(&io->settings, config_path, &io->last);
-  if (!roles_assign(io)) return take_role(io, world, model);
-  if (!returns_errors(io)) abort_from(io, io->net.rank == 0);
-  network_close(&io->net);
-  return io->last.code;
+  if (check_mpi_unfinished("cairn_init", &io->last)) return refuse_without_mpi(io, config_path);
+  io->caller.started_mpi |= client_start_mpi();
+  if (meet_and_take_signals(io, world, config_path)) return refuse_to_start(io);
+  return take_role(io, world, model);
 }
 
 int cairn_init(MPI_Comm world, const char *config_path, cairn_io **io, MPI_Comm *model) {
   return client_init(world, config_path, (caller){0}, io, model);
-}
-
-/* Every error is printed, since the handle that would hold its message is about to go. */
-static int finish(cairn_io *io) {
-  TRY(call_begin(io, "cairn_finalize"));
-  report_stray_settings(io);
-  if (io->group.open)
-    failure_set(&io->group.why, CAIRN_ERR_USAGE,
-                "a group may be incomplete, so none of its files is published; call "
-                "cairn_end_group before cairn_finalize");
-  /* Ranks that are in other calls are told of the mismatch, until they come here too. */
-  while (call_agree(io, NULL) && io->vote.calls_differed)
-    if (!returns_errors(io)) return call_end(io);
-  failure first = io->why;
-  io->why.code = CAIRN_OK;
-  write_commit(io);
-  AWAIT(io, !io->mover.first);
-  call_query(io, FINISH, &(blob){0}, NULL);
-  failure *errors[] = {&first, &io->news, &io->unannounced};
-  for (int n = 0; n < LENGTH(errors); n++) {
-    if (errors[n]->code && is_root(io) && (io->why.code || returns_errors(io)))
-      say("%s", errors[n]->message);
-    failure_keep_first(&io->why, errors[n]);
-    errors[n]->code = CAIRN_OK;
-  }
-  int code = call_end(io);
-  disconnect(io, &(failure){0});
-  return code;
-}
-
-int cairn_finalize(cairn_io *io) {
-  if (!io) return CAIRN_OK;
-  require_mpi_unfinished("cairn_finalize");
-  int code = io->connected ? finish(io) : CAIRN_OK;
-  signals_remove(io->signals);
-  for (int n = 0; n < io->state_count; n++) {
-    mapl_side_free(io->states[n]);
-    component_free(io->states[n]);
-  }
-  if (io->mapl.with_servers != MPI_COMM_NULL) MPI_Comm_free(&io->mapl.with_servers);
-  if (io->caller.started_mpi) MPI_Finalize();
-  free(io->states);
-  free(io);
-  return code;
 }

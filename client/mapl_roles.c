@@ -9,16 +9,16 @@ static void say_notes(const char *notes) {
     say("%.*s", (int)(end - notes), notes);
 }
 
-static void leave_out(network *net, bool stays) {
+static void leave_out(cairn_io *io, bool stays) {
+  network *net = &io->net;
   MPI_Comm rest;
   int rank = net->rank;
-  double timeout = net->watchdog.timeout;
   MPI_Comm_split(net->data, stays ? 0 : MPI_UNDEFINED, rank, &rest);
   network_close(net);
   *net = (network){.rank = rank, .compute.index = -1, .writers.index = -1, .data = MPI_COMM_NULL};
   if (!stays) return;
   network_open(net, rest);
-  net->watchdog.timeout = timeout;
+  watch_as_set(&net->watchdog, &io->settings);
   MPI_Comm_free(&rest);
 }
 
@@ -59,7 +59,7 @@ void mapl_take_roles(cairn_io *io, const mapl_census *census, const mapl_role *r
   if (census->ranks[MAPL_SERVER])
     MPI_Comm_split(io->net.data, role == MAPL_MODEL || role == MAPL_SERVER ? 0 : MPI_UNDEFINED,
                    io->net.rank, &io->mapl.with_servers);
-  leave_out(&io->net, !mapl_role_leaves(role));
+  leave_out(io, !mapl_role_leaves(role));
 }
 
 MPI_Comm cairn_server_comm(const cairn_io *io) {

@@ -13,19 +13,47 @@ enum { SIGNALLED, STOP_FILE, OUT_OF_TIME, WALL_INTERVAL, NEXT_LAG };
 enum { LONGEST_LAG = 64 };
 
 /* Where no setting counts model time, the calendar is the model's own business. */
+static bool needs_date(const settings *chosen, bool stepping) {
+  return (stepping && schedule_needs_date(&chosen->schedule)) ||
+         (chosen->keep_every.count && interval_needs_date(&chosen->keep_every));
+}
+
+/* Refuses a clock that is wrong in any calendar. */
 static int check_clock(const settings *chosen, const cairn_clock *now, bool stepping,
                        failure *why) {
   if (!now) return FAIL(why, CAIRN_ERR_USAGE, "the clock is NULL; give the model's");
-  bool needs_date = (stepping && schedule_needs_date(&chosen->schedule)) ||
-                    (chosen->keep_every.count && interval_needs_date(&chosen->keep_every));
-  if (!needs_date && !clock_check(CALENDAR_360_DAY, now, false, why)) return CAIRN_OK;
-  return clock_check(needs_date ? chosen->schedule.calendar : CALENDAR_GREGORIAN, now, needs_date,
-                     why);
+  return clock_check(calendar_that_fits(chosen->schedule.calendar, now), now,
+                     needs_date(chosen, stepping), why);
 }
 
+static int check_calendar(const settings *chosen, const cairn_clock *now, bool stepping,
+                          failure *why) {
+  if (!needs_date(chosen, stepping)) return CAIRN_OK;
+  return clock_check(chosen->schedule.calendar, now, true, why);
+}
+
+int pacing_check_calendar(const cairn_io *io, const cairn_clock *now, failure *why) {
+  return check_calendar(&io->settings, now, true, why);
+}
+
+/* A model that has asked cairn_due follows the schedule, whichever call then writes. */
 void require_clock(cairn_io *io, const cairn_clock *now) {
   failure why;
-  if (check_clock(&io->settings, now, false, &why)) failure_keep_first(&io->why, &why);
+  if (check_clock(&io->settings, now, false, &why))
+    failure_keep_first(&io->why, &why);
+  else if (now->month)
+    check_calendar(&io->settings, now, io->pacing.decided, &io->misfit);
+}
+
+/* It is left over from another job, as in a shell that outlived its allocation. */
+static void forget_past_job_end(cairn_io *io) {
+  double ago = seconds_on(CLOCK_REALTIME) - io->settings.job_end;
+  if (io->settings.job_end <= 0 || ago < 0) return;
+  if (is_root(io))
+    say("warning: SLURM_JOB_END_TIME passed %.0f s ago, so it is ignored; to stop before a limit, "
+        "set walltime",
+        ago);
+  io->settings.job_end = 0;
 }
 
 void pacing_start(cairn_io *io) {
@@ -33,6 +61,7 @@ void pacing_start(cairn_io *io) {
   pacing *self = &io->pacing;
   double now = self->saved_at = seconds_now();
   self->lag = 1;
+  forget_past_job_end(io);
   if (chosen->walltime > 0) self->deadline = now - process_age() + chosen->walltime;
   double job_end = now - seconds_on(CLOCK_REALTIME) + chosen->job_end;
   if (chosen->job_end > 0 && (chosen->walltime <= 0 || job_end < self->deadline))
@@ -40,8 +69,41 @@ void pacing_start(cairn_io *io) {
   self->margin = MIN(MAX(0.02 * (self->deadline - now), 1), 120);
 }
 
+static const cairn_clock *last_clock(const pacing *self) {
+  return self->has_clock ? &self->clock : NULL;
+}
+
+static void advance_keep_every(cairn_io *io, const cairn_clock *now) {
+  const settings *chosen = &io->settings;
+  pacing *self = &io->pacing;
+  if (chosen->keep_every.count)
+    self->keep_is_due |= interval_advance(chosen->schedule.calendar, &chosen->keep_every,
+                                          &self->keep_history, last_clock(self), now);
+}
+
+/* A model that calls Cairn once in each lap of a loop shows only the same date at a later step. */
+static bool is_same_date_again(const cairn_io *io, const cairn_clock *now) {
+  cairn_clock then = io->pacing.clock;
+  bool much_later = io->pacing.has_clock && now->step > then.step + 1;
+  then.step = now->step;
+  return much_later && needs_date(&io->settings, false) && clocks_equal(&then, now);
+}
+
+bool pacing_is_permanent(cairn_io *io, const cairn_clock *now) {
+  pacing *self = &io->pacing;
+  if (self->followed && clocks_equal(now, &self->decided_at)) return self->keep_is_due;
+  advance_keep_every(io, now);
+  return self->keep_is_due || is_same_date_again(io, now);
+}
+
 void pacing_note_saved(cairn_io *io, const cairn_clock *now) {
   pacing *self = &io->pacing;
+  /* A set does not say how many laps came before it, and keeping one too many is the lesser harm.
+   */
+  if (!self->has_clock && !self->followed)
+    history_assume_repeated(&io->settings.keep_every, &self->keep_history);
+  self->owed = 0;
+  self->keep_is_due = self->followed = false;
   self->has_saved = self->has_clock = true;
   self->saved = self->clock = *now;
   self->saved_at = seconds_now();
@@ -136,10 +198,25 @@ void pacing_settle(cairn_io *io) {
 
 void pacing_end_step(cairn_io *io, const cairn_clock *now) {
   pacing *self = &io->pacing;
-  if (!self->has_saved) self->saved = *now; /* keep_every counts from where the run began */
+  if (!self->has_saved) { /* keep_every counts from where the run began */
+    self->saved = *now;
+    self->keep_is_due = false;
+  }
   self->has_clock = self->has_saved = true;
   self->clock = *now;
   if (io->vote.phase == NO_VOTE) open_round(io, now);
+}
+
+/* Whether the clock's move calls for a checkpoint. The first date that the calendar lacks does, so
+ * that its error costs the run nothing. */
+static bool follow_clock(cairn_io *io, const cairn_clock *now, bool off_calendar) {
+  pacing *self = &io->pacing;
+  bool left_calendar = off_calendar && !self->off_calendar;
+  self->off_calendar = off_calendar;
+  self->followed = true;
+  advance_keep_every(io, now);
+  return schedule_advance(&io->settings.schedule, self->histories, last_clock(self), now) ||
+         left_calendar;
 }
 
 void pacing_decide(cairn_io *io, const cairn_clock *now) {
@@ -154,13 +231,16 @@ void pacing_decide(cairn_io *io, const cairn_clock *now) {
   if (io->vote.phase != DECIDED) client_progress(io);
   client_poll(io);
   if (--self->steps_left <= 0) pacing_settle(io);
-  self->reasons = self->stopping ? 0 : self->voted;
+  self->reasons = (self->stopping ? 0 : self->voted) | self->owed;
+  self->refusal.code = CAIRN_OK;
   failure why;
-  if (check_clock(&io->settings, now, true, &why)) {
+  bool dated = needs_date(&io->settings, true);
+  bool fits = now && !clock_check(io->settings.schedule.calendar, now, dated, &why);
+  if (!fits && check_clock(&io->settings, now, true, &why)) {
     failure_keep_first(&io->why, &why);
+    self->off_calendar = false;
     return;
   }
-  if (skipped || self->wall_is_due ||
-      schedule_due(&io->settings.schedule, self->has_clock ? &self->clock : NULL, now))
+  if (follow_clock(io, now, dated && !fits) || skipped || self->wall_is_due)
     self->reasons |= CAIRN_DUE_SCHEDULE;
 }

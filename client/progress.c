@@ -43,17 +43,21 @@ bool client_progress(cairn_io *io) {
   return moved;
 }
 
+static void expect(cairn_io *io, awaited other, int rank) {
+  other.rank = rank;
+  watchdog_expect(&io->net.watchdog, other, io->call ? io->call : "cairn_step");
+}
+
 static void watch(cairn_io *io) {
   network *net = &io->net;
-  const char *doing = io->call ? io->call : "cairn_step";
+  awaited compute = {.role = "compute", .may_compute = !io->all_arrived};
+  awaited writer = {.role = "writer", .may_compute = !io->all_arrived && is_inline(io)};
   /* Once the verdict is in, the parent may have gone back to computing. */
-  if (!is_root(io) && io->vote.phase != DECIDED)
-    watchdog_expect(&net->watchdog, net->compute.parent, "compute", doing);
+  if (!is_root(io) && io->vote.phase != DECIDED) expect(io, compute, net->compute.parent);
   for (int n = 0; n < team_child_count(&net->compute); n++)
-    watchdog_expect(&net->watchdog, net->compute.children[n], "compute", doing);
-  if (io->unanswered) watchdog_expect(&net->watchdog, net->writers.ranks[0], "writer", doing);
-  for (int n = 0; n < io->mover.in_flight; n++)
-    watchdog_expect(&net->watchdog, mover_peer(&io->mover, n), "writer", doing);
+    expect(io, compute, net->compute.children[n]);
+  if (io->unanswered) expect(io, writer, net->writers.ranks[0]);
+  for (int n = 0; n < io->mover.in_flight; n++) expect(io, writer, mover_peer(&io->mover, n));
   if (io->server) server_watch(io->server);
 }
 

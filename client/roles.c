@@ -137,7 +137,7 @@ static int announce(cairn_io *io, casting *cast) {
   MPI_Bcast(&io->settings, sizeof io->settings, MPI_BYTE, 0, everyone);
   MPI_Bcast(&io->mapl.names_files, sizeof io->mapl.names_files, MPI_BYTE, 0, everyone);
   MPI_Bcast(cast, sizeof *cast, MPI_BYTE, 0, everyone);
-  io->net.watchdog.timeout = io->settings.timeout;
+  watch_as_set(&io->net.watchdog, &io->settings);
   return io->last.code;
 }
 

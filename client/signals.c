@@ -12,9 +12,11 @@ static atomic_uint caught[SIGNAL_LIMIT];
 static atomic_int users[SIGNAL_LIMIT];
 static struct sigaction displaced[SIGNAL_LIMIT];
 
-static void on_signal(int number) {
-  caught[number]++;
-  if (displaced[number].sa_handler != SIG_DFL) displaced[number].sa_handler(number);
+static void on_signal(int number) { caught[number]++; }
+
+static void on_signal_shared_with_mpi(int number) {
+  on_signal(number);
+  displaced[number].sa_handler(number);
 }
 
 unsigned signals_caught(uint64_t among) {
@@ -23,27 +25,31 @@ unsigned signals_caught(uint64_t among) {
   return count;
 }
 
-static void (*handler_of(int number))(int) {
+static bool is_ours(int number) {
   struct sigaction current;
-  return sigaction(number, NULL, &current) ? SIG_ERR : current.sa_handler;
+  return !sigaction(number, NULL, &current) &&
+         (current.sa_handler == on_signal || current.sa_handler == on_signal_shared_with_mpi);
 }
 
-/* MPICH and the MPIs made from it take SIGUSR1 as they start. Such a handler is not the model's
- * choice, so Cairn's may go in front of it. */
-static bool is_free(const struct sigaction *current) {
+static bool is_handled_by(const struct sigaction *current, const char *library) {
   void *address;
   Dl_info owner;
+  if (current->sa_handler == SIG_DFL || (current->sa_flags & SA_SIGINFO)) return false;
   memcpy(&address, &current->sa_handler, sizeof address);
-  return current->sa_handler == SIG_DFL ||
-         (!(current->sa_flags & SA_SIGINFO) && dladdr(address, &owner) &&
-          strstr(owner.dli_fname, "/libmpi"));
+  return dladdr(address, &owner) && strstr(owner.dli_fname, library);
 }
 
+/* Some handlers are not the model's choice. MPICH and the MPIs made from it take SIGUSR1 as they
+ * start, and must go on getting it. gfortran takes SIGXCPU and SIGQUIT, only to end the program. */
 static void take_if_free(int number) {
-  struct sigaction current;
-  if (sigaction(number, NULL, &current) || !is_free(&current)) return;
+  struct sigaction current, ours = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+  if (sigaction(number, NULL, &current) || is_ours(number)) return;
+  if (is_handled_by(&current, "/libmpi"))
+    ours.sa_handler = on_signal_shared_with_mpi;
+  else if (current.sa_handler != SIG_DFL && !is_handled_by(&current, "/libgfortran"))
+    return;
   displaced[number] = current;
-  sigaction(number, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+  sigaction(number, &ours, NULL);
 }
 
 uint64_t signals_install(uint64_t wanted, bool announce) {
@@ -51,7 +57,7 @@ uint64_t signals_install(uint64_t wanted, bool announce) {
   for (int number = 1; number < SIGNAL_LIMIT; number++) {
     if (!(wanted >> number & 1)) continue;
     take_if_free(number);
-    if (handler_of(number) == on_signal) {
+    if (is_ours(number)) {
       users[number]++;
       installed |= UINT64_C(1) << number;
     } else if (announce) {
@@ -65,6 +71,6 @@ uint64_t signals_install(uint64_t wanted, bool announce) {
 
 void signals_remove(uint64_t installed) {
   for (int number = 1; number < SIGNAL_LIMIT; number++)
-    if ((installed >> number & 1) && !--users[number] && handler_of(number) == on_signal)
+    if ((installed >> number & 1) && !--users[number] && is_ours(number))
       sigaction(number, &displaced[number], NULL);
 }

@@ -10,6 +10,7 @@ enum { STOP_REASONS = CAIRN_DUE_SIGNAL | CAIRN_DUE_STOP_FILE | CAIRN_DUE_WALLTIM
 static int report_failure(cairn_io *io) {
   TRY(call_begin(io, "cairn_step"));
   call_agree(io, NULL);
+  if (io->pacing.decided) failure_keep_first(&io->pacing.refusal, &io->why);
   return call_end(io);
 }
 
@@ -20,7 +21,8 @@ int cairn_due(cairn_io *io, const cairn_clock *now, unsigned *reasons) {
   pacing_decide(io, now);
   client_unlock(io);
   *reasons = io->pacing.reasons;
-  return io->why.code || io->news.code ? report_failure(io) : CAIRN_OK;
+  /* An earlier checkpoint's failure may end the run, so it waits for the one that is due. */
+  return io->why.code || (io->news.code && !*reasons) ? report_failure(io) : CAIRN_OK;
 }
 
 static const char *cause_of_stop(unsigned reasons) {
@@ -28,26 +30,25 @@ static const char *cause_of_stop(unsigned reasons) {
   return reasons & CAIRN_DUE_STOP_FILE ? "the stop file is there" : "the wall-time limit is near";
 }
 
-/* An earlier call's error must not cost the run this checkpoint, which may be its last. The first
- * try's vote makes that error everyone's, so a checkpoint without one pays for no vote of its own.
- */
-static void checkpoint_despite_error(cairn_io *io, const cairn_clock *now, unsigned reasons) {
-  if (!checkpoint_write(io, now, reasons) || io->vote.calls_differed) return;
-  failure earlier = io->why;
-  io->why.code = CAIRN_OK;
-  checkpoint_write(io, now, reasons);
-  io->why = earlier;
+static void begin_stopping(cairn_io *io, const cairn_clock *now, unsigned reasons) {
+  io->pacing.stopping = true;
+  if (!is_root(io)) return;
+  if (io->settings.log) say("stopping at %s: %s", clock_format(now).text, cause_of_stop(reasons));
+  if ((reasons & CAIRN_DUE_STOP_FILE) && unlink(io->settings.stop_file))
+    say("warning: cannot remove %s, which will stop the next job too", io->settings.stop_file);
 }
 
+/* After a failed call the state may not be what the model means, so its error refuses the
+ * checkpoint. An earlier checkpoint's failure is in io->news, and refuses nothing. */
 static int act(cairn_io *io, const cairn_clock *now, unsigned reasons) {
+  pacing *self = &io->pacing;
   TRY(call_begin(io, "cairn_step, with a checkpoint of %s at %s", states_format(io).text,
                  clock_format(now).text));
-  if (is_root(io) && (reasons & STOP_REASONS) && io->settings.log)
-    say("stopping at %s: %s", clock_format(now).text, cause_of_stop(reasons));
-  if (is_root(io) && (reasons & CAIRN_DUE_STOP_FILE) && unlink(io->settings.stop_file))
-    say("warning: cannot remove %s, which will stop the next job too", io->settings.stop_file);
-  io->pacing.stopping |= (reasons & STOP_REASONS) != 0;
-  checkpoint_despite_error(io, now, reasons);
+  if ((reasons & STOP_REASONS) && !self->stopping) begin_stopping(io, now, reasons);
+  failure_keep_first(&io->why, &self->refusal);
+  if (self->off_calendar) pacing_check_calendar(io, now, &io->misfit);
+  /* Ranks that made different calls would not all know that it is still due. */
+  if (checkpoint_write(io, now, reasons) && !io->vote.calls_differed) self->owed = reasons;
   /* Only the model's own time counts as the length of a round. */
   io->pacing.round_began += seconds_now() - io->call_began;
   return call_end(io);
@@ -61,6 +62,8 @@ int cairn_step(cairn_io *io, const cairn_clock *now, bool *stop) {
   pacing_decide(io, now);
   client_unlock(io);
   self->decided = false;
+  if (self->off_calendar && !self->reasons && !io->why.code)
+    pacing_check_calendar(io, now, &io->why);
   int code = CAIRN_OK;
   if (self->reasons)
     code = act(io, now, self->reasons);

@@ -28,9 +28,14 @@ static void add_ballot(blob *message, ballot *total) {
   }
 }
 
+/* MPI_Finalize stands in for cairn_finalize on a rank that has left that out. */
+static bool is_last_call(const char *call) {
+  return !strcmp(call, "cairn_finalize") || !strcmp(call, "MPI_Finalize");
+}
+
 static void add_child(vote *self, int n) {
   const char *call = blob_get_text(&self->children[n]);
-  bool differs = strcmp(call, self->call) != 0;
+  bool differs = strcmp(call, self->call) != 0 && !(is_last_call(call) && is_last_call(self->call));
   self->ballot->calls_differ |= differs;
   if (differs && !self->ballot->why.code)
     failure_set(&self->ballot->why, CAIRN_ERR_USAGE,

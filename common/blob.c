@@ -32,10 +32,10 @@ void blob_put_rest(blob *message, const blob *other) {
 }
 
 char *blob_take(blob *message, size_t size) {
-  if (!message->bytes || size > message->size - message->at) {
-    say("a message between ranks is too short; run the same build of Cairn on all of them");
-    abort();
-  }
+  if (!message->bytes || size > message->size - message->at)
+    abort_all(&(failure){.code = CAIRN_ERR_USAGE,
+                         .message = "a message between ranks is too short; run the same build of "
+                                    "Cairn on all of them"});
   message->at += size;
   return message->bytes + message->at - size;
 }

@@ -84,8 +84,28 @@ static bool date_exists(calendar kind, const cairn_clock *date) {
          within(date->hour, 0, 23) && within(date->minute, 0, 59) && within(date->second, 0, 59);
 }
 
-int clock_check(calendar kind, const cairn_clock *now, bool needs_date, failure *why) {
+calendar calendar_that_fits(calendar preferred, const cairn_clock *date) {
+  if (!date->month || date_exists(preferred, date)) return preferred;
+  for (calendar kind = 0; kind <= CALENDAR_360_DAY; kind++)
+    if (date_exists(kind, date)) return kind;
+  return preferred;
+}
+
+static int refuse_date(calendar kind, const cairn_clock *date, failure *why) {
   static const char *const names[] = {"gregorian", "noleap", "360_day"};
+  const char *fitting[LENGTH(names)] = {0};
+  int count = 0;
+  for (calendar other = 0; other <= CALENDAR_360_DAY; other++)
+    if (date_exists(other, date)) fitting[count++] = names[other];
+  failure_set(why, CAIRN_ERR_USAGE, "the %s calendar has no %s", names[kind],
+              date_format(date, ' ').text);
+  if (!count)
+    return FAIL(why, CAIRN_ERR_USAGE, "%s, nor has any other; check the date", why->message);
+  return FAIL(why, CAIRN_ERR_USAGE, "%s; if the date is right, set \"calendar\" to %s%s%s",
+              why->message, fitting[0], count > 1 ? " or " : "", count > 1 ? fitting[1] : "");
+}
+
+int clock_check(calendar kind, const cairn_clock *now, bool needs_date, failure *why) {
   if (now->step < 0)
     return FAIL(why, CAIRN_ERR_USAGE, "the clock's step is %" PRId64 "; count steps from 0",
                 now->step);
@@ -93,8 +113,5 @@ int clock_check(calendar kind, const cairn_clock *now, bool needs_date, failure 
     return FAIL(why, CAIRN_ERR_USAGE,
                 "the settings count model time, but the clock has no date (its month is 0); give "
                 "it one, or count in steps");
-  if (now->month == 0 || date_exists(kind, now)) return CAIRN_OK;
-  return FAIL(why, CAIRN_ERR_USAGE,
-              "the %s calendar has no %s; check the date, and the setting \"calendar\"",
-              names[kind], date_format(now, ' ').text);
+  return now->month == 0 || date_exists(kind, now) ? CAIRN_OK : refuse_date(kind, now, why);
 }

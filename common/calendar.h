@@ -33,6 +33,9 @@ typedef struct {
 } clock_text;
 clock_text clock_format(const cairn_clock *now);
 
+/* The preferred calendar, unless it lacks the date and another has it. */
+calendar calendar_that_fits(calendar preferred, const cairn_clock *date);
+
 int calendar_month_days(calendar kind, int year, int month);
 
 /* Seconds since the start of the calendar, of a date that clock_check has passed. */

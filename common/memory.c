@@ -7,15 +7,24 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static void *checked(void *memory) {
-  if (memory) return memory;
-  say("out of memory; give the job more, or run fewer ranks on each node");
+/* For programs that are linked without MPI. In all others, the one in post.c takes its place. */
+__attribute__((weak)) void abort_all(const failure *why) {
+  say("%s", why->message);
   abort();
 }
 
-void *allocate(size_t count, size_t size) { return checked(calloc(MAX(count, 1), MAX(size, 1))); }
+void *require_memory(void *memory) {
+  if (memory) return memory;
+  abort_all(&(failure){.code = CAIRN_ERR_MEMORY,
+                       .message = "out of memory; give the job more, raise its limit (ulimit -v), "
+                                  "or run fewer ranks on each node"});
+}
 
-void *reallocate(void *old, size_t size) { return checked(realloc(old, MAX(size, 1))); }
+void *allocate(size_t count, size_t size) {
+  return require_memory(calloc(MAX(count, 1), MAX(size, 1)));
+}
+
+void *reallocate(void *old, size_t size) { return require_memory(realloc(old, MAX(size, 1))); }
 
 /* The capacity is the next power of two, so it need not be stored. */
 void *make_room(void *array, size_t count, size_t size) {
@@ -30,7 +39,7 @@ void *duplicate(const void *bytes, size_t size) {
   return copy;
 }
 
-char *text_copy(const char *text) { return checked(strdup(text)); }
+char *text_copy(const char *text) { return require_memory(strdup(text)); }
 
 char *text_format(const char *format, ...) {
   char *text = NULL;
@@ -38,7 +47,7 @@ char *text_format(const char *format, ...) {
   va_start(args, format);
   int length = vasprintf(&text, format, args);
   va_end(args);
-  return checked(length < 0 ? NULL : text);
+  return require_memory(length < 0 ? NULL : text);
 }
 
 int pages_map(pages *buffer, int64_t size, failure *why) {

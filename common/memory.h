@@ -25,6 +25,11 @@ static inline int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * 
 #define APPEND_POINTER(array, count)                                                               \
   ((array) = make_room(array, (size_t)(count), sizeof(void *)), &(array)[(count)++])
 
+/* Prints one message and ends the whole job, for what cannot be reported by agreement. */
+_Noreturn void abort_all(const failure *why);
+/* Gives back what another library has allocated, or aborts if that is NULL. */
+void *require_memory(void *memory) __attribute__((returns_nonnull));
+
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *old, size_t size) __attribute__((returns_nonnull));
 void *make_room(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -20,8 +20,7 @@ void names_add(names *index, const char *name, int number) {
   size_t size = strlen(name) + 1;
   entry *added = allocate(1, sizeof *added + size);
   *added = (entry){memcpy(added + 1, name, size), number};
-  entry **found = tsearch(added, &index->tree, by_name);
-  if (!found) abort();
+  entry **found = require_memory(tsearch(added, &index->tree, by_name));
   if (*found != added) free(added);
 }
 

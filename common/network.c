@@ -82,13 +82,23 @@ bool network_receive(network *net, letter *out) {
   return false;
 }
 
+/* A rank that has taken no letter is known. One that stops in the barrier is not. */
+static _Noreturn void give_up_closing(const network *net) {
+  int silent = net->watchdog.unanswered_count ? net->watchdog.unanswered[0].rank
+               : net->mail.send_count         ? net->mail.sent[0].rank
+                                              : -1;
+  failure why;
+  failure_set(&why, CAIRN_ERR_IO,
+              "timeout: %s has stopped in cairn_finalize. Every file is durable; check the nodes",
+              silent < 0 ? "a rank" : text_format("rank %d", silent));
+  abort_all(&why);
+}
+
 static void linger(network *net, pace *wait, int64_t since) {
   letter stray;
   while (network_receive(net, &stray)) blob_free(&stray.body);
   if (watchdog_tick(&net->watchdog) && net->watchdog.round - since > ROUNDS_IN_A_TIMEOUT)
-    abort_job(net->data, &(failure){.code = CAIRN_ERR_IO,
-                                    .message = "timeout: a rank has stopped in cairn_finalize. "
-                                               "Every file is durable; check the nodes"});
+    give_up_closing(net);
   sleep_for(pace_nap(wait, false, 2e-3));
 }
 

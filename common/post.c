@@ -12,12 +12,12 @@ struct outgoing {
   char bytes[];
 };
 
-static outgoing *copy_body(const post *mail, const blob *body) {
+static outgoing *copy_body(const blob *body) {
   size_t size = body ? body->size : 0;
   if (size > INT_MAX)
-    abort_job(mail->comm, &(failure){.code = CAIRN_ERR_USAGE,
-                                     .message = "a state's description is past 2 GiB; use "
-                                                "more writers, or split the state"});
+    abort_all(&(failure){.code = CAIRN_ERR_USAGE,
+                         .message = "a state's description is past 2 GiB; use "
+                                    "more writers, or split the state"});
   outgoing *copy = reallocate(NULL, sizeof *copy + size);
   *copy = (outgoing){.size = (int)size};
   if (size) memcpy(copy->bytes, body->bytes, size);
@@ -36,13 +36,13 @@ static void send_copy(post *mail, int rank, letter_kind kind, outgoing *copy) {
 }
 
 void post_send(post *mail, int rank, letter_kind kind, const blob *body) {
-  send_copy(mail, rank, kind, copy_body(mail, body));
+  send_copy(mail, rank, kind, copy_body(body));
 }
 
 void post_to_children(post *mail, const team *tree, letter_kind kind, const blob *body) {
   outgoing *copy = NULL;
   for (int n = 0; n < team_child_count(tree); n++) {
-    if (!copy) copy = copy_body(mail, body);
+    if (!copy) copy = copy_body(body);
     send_copy(mail, tree->children[n], kind, copy);
   }
 }
@@ -121,8 +121,21 @@ void post_free(post *mail) {
   MPI_Comm_free(&mail->comm);
 }
 
-void abort_job(MPI_Comm comm, const failure *why) {
+void abort_all(const failure *why) {
   say("%s", why->message);
-  MPI_Abort(comm, why->code);
+  abort_quietly(why->code);
+}
+
+/* MPICH tells the launcher only of an abort on MPI_COMM_WORLD. On any other communicator just this
+ * rank ends, and srun leaves the rest running. */
+void abort_quietly(int code) {
+  int started, finished;
+  MPI_Initialized(&started);
+  MPI_Finalized(&finished);
+  if (finished) exit(code);
+  if (started) {
+    await_stderr_read();
+    MPI_Abort(MPI_COMM_WORLD, code);
+  }
   abort();
 }

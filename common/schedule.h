@@ -35,11 +35,28 @@ int schedule_add(schedule *marks, const interval *every, failure *why);
 bool interval_needs_date(const interval *every);
 bool schedule_needs_date(const schedule *marks);
 
-/* Whether a mark lies after `before` and not after `now`. With before NULL: whether now is a mark.
- * Wall time has no marks. */
+/* What an interval remembers of the clock, in steps or in seconds, for when that goes back. */
+typedef struct {
+  int64_t stride;   /* the last move forward */
+  int64_t repeated; /* how far it has gone back since the interval was last due */
+} clock_history;
+
+/* Call these once for each move of the clock. Going forward, they tell whether a mark lies after
+ * `before` and not after `now`; with before NULL, whether now is a mark. A clock that loops is due
+ * about as often as one that ran on. Wall time has no marks. A schedule has a history for each of
+ * its intervals, and all start zeroed. */
+bool interval_advance(calendar kind, const interval *every, clock_history *history,
+                      const cairn_clock *before, const cairn_clock *now);
+bool schedule_advance(const schedule *marks, clock_history *histories, const cairn_clock *before,
+                      const cairn_clock *now);
+
+/* Whether a mark lies between the two, with no regard to loops. */
 bool interval_due(calendar kind, const interval *every, const cairn_clock *before,
                   const cairn_clock *now);
-bool schedule_due(const schedule *marks, const cairn_clock *before, const cairn_clock *now);
+
+/* For a job that carries on from another: the interval is due the first time that the clock goes
+ * back, unless it has been due before. */
+void history_assume_repeated(const interval *every, clock_history *history);
 
 /* The shortest interval of wall time, in seconds, or 0. */
 double schedule_wall_seconds(const schedule *marks);

@@ -31,7 +31,7 @@ signals: SIGUSR1            # or a list: [SIGUSR1, SIGTERM]
 stop_file: none             # a path; create the file to stop the run
 
 # ---- Faults and figures ----
-timeout: 30 minutes         # the longest wait without progress
+timeout: auto               # 30 minutes, or 4 hours for a rank that may be computing; or a time
 on_error: abort             # or return, to get error codes
 log: true                   # a line for each checkpoint, and a summary, on standard error
 stats_file: none            # the same figures as JSON lines

@@ -1,6 +1,7 @@
 /* To add a setting, add its row here, count it in KEY_COUNT and describe it in docs/settings.md. */
 #include "config/keys.h"
 
+#include "common/calendar.h"
 #include "common/memory.h"
 #include "config/storage.h"
 #include "config/times.h"
@@ -138,7 +139,10 @@ static int set_walltime(settings *out, const char *text, failure *why) {
 }
 
 static int set_timeout(settings *out, const char *text, failure *why) {
-  return parse_seconds(is_none(text) ? "0" : text, &out->timeout, why);
+  bool automatic = is_one_of(text, "auto");
+  TRY(parse_seconds(automatic ? "30 minutes" : is_none(text) ? "0" : text, &out->timeout, why));
+  out->compute_timeout = automatic ? 4 * HOUR_SECONDS : out->timeout;
+  return CAIRN_OK;
 }
 
 const setting_key SETTING_KEYS[] = {
@@ -164,7 +168,7 @@ const setting_key SETTING_KEYS[] = {
     {"walltime", "none", set_walltime, NULL},
     {"signals", "SIGUSR1", add_signal, ",; "},
     {"stop_file", "none", set_stop_file, NULL},
-    {"timeout", "30 minutes", set_timeout, NULL},
+    {"timeout", "auto", set_timeout, NULL},
     {"log", "true", set_log, NULL},
     {"stats_file", "none", set_stats_file, NULL},
     {"trace_file", "none", set_trace_file, NULL},

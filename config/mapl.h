@@ -48,7 +48,7 @@ int mapl_choose_files(const settings *chosen, bool *in_use, failure *why);
 
 /* Adds MAPL 3's offsets, which count from `start`, to s->schedule. *due says whether MAPL writes at
  * the start itself, which it does only when a reference time equals it; after that, ask
- * schedule_due(&s->schedule, before, now). Call it once. */
+ * schedule_advance. Call it once. */
 int mapl_start_segment(settings *s, const cairn_clock *start, bool *due, failure *why);
 
 /* ---- A state ---- */

@@ -14,7 +14,9 @@ static int read_file(const char *path, char *bytes, size_t *size, failure *why) 
   bool failed = !file || ferror(file);
   if (failed) failure_set_errno(why, "cannot read the settings in %s", path);
   if (file) fclose(file);
-  return failed ? (why->code = CAIRN_ERR_SETTING) : CAIRN_OK;
+  if (!failed) return CAIRN_OK;
+  if (why->code != CAIRN_ERR_MEMORY) why->code = CAIRN_ERR_SETTING;
+  return why->code;
 }
 
 int clean_text(const char *bytes, size_t size, char **text, failure *why) {

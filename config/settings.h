@@ -69,7 +69,8 @@ typedef struct {
   uint64_t signals; /* bit n stands for signal n */
   char stop_file[SETTING_PATH];
 
-  double timeout; /* seconds; 0 turns the watchdog off */
+  double timeout;         /* seconds; 0 turns the watchdog off */
+  double compute_timeout; /* for a rank that may only be computing; never the shorter */
   bool return_errors;
 
   bool log;

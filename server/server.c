@@ -1,3 +1,4 @@
+#include "common/system.h"
 #include "server/leader.h"
 #include "server/writer.h"
 
@@ -55,15 +56,41 @@ void server_receive(server *self, letter *arrived) {
   }
 }
 
+/* PnetCDF writes on this thread, which unlike those of the pool takes signals. */
+static bool may_write_here(const server *self) {
+  const job *work = self->jobs;
+  while (work && !work->round.pending) work = work->next;
+  return work != NULL;
+}
+
 bool server_progress(server *self) {
   bool collected = pool_collect(self->pool);
-  return jobs_progress(self) || collected;
+  if (!may_write_here(self)) return jobs_progress(self) || collected;
+  sigset_t before = file_size_signal_block();
+  bool moved = jobs_progress(self);
+  file_size_signal_restore(&before);
+  return moved || collected;
+}
+
+/* Under srun the writers would outlive a model that has exited, until the job's time is up. The
+ * wait is for a model whose own exit handlers still call cairn_finalize. */
+static void watch_exit(const server *self) {
+  const watchdog *dog = &self->net->watchdog;
+  if (!dog->heard_goodbye || dog->round - dog->goodbye_round <= ROUNDS_IN_A_TIMEOUT) return;
+  failure why;
+  failure_set(&why, CAIRN_ERR_USAGE,
+              "timeout: compute rank %d has exited without cairn_finalize or MPI_Finalize; call "
+              "one of them, or MPI_Abort, wherever the model ends",
+              self->net->compute.first);
+  abort_all(&why);
 }
 
 void server_watch(server *self) {
   network *net = self->net;
   for (int n = 0; self->jobs && n < team_child_count(&net->writers); n++)
-    watchdog_expect(&net->watchdog, net->writers.children[n], "writer", "a checkpoint");
+    watchdog_expect(&net->watchdog, (awaited){net->writers.children[n], "writer", false},
+                    "a checkpoint");
+  watch_exit(self);
   const char *path = pool_stuck_on(self->pool);
   self->stuck_rounds = path ? self->stuck_rounds + 1 : 0;
   if (self->stuck_rounds < ROUNDS_IN_A_TIMEOUT) return;
@@ -72,7 +99,7 @@ void server_watch(server *self) {
               "timeout: the disk has not responded for %g s, while writer rank %d waits on %s; "
               "check the filesystem, or raise timeout",
               net->watchdog.timeout, net->rank, path);
-  abort_job(net->data, &why);
+  abort_all(&why);
 }
 
 /* Some transports move data only while both ends poll, and show nothing for it until the end. */

@@ -3,6 +3,7 @@
 #include "common/values.h"
 #include "server/store/pool.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +23,11 @@ bool type_from_netcdf(nc_type stored, cairn_type *type) {
 int netcdf_defined(int status, const char *kind, const char *name, failure *why) {
   pool_pulse();
   if (status == NC_NOERR) return CAIRN_OK;
+  /* netCDF-C passes on the system's errors as positive statuses. */
+  if (status > 0 || status == NC_ENOMEM) {
+    errno = status > 0 ? status : ENOMEM;
+    return FAIL_ERRNO(why, "cannot define the %s \"%s\"", kind, name);
+  }
   return FAIL(why, CAIRN_ERR_USAGE, "netCDF refuses the %s \"%s\" in this format: %s", kind, name,
               nc_strerror(status));
 }

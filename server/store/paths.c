@@ -37,7 +37,9 @@ char *path_absolute(const char *path) {
 
 token token_new(void) {
   uint64_t bits;
-  if (getentropy(&bits, sizeof bits)) abort();
+  failure why;
+  if (getentropy(&bits, sizeof bits) && FAIL_ERRNO(&why, "cannot get random bytes for a name"))
+    abort_all(&why);
   token fresh;
   snprintf(fresh.text, sizeof fresh.text, "%016" PRIx64, bits);
   return fresh;

@@ -26,7 +26,7 @@ def test_each_setting_comes_with_its_source(start, end):
     assert found["at"] == ("none", "a.yaml:5")
     assert found["writers"] == ("1 per node", "CAIRN_WRITERS")
     assert found["signals"] == ("USR1, TERM", "CAIRN_SIGNALS")
-    assert found["timeout"] == ("30 minutes", "default")
+    assert found["timeout"] == ("auto", "default")
     assert re.search(r"^keep +2 +a.yaml:1$", cairn("config", "a.yaml"), re.M)
 
 

@@ -48,7 +48,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   }
   assert(s.writer_memory >= 32 * MIB && s.timeout >= 0 && *s.directory);
   use_roles(&s);
-  if (!mapl_start_segment(&s, &START, &due, &why)) schedule_due(&s.schedule, &START, &NOW);
+  if (!mapl_start_segment(&s, &START, &due, &why))
+    schedule_advance(&s.schedule, (clock_history[SCHEDULE_LIMIT]){0}, &START, &NOW);
   use_state(&s, "GCHPchem_INTERNAL");
   use_state(&s, "a:b_EXPORT");
   return 0;

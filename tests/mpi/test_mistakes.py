@@ -10,7 +10,6 @@ from arrays import TYPES, grid, noise
 from faults import SHIM, Fault
 from files import check_file, listing
 from harness import Code, Job, clock, run
-from runs import Model, check_sets
 from small_model import atmos, weather
 from states import State
 
@@ -107,18 +106,6 @@ def test_one_refused_write_keeps_the_rest_of_its_group_from_appearing():
     run(job)
     ended.mentions("no file of the group", "give a path")
     assert listing() == ["later.nc"]
-
-
-def test_an_earlier_calls_error_does_not_cost_the_checkpoint_that_is_due(writers):
-    job = Model(2, writers, every="1 step")
-    job.states["atmos"].call(
-        "bind", on=[1], field="absent", first=None, strides=None, expect=Code.USAGE
-    )
-    job.advance(1)
-    step = job.call("step", clock=clock(1), expect=Code.USAGE)
-    run(job)
-    step.mentions("absent", "rank 1")
-    assert check_sets() == [1]
 
 
 def test_a_file_that_cannot_take_its_name_leaves_the_old_one():

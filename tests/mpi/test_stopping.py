@@ -102,3 +102,11 @@ def test_long_steps_are_allowed_for_so_that_the_checkpoint_is_durable_before_the
     limit = int(time.time()) + 20
     walk = Walk(2, 1, pause=3, env={"SLURM_JOB_END_TIME": limit})
     assert stopped_at(walk) < limit and walk.step_of("stopped") >= 3
+
+
+def test_an_end_time_that_is_already_past_is_ignored_and_walltime_still_counts():
+    stale = {"SLURM_JOB_END_TIME": int(time.time()) - 3600}
+    walk = Walk(2, 1, steps=200, pause=0, env=stale)
+    (line,) = (line for line in walk.finish().said if "SLURM_JOB_END_TIME" in line)
+    assert "ignored" in line and walk.step_of("finished") == 200
+    check_stopped(Walk(2, 1, walltime="2s", env=stale), "wall-time")

@@ -88,3 +88,53 @@ def test_a_long_model_step_never_trips_it_even_with_data_that_cannot_move():
     job.call("step", clock=clock(2))
     run(job, mca=TCP)
     assert not moved.answer and Path("big.nc").exists()
+
+
+# ---- With no timeout set. The shim skips hours of rank 0's waiting ----
+
+HOUR = 3600
+
+
+def hurried(hours):
+    env = {"HURRY_SECONDS": hours * HOUR, "NODE_OF_RANK": "012"}
+    return dict(env=env, preload=["hurry", "nodes"], mca=ABRUPT)
+
+
+def with_rank_1_computing(writers):
+    job = Model(2, writers, timeout=None)
+    job.call("prepare")
+    job.call("raise", on=[0], signal=signal.SIGUSR2)
+    job.call("await_file", on=[1], path="computed", seconds=100, poll=False)
+    return job
+
+
+def test_a_rank_that_may_be_computing_is_named_after_30_minutes_and_the_job_goes_on():
+    job = with_rank_1_computing(writers=1).checkpoints(1)
+    launch = start(job, **hurried(3.9))
+    await_true(lambda: Path("hurried").exists() or launch.process.poll() is not None)
+    Path("computed").touch()
+    ended = launch.wait()
+    (line,) = ended.said
+    assert_mentions(line, "warning", silent("compute", 1), "1800 s", "cairn_checkpoint")
+    assert ended.status == 0 and check_sets() == [1]
+
+
+def test_it_ends_the_job_after_4_hours():
+    ended = run(with_rank_1_computing(writers=1).checkpoints(1), check=False, **hurried(4.2))
+    assert_aborted(ended)
+    assert len(ended.said) == 2
+    assert_mentions(ended.said[1], "timeout:", silent("compute", 1), "14400 s")
+
+
+def test_a_writer_still_has_only_30_minutes():
+    job = Model(1, 1, timeout=None)
+    job.call("prepare")
+    job.call("create_file", path="ready", text="")
+    job.call("await_file", path="stopped", seconds=100, poll=False)
+    job.call("raise", signal=signal.SIGUSR2)
+    launch = start(job.checkpoints(1), **hurried(0.7))
+    await_true(Path("ready").exists)
+    job.collect()
+    os.kill(job.start.results[1]["usage"]["pid"], signal.SIGSTOP)
+    Path("stopped").touch()
+    assert_timed_out(launch.wait(), silent("writer", 1), "1800 s")

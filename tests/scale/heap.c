@@ -28,6 +28,11 @@ void *uncounted(int64_t count, int64_t size) {
 
 void heap_start(int ranks) { heaps = uncounted(ranks, sizeof *heaps); }
 
+void heap_stop(void) {
+  __real_free(heaps);
+  heaps = NULL;
+}
+
 int64_t heap_peak(int rank) { return atomic_load(&heaps[rank].peak); }
 
 /* A mapping is made wider and then trimmed, so it shows in the peak only at the next allocation. */
@@ -58,7 +63,7 @@ int __wrap_vasprintf(char **text, const char *format, va_list arguments) {
 }
 
 void __wrap_free(void *memory) {
-  add(-(int64_t)malloc_usable_size(memory));
+  if (heaps) add(-(int64_t)malloc_usable_size(memory));
   __real_free(memory);
 }
 

@@ -168,7 +168,10 @@ int main(int argc, char **argv) {
     MPI_Comm_free(&self.comm);
   }
   cairn_finalize(self.io);
-  if (!--job.running) print_figures();
+  if (!--job.running) {
+    print_figures();
+    heap_stop();
+  }
   MPI_Finalize();
   return 0;
 }

@@ -26,6 +26,8 @@ void charge_poll(void);
 
 /* heap.c: what each rank has allocated or mapped. */
 void heap_start(int ranks);
+/* The library's exit handler frees memory once there is no rank left to count it for. */
+void heap_stop(void);
 int64_t heap_peak(int rank);
 /* Zeroed memory that counts for no rank. */
 void *uncounted(int64_t count, int64_t size) __attribute__((returns_nonnull));

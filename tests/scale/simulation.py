@@ -24,7 +24,8 @@ STORAGES = ("netcdf4", "netcdf4 fast", "netcdf4 split", "hdf5", *CONTIGUOUS)
 UNCOUNTED = re.compile(
     r"MPI_(Abort|Init\w*|Finalized?|Query_thread|Get_count|Recv|Ibarrier"
     r"|Win_(allocate_shared|shared_query|free|set_errhandler)"
-    r"|Comm_(rank|size|dup|split|split_type|free|set_errhandler|c2f|f2c)|[A-Z_]+)"
+    r"|Comm_(rank|size|dup|split|split_type|free|set_errhandler|c2f|f2c)"
+    r"|Comm_(create_keyval|free_keyval|set_attr)|[A-Z_]+)"
 )
 
 PLATFORM = """<?xml version="1.0"?>

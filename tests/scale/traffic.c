@@ -183,6 +183,12 @@ int MPI_Bcast(void *data, int count, MPI_Datatype type, int root, MPI_Comm comm)
   return checked(PMPI_Bcast(data, count, type, root, comm));
 }
 
+int MPI_Allreduce(const void *mine, void *all, int count, MPI_Datatype type, MPI_Op op,
+                  MPI_Comm comm) {
+  figures_of(current_rank())[OF_collective_bytes] += bytes_of(count, type);
+  return checked(PMPI_Allreduce(mine, all, count, type, op, comm));
+}
+
 /* These two count as a message between the root and each rank, which is how MPI does them. */
 int MPI_Gatherv(const void *mine, int count, MPI_Datatype type, void *all, const int *counts,
                 const int *starts, MPI_Datatype all_type, int root, MPI_Comm comm) {

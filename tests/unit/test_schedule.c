@@ -107,8 +107,9 @@ static void marks_agree_with_brute_force_however_the_clock_moves(void **state) {
     for (int from = 0, to; (to = from + rand_r(&seed) % (trial % 2 ? 4 : 200)) < TICKS; from = to) {
       bool due = false;
       for (int t = from + 1; t <= to; t++) due |= is_mark(kind, &every, clocks, origin, t);
-      assert_int_equal(interval_due(kind, &every, &clocks[from], &clocks[to]), due);
-      assert_int_equal(interval_due(kind, &every, NULL, &clocks[to]),
+      assert_int_equal(
+          interval_advance(kind, &every, &(clock_history){0}, &clocks[from], &clocks[to]), due);
+      assert_int_equal(interval_advance(kind, &every, &(clock_history){0}, NULL, &clocks[to]),
                        is_mark(kind, &every, clocks, origin, to));
       marks += due;
     }
@@ -124,17 +125,93 @@ static void schedule_is_due_when_any_interval_is(void **state) {
                     {.unit = IN_WALL_SECONDS, .count = 1},
                     {.unit = IN_STEPS, .count = 10},
                     {.unit = IN_SECONDS, .origin = {0, 2019, 7, 1, 0, 0, 30}}}};
+  clock_history histories[4] = {0};
   cairn_clock a = {1, 2019, 7, 1, 0, 0, 29}, b = {2, 2019, 7, 1, 0, 0, 30};
   cairn_clock c = {9, 2019, 8, 1, 0, 0, 0}, d = {11, 2019, 8, 2, 0, 0, 0};
-  assert_true(schedule_due(&marks, &a, &b));
-  assert_false(schedule_due(&marks, &b, &c));
-  assert_true(schedule_due(&marks, &c, &d));
-  assert_false(schedule_due(&marks, &d, &a));
+  assert_true(schedule_advance(&marks, histories, &a, &b));
+  assert_false(schedule_advance(&marks, histories, &b, &c));
+  assert_true(schedule_advance(&marks, histories, &c, &d));
+  assert_false(schedule_advance(&marks, (clock_history[4]){0}, &d, &a));
   assert_true(schedule_wall_seconds(&marks) == 1);
   assert_true(schedule_needs_date(&marks));
   marks.count = 3;
   assert_false(schedule_needs_date(&marks));
-  assert_true(schedule_due(&marks, &(cairn_clock){.step = 9}, &(cairn_clock){.step = 10}));
+  assert_true(
+      schedule_advance(&marks, histories, &(cairn_clock){.step = 9}, &(cairn_clock){.step = 10}));
+}
+
+/* How often an interval is due while a clock runs some laps of `ticks` from `start`. The model
+ * shows Cairn either each lap's first moment or its last. Steps start over too. */
+static int count_due(calendar kind, interval every, cairn_clock start, int ticks, int laps,
+                     bool shows_last) {
+  clock_history history = {0};
+  cairn_clock before = start;
+  int count = 0;
+  for (int lap = 0; lap < laps; lap++) {
+    cairn_clock now = start;
+    for (int t = 1; t <= ticks; t++) {
+      tick(kind, &now);
+      if (t == ticks && !shows_last) now = start;
+      count += interval_advance(kind, &every, &history, &before, &now);
+      before = now;
+    }
+  }
+  return count;
+}
+
+static void a_clock_that_loops_is_due_as_often_as_one_that_runs_on(void **state) {
+  (void)state;
+  static const struct {
+    interval every;
+    int year, month, days, laps, due;
+  } cases[] = {{{IN_MONTHS, 12, {0}}, 2001, 1, 365, 20, 20},
+               {{IN_MONTHS, 12, {0}}, 2001, 7, 365, 20, 20},
+               {{IN_MONTHS, 1, {0}}, 2001, 1, 365, 20, 240},
+               {{IN_MONTHS, 120, {0}}, 2001, 1, 365, 45, 4},
+               {{IN_MONTHS, 120, {0}}, 2010, 1, 365, 45, 4},
+               {{IN_MONTHS, 12, {0}}, 2001, 3, 1, 800, 2},
+               {{IN_SECONDS, DAY_SECONDS, {0}}, 2001, 3, 1, 20, 20},
+               {{IN_STEPS, 4, {0}}, 2001, 3, 1, 20, 20},
+               {{IN_STEPS, 40, {0}}, 2001, 3, 1, 25, 2},
+               {{IN_SECONDS, 0, {0, 2001, 5, 5, 0, 0, 0}}, 2001, 1, 365, 3, 3},
+               {{IN_SECONDS, 0, {0, 1990, 5, 5, 0, 0, 0}}, 2001, 1, 365, 3, 0},
+               {{IN_MONTHS, 1, {0, 2030, 1, 1, 0, 0, 0}}, 2001, 1, 365, 3, 0}};
+  for (int i = 0; i < LENGTH(cases); i++)
+    for (int way = 0; way < 4; way++) {
+      cairn_clock start = {.year = cases[i].year, .month = cases[i].month, .day = 1};
+      assert_int_equal(count_due(way / 2 ? CALENDAR_NOLEAP : CALENDAR_GREGORIAN, cases[i].every,
+                                 start, 4 * cases[i].days, cases[i].laps, way % 2),
+                       cases[i].due);
+    }
+}
+
+/* As data assimilation does, once a day. */
+static void short_rewinds_do_not_make_a_long_interval_due(void **state) {
+  (void)state;
+  const interval monthly = {.unit = IN_MONTHS, .count = 1};
+  clock_history history = {0};
+  cairn_clock before = {.year = 2001, .month = 1, .day = 1}, day = before;
+  int count = 0;
+  for (int days = 0; days < 365; days++, day = before) {
+    static const int hours[] = {6, 12, 7, 12, 18, 24};
+    for (int n = 0; n < LENGTH(hours); n++) {
+      cairn_clock now = calendar_add(CALENDAR_NOLEAP, &day, 0, hours[n] * HOUR_SECONDS);
+      count += interval_advance(CALENDAR_NOLEAP, &monthly, &history, &before, &now);
+      before = now;
+    }
+  }
+  assert_int_equal(count, 12);
+}
+
+static void a_refused_date_comes_with_the_calendars_that_have_it(void **state) {
+  (void)state;
+  failure why;
+  clock_check(CALENDAR_GREGORIAN, &(cairn_clock){0, 2001, 2, 29, 0, 0, 0}, true, &why);
+  assert_non_null(strstr(why.message, "to 360_day"));
+  clock_check(CALENDAR_360_DAY, &(cairn_clock){0, 2001, 1, 31, 0, 0, 0}, true, &why);
+  assert_non_null(strstr(why.message, "to gregorian or noleap"));
+  clock_check(CALENDAR_NOLEAP, &(cairn_clock){0, 2001, 2, 31, 0, 0, 0}, true, &why);
+  assert_non_null(strstr(why.message, "nor has any other"));
 }
 
 static void clock_check_refuses_what_the_calendar_lacks(void **state) {
@@ -167,6 +244,9 @@ int main(void) {
       cmocka_unit_test(arithmetic_agrees_with_counting_over_nine_centuries),
       cmocka_unit_test(marks_agree_with_brute_force_however_the_clock_moves),
       cmocka_unit_test(schedule_is_due_when_any_interval_is),
+      cmocka_unit_test(a_clock_that_loops_is_due_as_often_as_one_that_runs_on),
+      cmocka_unit_test(short_rewinds_do_not_make_a_long_interval_due),
+      cmocka_unit_test(a_refused_date_comes_with_the_calendars_that_have_it),
       cmocka_unit_test(clock_check_refuses_what_the_calendar_lacks)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,6 +14,7 @@ TEST(defaults_are_as_documented) {
   assert_true(got.overwrite && !got.allow_narrowing && got.log && !got.return_errors);
   assert_true(got.schedule.count == 0 && got.schedule.calendar == CALENDAR_GREGORIAN);
   assert_true(got.walltime == 0 && got.job_end == 0 && got.timeout == 1800);
+  assert_true(got.compute_timeout == 4 * 3600);
   assert_int_equal(got.signals, 1 << SIGUSR1);
   assert_false(*got.stop_file || *got.stats_file || *got.trace_file);
 }
@@ -65,7 +66,7 @@ TEST(each_key_reaches_its_member) {
   assert_true(got.keep_every.unit == IN_MONTHS && got.keep_every.count == 12);
   assert_true(!got.overwrite && got.allow_narrowing && got.return_errors && !got.log);
   assert_string_equal(marks(), "10 steps; 1800 wall; 0 s from 2019-02-30 00:00:00; ");
-  assert_true(got.walltime == 43200 && got.timeout == 0.5);
+  assert_true(got.walltime == 43200 && got.timeout == 0.5 && got.compute_timeout == 0.5);
   assert_int_equal(got.signals, 1 << SIGUSR2 | 1 << SIGTERM);
   assert_string_equal(got.stop_file, "STOP");
   assert_string_equal(got.stats_file, "s");
