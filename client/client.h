@@ -68,6 +68,7 @@ struct cairn_io {
   server *server; /* in inline mode, on the ranks that write */
   component **states;
   int state_count;
+  names state_names;
   int numbered; /* the states that have a number: the model's, and the images of mapl.h */
   mover mover;
   vote vote;
@@ -99,8 +100,6 @@ struct cairn_io {
     failure why;
   } group;
   commit_order commit; /* of the files written since the last one */
-  bool
-      restore_failed; /* the last cairn_restore, so a new set would hide the sets that it refused */
 
   /* The root's dealings with the leader. */
   int unanswered;

@@ -42,11 +42,8 @@ static int number_of(const cairn_state *block) {
 
 static int check_new_state(const cairn_io *io, const char *name, failure *why) {
   TRY(name_check("state", name, why));
-  for (int n = 0; n < io->state_count; n++)
-    if (!strcmp(io->states[n]->schema.name, name))
-      return FAIL(why, CAIRN_ERR_USAGE, "state \"%s\" is added twice; give each its own name",
-                  name);
-  return CAIRN_OK;
+  if (names_find(&io->state_names, name) < 0) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_USAGE, "state \"%s\" is added twice; give each its own name", name);
 }
 
 int cairn_add_state(cairn_io *io, const char *name, cairn_state **state) {
@@ -59,6 +56,7 @@ int cairn_add_state(cairn_io *io, const char *name, cairn_state **state) {
   if (code) name = "?";
   component *added = component_new(io, name, io->numbered++);
   added->schema.storage = settings_storage(&io->settings, name);
+  names_add(&io->state_names, name, io->state_count);
   *APPEND_POINTER(io->states, io->state_count) = added;
   *state = added->blocks[0];
   return code;

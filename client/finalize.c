@@ -60,7 +60,9 @@ static int finish(cairn_io *io, bool by_mpi) {
   io->why.code = CAIRN_OK;
   write_commit(io);
   AWAIT(io, !io->mover.first);
-  call_query(io, FINISH, &(blob){0}, NULL);
+  blob unread = {0};
+  put_unread_states(io, &unread);
+  call_query(io, FINISH, &unread, NULL);
   gather_errors(io, &first);
   int code = call_end(io);
   client_disconnect(io, &(failure){0});
@@ -118,6 +120,7 @@ static void free_instance(cairn_io *io) {
     component_free(io->states[n]);
   }
   free(io->states);
+  names_free(&io->state_names);
   free(io);
 }
 

@@ -5,8 +5,10 @@
  * an agreed number of steps later, by which time it has nearly always finished. */
 #include "client/client.h"
 #include "common/system.h"
+#include "server/store/paths.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum { SIGNALLED, STOP_FILE, OUT_OF_TIME, WALL_INTERVAL, NEXT_LAG };
@@ -98,8 +100,7 @@ bool pacing_is_permanent(cairn_io *io, const cairn_clock *now) {
 
 void pacing_note_saved(cairn_io *io, const cairn_clock *now) {
   pacing *self = &io->pacing;
-  /* A set does not say how many laps came before it, and keeping one too many is the lesser harm.
-   */
+  /* A set does not say how many laps came before it, and one set too many is the lesser harm. */
   if (!self->has_clock && !self->followed)
     history_assume_repeated(&io->settings.keep_every, &self->keep_history);
   self->owed = 0;
@@ -136,6 +137,9 @@ static bool is_out_of_time(cairn_io *io, double now) {
 static bool sees_stop_file(cairn_io *io, double now) {
   if (!*io->settings.stop_file || now < io->pacing.next_stop_file_check) return false;
   io->pacing.next_stop_file_check = now + 1;
+  char *directory = path_parent(io->settings.stop_file);
+  directory_refresh(directory); /* it is often made on another node */
+  free(directory);
   return access(io->settings.stop_file, F_OK) == 0;
 }
 

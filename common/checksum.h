@@ -7,6 +7,8 @@
 #include "common/cairn_types.h"
 
 #define CHECKSUM_ATTRIBUTE "cairn_crc32"
+/* On a variable that the command has copied from one whose values were not all written. */
+#define UNWRITTEN_ATTRIBUTE "cairn_unwritten"
 
 /* The share of a box of an array of the given shape. The box's values start at `values`, in a
  * buffer of the shape `room`. */

@@ -7,17 +7,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* For programs that are linked without MPI. In all others, the one in post.c takes its place. */
-__attribute__((weak)) void abort_all(const failure *why) {
-  say("%s", why->message);
-  abort();
-}
-
 void *require_memory(void *memory) {
   if (memory) return memory;
   abort_all(&(failure){.code = CAIRN_ERR_MEMORY,
                        .message = "out of memory; give the job more, raise its limit (ulimit -v), "
                                   "or run fewer ranks on each node"});
+}
+
+bool memory_is_free(int64_t bytes) {
+  void *trial =
+      mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return trial != MAP_FAILED && !munmap(trial, bytes);
 }
 
 void *allocate(size_t count, size_t size) {

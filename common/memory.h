@@ -3,7 +3,7 @@
 #ifndef COMMON_MEMORY_H
 #define COMMON_MEMORY_H
 
-#include "common/failure.h"
+#include "common/abort.h"
 
 #include <stddef.h>
 
@@ -25,10 +25,11 @@ static inline int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * 
 #define APPEND_POINTER(array, count)                                                               \
   ((array) = make_room(array, (size_t)(count), sizeof(void *)), &(array)[(count)++])
 
-/* Prints one message and ends the whole job, for what cannot be reported by agreement. */
-_Noreturn void abort_all(const failure *why);
 /* Gives back what another library has allocated, or aborts if that is NULL. */
 void *require_memory(void *memory) __attribute__((returns_nonnull));
+
+/* Whether the process could take this much more. It may be called from a signal's handler. */
+bool memory_is_free(int64_t bytes);
 
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *old, size_t size) __attribute__((returns_nonnull));

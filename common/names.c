@@ -34,7 +34,7 @@ void names_free(names *index) {
   index->tree = NULL;
 }
 
-static bool is_utf8(const char *text) {
+bool is_utf8(const char *text) {
   json_t *string = json_string(text);
   json_decref(string);
   return string != NULL;

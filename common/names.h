@@ -14,6 +14,8 @@ void names_add(names *index, const char *name, int number);
 int names_find(const names *index, const char *name); /* -1 if absent */
 void names_free(names *index);
 
+bool is_utf8(const char *text);
+
 /* Refuses what netCDF would refuse, now rather than at the first checkpoint. kind is "field" or
  * the like. A name that passes is also safe as a file's name. */
 int name_check(const char *kind, const char *name, failure *why);

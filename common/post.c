@@ -121,11 +121,6 @@ void post_free(post *mail) {
   MPI_Comm_free(&mail->comm);
 }
 
-void abort_all(const failure *why) {
-  say("%s", why->message);
-  abort_quietly(why->code);
-}
-
 /* MPICH tells the launcher only of an abort on MPI_COMM_WORLD. On any other communicator just this
  * rank ends, and srun leaves the rest running. */
 void abort_quietly(int code) {

@@ -59,13 +59,4 @@ void post_nudge(post *mail, int rank, nudger *timer);
 bool post_flush(post *mail);
 void post_free(post *mail);
 
-/* Like abort_all, for an error that has been printed already. */
-_Noreturn void abort_quietly(int code);
-
-/* The same as abort_all: an abort takes in every rank, whatever the communicator. */
-static inline _Noreturn void abort_job(MPI_Comm comm, const failure *why) {
-  (void)comm;
-  abort_all(why);
-}
-
 #endif

@@ -1,11 +1,12 @@
 #include "common/system.h"
 
+#include "common/memory.h"
+
 #include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -85,15 +86,10 @@ static size_t stack_bytes(void) {
   return bytes;
 }
 
-static bool can_map(size_t bytes) {
-  void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return trial != MAP_FAILED && !munmap(trial, bytes);
-}
-
 /* pthread_create gives the same error for too many threads as for too little memory. */
 static int explain_no_thread(int error, failure *why) {
   const size_t mebibyte = 1 << 20, stack = stack_bytes();
-  if (can_map(stack + mebibyte))
+  if (memory_is_free((int64_t)(stack + mebibyte)))
     return FAIL(why, CAIRN_ERR_MEMORY,
                 "cannot start a thread: %s; raise the limit on processes (ulimit -u, or the "
                 "pids.max of the job's cgroup)",

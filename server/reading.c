@@ -161,7 +161,7 @@ int reading_map_files(leader *self, blob *order, blob *answer, failure *why) {
   return CAIRN_OK;
 }
 
-static int map_member(leader *self, int number, blob *answer, failure *why) {
+static int map_member(leader *self, int number, blob *answer, bool *damaged, failure *why) {
   const server_options *options = &self->server->options;
   const chosen_set *chosen = &self->reading.chosen;
   served *state = self->server->states[number];
@@ -169,7 +169,9 @@ static int map_member(leader *self, int number, blob *answer, failure *why) {
   TRY(find_in_set(chosen, state->schema.name, state->schema.optional, &listed, why));
   if (listed) {
     source *file = add_source(self, number);
-    TRY(set_map(file, chosen->path, listed, &state->schema, options->allow_narrowing, why));
+    int code = set_map(file, chosen->path, listed, &state->schema, options->allow_narrowing, why);
+    *damaged = code == CAIRN_ERR_DAMAGED;
+    TRY(code);
     TRY(source_check_written(file, why));
     history_ask_counts(&self->history, file, listed);
   } else if (options->log) {
@@ -180,21 +182,32 @@ static int map_member(leader *self, int number, blob *answer, failure *why) {
   return CAIRN_OK;
 }
 
-int reading_map_set(leader *self, blob *order, blob *answer, failure *why) {
+/* `states` has their numbers. */
+static int choose_and_map(leader *self, blob states, blob *answer, bool *damaged, failure *why) {
   const server_options *options = &self->server->options;
   const chosen_set *chosen = &self->reading.chosen;
   forget_maps(self);
-  self->reading.of_set = true;
-  bool again = blob_get_int(order);
-  if (!again) start_search(self, true);
-  TRY(catalog_check_writable(options->directory, why));
+  *damaged = false;
   TRY(choose_set(self, why));
   set_choice choice = {chosen->path != NULL, chosen->manifest.clock};
   PUT(answer, choice);
   if (!choice.found && options->log) say("starting cold: %s has no set", options->directory);
-  while (choice.found && !blob_ended(order))
-    TRY(map_member(self, (int)blob_get_int(order), answer, why));
+  while (choice.found && !blob_ended(&states))
+    TRY(map_member(self, (int)blob_get_int(&states), answer, damaged, why));
   return CAIRN_OK;
+}
+
+int reading_map_set(leader *self, blob *order, blob *answer, failure *why) {
+  self->reading.of_set = true;
+  bool again = blob_get_int(order), damaged;
+  if (!again) start_search(self, true);
+  TRY(catalog_check_writable(self->server->options.directory, why));
+  while (choose_and_map(self, *order, answer, &damaged, why)) {
+    if (!damaged) return why->code;
+    set_search_note_damage(&self->reading.search, self->reading.chosen.path, why);
+    blob_free(answer);
+  }
+  return why->code = CAIRN_OK;
 }
 
 /* ---- After the writers have read ---- */

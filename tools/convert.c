@@ -139,7 +139,9 @@ static int convert_set(conversion *job, const char *draft, failure *why) {
                 "%s is a set, and becomes a directory; name that without \"%s\", or for one file, "
                 "convert one state's, such as %s",
                 job->from.set, suffix, job->from.members->path);
-  manifest listing = {.run = old->run, .clock = old->clock, .permanent = old->permanent};
+  /* It is the user's work, so no job may prune it. */
+  manifest listing = {
+      .run = old->run, .clock = old->clock, .permanent = old->permanent, .edited = true};
   int code = mkdir(draft, 0777) ? FAIL_ERRNO(why, "%s: cannot create", draft) : CAIRN_OK;
   for (int n = 0; !code && n < job->from.count; n++)
     code = convert_member(job, &job->from.members[n], draft, &listing, why);

@@ -92,6 +92,7 @@ static void parse_attributes(cursor *in, variable *out) {
     next_bytes(in, product(in, next_size(in), type_size(type)), text.text, sizeof text.text);
     if (type == CAIRN_TEXT && !strcmp(name, CHECKSUM_ATTRIBUTE)) out->label = text;
     if (!strcmp(name, "scale_factor") || !strcmp(name, "add_offset")) out->scaled = true;
+    if (!strcmp(name, UNWRITTEN_ATTRIBUTE)) out->unwritten = true;
   }
 }
 

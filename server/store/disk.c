@@ -13,6 +13,9 @@
 /* Below this, the cache's read-ahead beats a trip to the disk for each read. */
 enum { SMALLEST_DIRECT_READ = 64 * 1024 };
 
+/* Older kernels' headers lack it. */
+enum { FUSE_MAGIC = 0x65735546 };
+
 int in_file(const char *path, int code, failure *why) {
   if (code) failure_set(why, code, "%s: %s", path, why->message);
   return code;
@@ -77,8 +80,9 @@ int disk_open(disk_file *file, const char *path, disk_mode mode, failure *why) {
   if (code || mode != DISK_WRITE) return code;
   file->direct = open(path, O_WRONLY | O_DIRECT | O_CLOEXEC);
   struct statfs mount;
-  file->on_nfs = !fstatfs(file->buffered, &mount) && mount.f_type == NFS_SUPER_MAGIC;
-  if (!file->on_nfs) return CAIRN_OK;
+  file->private_caches = !fstatfs(file->buffered, &mount) &&
+                         (mount.f_type == NFS_SUPER_MAGIC || mount.f_type == FUSE_MAGIC);
+  if (!file->private_caches) return CAIRN_OK;
   /* Should direct writes be refused: NFS never widens a synchronous write to its whole page. */
   int synchronous = open(path, O_WRONLY | O_DSYNC | O_CLOEXEC);
   if (synchronous < 0) {
@@ -133,10 +137,11 @@ static int transfer(const disk_file *file, bool writing, char *bytes, int64_t si
   for (int64_t done = 0; done < needed;) {
     char *at = bytes + done;
     int64_t rest = size - done, where = offset + done;
-    /* NFS caches whole pages, so two nodes that write within one would undo each other. But its
-     * direct writes need no alignment. */
-    bool direct = may_be_direct &&
-                  (file->on_nfs || ((int64_t)(uintptr_t)at | rest | where) % file_alignment() == 0);
+    /* NFS and FUSE cache whole pages, so two nodes that write within one would undo each other.
+     * But their direct writes need no alignment. */
+    bool direct =
+        may_be_direct &&
+        (file->private_caches || ((int64_t)(uintptr_t)at | rest | where) % file_alignment() == 0);
     int descriptor = direct ? file->direct : file->buffered;
     ssize_t moved =
         writing ? pwrite(descriptor, at, rest, where) : pread(descriptor, at, rest, where);

@@ -26,8 +26,8 @@ int refuse_changed_file(failure *why);
 typedef struct {
   bool open;
   int buffered;
-  int direct; /* -1 where the filesystem refuses it, or the cache is faster */
-  bool on_nfs;
+  int direct;          /* -1 where the filesystem refuses it, or the cache is faster */
+  bool private_caches; /* each node may cache pages of its own, as on NFS and FUSE */
   int64_t size;
   file_version version; /* as it was opened */
 } disk_file;

@@ -7,6 +7,9 @@
 #include "server/store/format.h"
 #include "server/store/hdf5_file.h"
 
+/* Refuses a file that is marked as open for writing, as HDF5 does without saying why. */
+int hdf5_check_closed(const disk_file *file, failure *why);
+
 /* Leaves text as it is unless the attribute is one string. */
 void hdf5_read_text(hid_t object, const char *name, char *text, size_t room);
 

@@ -48,6 +48,20 @@ static int check_length(const disk_file *file, failure *why) {
   return end > file->size ? cut_short(file, end, why) : CAIRN_OK;
 }
 
+/* From version 3 on, the superblock has flags that a writer sets, and clears as it closes. */
+int hdf5_check_closed(const disk_file *file, failure *why) {
+  enum { VERSION = 8, FLAGS = 11 };
+  char block[FLAGS + 1];
+  failure seen = {0};
+  int64_t at = find_superblock(file, &seen);
+  if (at < 0) return is_system_fault(seen.code) ? (*why = seen).code : CAIRN_OK;
+  TRY(disk_read(file, block, sizeof block, at, why));
+  if (block[VERSION] < 3 || !block[FLAGS]) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_IO,
+              "the program that wrote it has not closed it; wait for that to end, or if it was "
+              "killed, clear the mark with `h5clear -s`");
+}
+
 static int short_of_memory(failure *why) {
   errno = ENOMEM;
   return FAIL_ERRNO(why, "HDF5 cannot read it");
@@ -55,9 +69,7 @@ static int short_of_memory(failure *why) {
 
 /* HDF5 may crash if an allocation fails, so it is not called unless there is some room. */
 static int require_headroom(failure *why) {
-  pages room = {0};
-  if (pages_map(&room, HEADROOM_BYTES, why)) return short_of_memory(why);
-  pages_unmap(&room);
+  if (!memory_is_free(HEADROOM_BYTES)) return short_of_memory(why);
   errno = 0;
   return CAIRN_OK;
 }
@@ -90,7 +102,9 @@ static int open_reader(const disk_file *file, const schema *layout, void **out, 
   TRY(require_headroom(why));
   reader *self = *out = NEW(reader, 1);
   self->file.disk = file;
-  return hdf5_open(&self->file) ? CAIRN_OK : unreadable(self, why);
+  if (hdf5_open(&self->file)) return CAIRN_OK;
+  if (unreadable(self, why) == CAIRN_ERR_DAMAGED) hdf5_check_closed(file, why);
+  return why->code;
 }
 
 /* The dataset's own type, in this machine's byte order. */
@@ -292,6 +306,7 @@ static int describe(void *opened, const char *name, variable *out, failure *why)
     hdf5_read_text(dataset, CHECKSUM_ATTRIBUTE, out->label.text, sizeof out->label.text);
     out->scaled = H5Aexists(dataset, "scale_factor") > 0 || H5Aexists(dataset, "add_offset") > 0;
     if (out->plain_type) describe_storage(self, dataset, out);
+    out->unwritten |= H5Aexists(dataset, UNWRITTEN_ATTRIBUTE) > 0;
   }
   H5Dclose(dataset);
   return !code && self->file.why.code ? unreadable(self, why) : code;

@@ -8,6 +8,7 @@
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { FORMAT_VERSION = 1 };
 #define SIZE_LIMIT (256 * MIB)
@@ -228,8 +229,10 @@ int set_file_open(disk_file *file, const char *path, failure *why) {
   why->system_error = 0;
   if (!disk_open(file, path, DISK_READ, why)) return CAIRN_OK;
   if (why->system_error != ENOENT && why->system_error != ENOTDIR) return why->code;
-  if (path_exists(path)) return disk_open(file, path, DISK_READ, why);
-  return FAIL(why, CAIRN_ERR_DAMAGED, "it is missing; use a whole copy");
+  if (!path_exists(path)) return FAIL(why, CAIRN_ERR_DAMAGED, "it is missing; use a whole copy");
+  if (!disk_open(file, path, DISK_READ, why)) return CAIRN_OK;
+  if (why->system_error != ENOENT || readlink(path, &(char){0}, 1) < 0) return why->code;
+  return FAIL(why, why->code, "it is a link that leads nowhere; put back its target, or remove it");
 }
 
 int manifest_load(manifest *listing, const char *set, failure *why) {

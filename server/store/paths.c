@@ -76,6 +76,12 @@ bool path_exists(const char *path) {
   return !seems_absent(path);
 }
 
+bool paths_same_file(const char *a, const char *b) {
+  struct stat first, second;
+  return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
 void directory_refresh(const char *path) {
   DIR *opened = opendir(path);
   if (opened) closedir(opened);

@@ -29,6 +29,9 @@ bool name_is_leftover(const char *name);
  * after a second look, past the caches. */
 bool path_exists(const char *path);
 
+/* Whether both lead, through any links, to one file or directory. */
+bool paths_same_file(const char *a, const char *b);
+
 /* Has a network filesystem check what it has cached of a directory's names. */
 void directory_refresh(const char *path);
 int directory_sync(const char *path, failure *why);

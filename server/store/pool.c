@@ -27,15 +27,18 @@ struct pool {
   int space_count;
   bool stopping;
   atomic_bool moved;
+  atomic_int abort_code;
   bell *owner;
 };
 
-/* Spares every file routine an argument that only the watchdog needs. */
-static _Thread_local atomic_bool *pulse;
+/* Spares every file routine an argument that only the watchdog and an abort need. */
+static _Thread_local pool *own_pool;
 
 void pool_pulse(void) {
-  if (pulse) atomic_store(pulse, true);
+  if (own_pool) atomic_store(&own_pool->moved, true);
 }
+
+static void relay_abort(int code) { atomic_store(&own_pool->abort_code, code); }
 
 void workspace_free(workspace *space) {
   pages_unmap(&space->chunk);
@@ -52,7 +55,8 @@ static void push(queue *tasks, task *work) {
 static void *work_until_stopped(void *argument) {
   worker *self = argument;
   pool *threads = self->pool;
-  pulse = &threads->moved;
+  own_pool = threads;
+  abort_relay_from_this_thread(relay_abort);
   pthread_mutex_lock(&threads->lock);
   while (!threads->stopping) {
     task *work = self->running = self->queue->first;
@@ -119,6 +123,7 @@ void pool_submit(pool *threads, lane which, task *work) {
 }
 
 bool pool_collect(pool *threads) {
+  if (threads->abort_code) abort_quietly(threads->abort_code);
   pthread_mutex_lock(&threads->lock);
   task *work = threads->done.first;
   threads->done.first = NULL;

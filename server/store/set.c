@@ -110,8 +110,9 @@ int set_map(source *out, const char *path, const listed_file *file, const schema
   int code = map_listed(out, path, file, state, allow_narrowing, why);
   if (!is_system_fault(code) && !file_unchanged(&file->checked, &out->versions[0]))
     return in_file(out->path, refuse_changed_file(why), why);
-  /* The header has passed its checksum, so what a library makes of it proves no damage. */
-  if (code == CAIRN_ERR_DAMAGED) return why->code = CAIRN_ERR_IO;
+  /* The header has passed its checksum, so what a library makes of it proves no damage. A binary
+   * file has no header: it is mapped by the markers among its values. */
+  if (code == CAIRN_ERR_DAMAGED && !file->layout.field_count) return why->code = CAIRN_ERR_IO;
   return code ? code : check_all_mapped(out, file, why);
 }
 

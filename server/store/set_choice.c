@@ -172,12 +172,6 @@ static int check_latest(const set_search *search, const set_walk *walked, const 
   return CAIRN_OK;
 }
 
-static bool is_same_place(const char *a, const char *b) {
-  struct stat first, second;
-  return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
-}
-
 /* Starting over by mistake would waste the run, so any sign of a set is an error, unless start_from
  * has picked one of the directory's own entries. */
 static int check_no_sign_of_sets(const set_walk *walked, const char *start_from, failure *why) {
@@ -185,7 +179,7 @@ static int check_no_sign_of_sets(const set_walk *walked, const char *start_from,
   const char *set = NULL, *sign = NULL;
   for (int n = 0; n < sets->count + sets->other_count; n++) {
     const char *path = any_entry(sets, n), *name = basename(path);
-    if (is_same_place(path, start_from) && path_is_set(path)) return CAIRN_OK;
+    if (paths_same_file(path, start_from) && path_is_set(path)) return CAIRN_OK;
     manifest listing = {0};
     if (!set && may_be_set(path, &listing)) set = path;
     if (!strcmp(name, LATEST_NAME) || (!sign && set_name_number(name) >= 0)) sign = path;

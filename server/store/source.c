@@ -176,7 +176,8 @@ int source_check_written(const source *file, failure *why) {
   return FAIL(why, CAIRN_ERR_DAMAGED,
               "%s: values of the %s were never written, and there is no _FillValue to stand for "
               "them; use a whole copy, or if the model can do without, remove the field (cairn "
-              "convert --drop) and mark it CAIRN_OPTIONAL",
+              "convert --drop) and mark it CAIRN_OPTIONAL. If you have filled them in, remove the "
+              "attribute " UNWRITTEN_ATTRIBUTE,
               file->path, name_list_format(&unwritten, "field").text);
 }
 

@@ -1,7 +1,8 @@
 # One program for each system, over one harness.
 file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.c)
-add_library(bench_harness STATIC ${harness_sources}
-  ${PROJECT_SOURCE_DIR}/common/memory.c ${PROJECT_SOURCE_DIR}/common/failure.c)
+set(borrowed abort.c failure.c memory.c system.c)
+list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/common/)
+add_library(bench_harness STATIC ${harness_sources} ${borrowed})
 target_include_directories(bench_harness PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(bench_harness SYSTEM PUBLIC ${NETCDF_INCLUDE_DIR})
 target_link_libraries(bench_harness PUBLIC MPI::MPI_C Threads::Threads ${NETCDF_LIBRARY} m)

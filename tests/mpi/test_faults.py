@@ -41,7 +41,7 @@ def test_a_refusal_reaches_every_rank_with_its_place_and_reason_and_harms_no_set
     run(*jobs, **SHIM)
     assert contents(".") == before
     for n, (calls, (_, _, error, essentials)) in enumerate(zip(attempts, REFUSALS)):
-        assert the_failure(calls)["code"] == Code.IO
+        assert the_failure(calls)["code"] == (Code.MEMORY if error == errno.EMFILE else Code.IO)
         the_failure(calls).mentions(f"run{n}", os.strerror(error), *essentials)
         assert not leftovers(f"run{n}") and latest(f"run{n}") == 1
 
@@ -194,7 +194,7 @@ def test_a_file_that_appears_during_a_write_and_may_not_be_replaced_survives_wit
     os.kill(stopped, signal.SIGCONT)
     finish(launch, job)
     assert Path("out/atmos.nc").read_text() == "precious"
-    (kept,) = set(listing("out")) - {f"{name}.nc" for name in NAMES}
+    (kept,) = set(listing("out")) - {".cairn-groups", *(f"{name}.nc" for name in NAMES)}
     the_failure(calls).mentions("atmos.nc", kept)
     check_file(f"out/{kept}", values("atmos", 1))
     check_file("out/ocean.nc", values("ocean", 1))

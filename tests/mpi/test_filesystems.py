@@ -108,7 +108,7 @@ def test_each_piece_of_a_split_file_is_lined_up():
     assert [start % (256 * KIB) for [(start, _)] in pieces] == [0, 0]
 
 
-@pytest.mark.parametrize("nfs, how", [("direct", "direct"), ("cached", "sync")])
+@pytest.mark.parametrize("nfs, how", [("direct", "direct"), ("cached", "sync"), ("fuse", "direct")])
 @pytest.mark.parametrize("format", ["cdf5", slow("binary")])
 def test_on_nfs_no_page_that_writers_share_goes_through_a_cache(format, nfs, how):
     job, fields = large_job(1, format=format)

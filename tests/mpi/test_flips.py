@@ -47,6 +47,8 @@ def test_no_flipped_bit_restores_wrong_values_or_hangs(flips, writers):
         restores.append(job.restore(1, 2, expect=(Code.OK, Code.CHECKSUM)))
         job.call("rename", on=[0], path="versions/sound", to=path)
     said = run(job.resumed(2), timeout=600).said
+    # A fallback moves `latest`, which the restore of the mended set then finds behind.
+    said = [line for line in said if "latest leads to" not in line]
 
     outcomes = collections.Counter(call["clock"][0] for call in restores)
     print(f"{outcomes[0]} stopped, {outcomes[1]} fell back, {outcomes[2]} flips were in padding")
@@ -109,7 +111,10 @@ DAMAGE = {
     "halved": lambda path: os.truncate(path, path.stat().st_size // 2),
     "nearly_whole": lambda path: os.truncate(path, path.stat().st_size - 2),
     "zeroed": lambda path: path.write_bytes(bytes(path.stat().st_size)),
-    "dangling": replace_with(lambda path: path.symlink_to("purged")),
+}
+# Each of these is the user's doing, and the link may lead to an archive that is not mounted.
+STAND_INS = {
+    "dangling": replace_with(lambda path: path.symlink_to("archive")),
     "directory": replace_with(Path.mkdir),
     "fifo": replace_with(os.mkfifo),
 }
@@ -126,20 +131,34 @@ def test_restore_falls_back_past_a_file_that_is_missing_or_cut_short_and_says_so
         assert latest(name) == 2
 
 
+@pytest.mark.parametrize("file", ["ocean.nc", "manifest.json"])
+def test_restore_stops_at_something_else_in_the_place_of_a_file(file):
+    for newest, harm in zip(copies(STAND_INS), STAND_INS.values()):
+        harm(newest / file)
+    jobs = [Model(2, 1, directory=name) for name in STAND_INS]
+    restores = [job.restore(expect=Code.IO) for job in jobs]
+    run(*jobs)
+    for restore, name in zip(restores, STAND_INS):
+        restore.mentions(sets(name)[-1].name, file, "link" if name == "dangling" else "not a file")
+        assert latest(name) == 3
+
+
 @inline_if_slow
-def test_restore_falls_back_whichever_read_of_the_newest_set_fails_for_good(writers):
+def test_restore_stops_and_does_not_fall_back_whichever_read_of_the_newest_set_fails(writers):
     copies(["sets"])
     rehearsal = Model(2, writers, directory="sets")
     reads = Fault(rehearsal)
     run(rehearsal.resumed(3), **SHIM)
     jobs = [Model(2, writers, directory="sets") for _ in reads.calls("read")]
+    restores = []
     for n, job in enumerate(jobs, 1):
-        Fault(job, f"fail {errno.EIO}", "read", "*_step3/*", first=n)
-        job.restore(2)
-    said = run(*jobs, **SHIM).said
-    assert len(said) == len(jobs) > 4
-    for line in said:
-        assert_mentions(line, "falling back", os.strerror(errno.EIO))
+        fault = Fault(job, f"fail {errno.EIO}", "read", "*_step3/*", first=n)
+        restores.append(job.restore(expect=Code.IO))
+        fault.end()
+        job.restore(3)
+    assert not run(*jobs, **SHIM).said and len(jobs) > 4
+    for restore in restores:
+        restore.mentions("000003_step3", os.strerror(errno.EIO))
 
 
 def test_a_run_that_fell_back_goes_on_past_the_damaged_sets_and_leaves_them_alone():

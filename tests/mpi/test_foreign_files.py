@@ -170,7 +170,8 @@ def test_samples_of_netcdf_c_are_read_as_netcdf4_python_reads_them(samples, name
     uses = [dim for field in fields.values() for dim in field.dims.split() if lengths[dim] > 1]
     job = Job(3, writers=2)
     state = State(job, "sample", lengths, grid(lengths, **{max(uses, key=uses.count): 3}))
-    state.add_spoiled(fields).read(path)
+    # Some of the samples' variables were never written.
+    state.add_spoiled(fields, holes=0).read(path)
     state.expect(fields)
     run(job)
 

@@ -76,10 +76,21 @@ def check_group(directory):
     """Two files cannot be renamed at once, so one may be new alone; the other must not be lost."""
     steps = [step_in(f"{directory}/{name}.nc", name) for name in NAMES]
     if len(set(steps)) > 1:
-        spare = set(listing(directory)) - {f"{name}.nc" for name in NAMES}
+        spare = set(listing(directory)) - {".cairn-groups", *(f"{name}.nc" for name in NAMES)}
         assert len(spare) == 1, f"{directory} has steps {steps}, and no whole pair can be had"
         assert step_in(Path(directory, *spare), NAMES[steps.index(1)]) == 2
     return steps
+
+
+def check_read_together(cases):
+    """Once any file of a group is new, the next job reads only new ones, whichever it reads first."""
+    jobs = [case.model(3) for case in cases]
+    for number, (case, job) in enumerate(zip(cases, jobs)):
+        step = max(check_group(case.named))
+        for name in NAMES[:: 1 if number % 2 else -1]:
+            job.states[name].read(f"{case.named}/{name}.nc")
+            job.states[name].expect(values(name, step))
+    run(*jobs)
 
 
 def check_report(case):
@@ -130,6 +141,7 @@ def test_whichever_call_of_a_group_fails_each_file_is_whole_and_a_pair_survives(
         assert case.failed or steps == [2, 2]
         if case.fault.hits[0].kind in ("create", "write"):
             assert steps == [1, 1] and not leftovers(case.named)
+    check_read_together(cases.values())
 
 
 def kill_at_each(what, writers, stride):
@@ -160,6 +172,7 @@ def test_a_job_killed_at_any_call_of_a_set_resumes_from_a_whole_one_and_clears_u
 def test_a_job_killed_at_any_call_of_a_group_leaves_whole_files_and_clears_up(writers, stride):
     cases = kill_at_each("group", writers, stride)
     assert {tuple(check_group(case.named)) for case in cases} >= {(1, 1), (2, 2)}
+    check_read_together(cases)
     jobs = [case.model(3) for case in cases]
     for case, job in zip(cases, jobs):
         job.try_group(2, case.named)

@@ -5,17 +5,10 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-static bool same_file(const char *a, const char *b) {
-  struct stat first, second;
-  return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
-}
 
 static bool parent_is(const char *path, const char *directory) {
   char *parent = path_parent(path);
-  bool same = same_file(parent, directory);
+  bool same = paths_same_file(parent, directory);
   free(parent);
   return same;
 }
@@ -46,7 +39,7 @@ int check_not_within(const char *output, const char *input, failure *why) {
 
 int check_not_input(const char *output, const char *input, failure *why) {
   char *path = path_trimmed(output);
-  bool same = same_file(path, input);
+  bool same = paths_same_file(path, input);
   free(path);
   return same ? refuse(output, "would replace the input", input, why)
               : check_not_within(output, input, why);
@@ -60,7 +53,7 @@ int check_not_description(const invocation *call, const char *output, failure *w
   const char *layout = option_text(call, "layout");
   char *path = path_trimmed(output), *real = realpath(path, NULL);
   int code = CAIRN_OK;
-  if (layout && same_file(path, layout))
+  if (layout && paths_same_file(path, layout))
     code = refuse(output, "would replace the layout", layout, why);
   else if (is_manifest(path) || is_manifest(real))
     code = refuse(output, "would replace a set's", MANIFEST_NAME, why);

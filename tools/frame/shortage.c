@@ -1,7 +1,7 @@
 #include "tools/frame/shortage.h"
 
+#include "common/memory.h"
 #include "tools/command.h"
-#include "tools/reading/dataset.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -21,7 +21,13 @@ static void on_crash(int number) {
   raise(number);
 }
 
+static void end_in_trouble(int code) {
+  (void)code;
+  _exit(TROUBLE);
+}
+
 void shortage_watch(void) {
+  abort_relay_from_this_thread(end_in_trouble);
   /* The stack itself may be what could not grow. */
   static char stack[64 * 1024];
   stack_t present;

@@ -60,6 +60,7 @@ typedef struct {
   bool summable; /* it is plain and has at most MAX_DIMS dimensions, so it can have one */
   bool has_crc, mislabelled;
   uint32_t crc;
+  bool unwritten; /* as in a variable of the store */
 
   int64_t stored_bytes;     /* in the file; -1 if that is not known */
   char filters[48];         /* "none", "shuffle+deflate 1", "szip", "filter 32015" */
@@ -135,9 +136,6 @@ box dataset_box(const dataset_variable *values, int64_t number);
  * Unless crc is NULL, the box's share of the variable's checksum is XORed into it. */
 int dataset_read(const dataset *file, int variable, const box *part, workspace *space,
                  const char **values, uint32_t *crc, failure *why);
-
-/* Whether the process could take this much more. It may be called from a signal's handler. */
-bool memory_is_free(int64_t bytes);
 
 static inline bool variable_differs(const dataset_variable *values, uint32_t crc) {
   return values->has_crc && (values->mislabelled || values->crc != crc);

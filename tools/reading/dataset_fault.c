@@ -3,8 +3,6 @@
 
 #include <errno.h>
 #include <netcdf.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 /* Bytes that the libraries take, with some to spare. */
@@ -37,12 +35,6 @@ int hdf5_system_fault(const failure *of_disk, failure *why) {
   return library_system_fault(NC_NOERR, "read", why);
 }
 
-bool memory_is_free(int64_t bytes) {
-  void *trial =
-      mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  return trial != MAP_FAILED && !munmap(trial, bytes);
-}
-
 int library_check_memory(int64_t variables, failure *why) {
   if (memory_is_free(FOR_A_FILE + variables * FOR_A_VARIABLE)) return CAIRN_OK;
   return FAIL_ERRNO(why, "no room for its header");
@@ -53,19 +45,4 @@ int check_not_shortened(const disk_file *disk, failure *why) {
   if (fstat(disk->buffered, &now)) return FAIL_ERRNO(why, "cannot read");
   if (now.st_size >= disk->size) return CAIRN_OK;
   return cut_short(&(disk_file){.size = now.st_size}, disk->size, why);
-}
-
-/* From version 3 on, the superblock has flags that a writer sets, and clears as it closes. */
-int hdf5_check_closed(const disk_file *disk, failure *why) {
-  enum { VERSION = 8, FLAGS = 11, USER_BLOCK = 512 };
-  char block[FLAGS + 1];
-  for (int64_t at = 0; at + FLAGS < disk->size; at = MAX(2 * at, USER_BLOCK)) {
-    TRY(disk_read(disk, block, sizeof block, at, why));
-    if (memcmp(block, "\211HDF\r\n\032\n", VERSION) != 0) continue;
-    if (block[VERSION] < 3 || !block[FLAGS]) break;
-    return FAIL(why, CAIRN_ERR_IO,
-                "the program that wrote it has not closed it; wait for that to end, or if it was "
-                "killed, clear the mark with `h5clear -s`");
-  }
-  return CAIRN_OK;
 }

@@ -23,7 +23,8 @@ static void note_unread(dataset *file, char *what) {
 /* netCDF-C hides a dimension scale's attributes even where they are a user's own. */
 static bool is_structure(hid_t object, const char *name) {
   if (strcmp(name, "NAME") != 0 && strcmp(name, "CLASS") != 0)
-    return attribute_is_reserved(name) || !strcmp(name, CHECKSUM_ATTRIBUTE);
+    return attribute_is_reserved(name) || !strcmp(name, CHECKSUM_ATTRIBUTE) ||
+           !strcmp(name, UNWRITTEN_ATTRIBUTE);
   return H5Iget_type(object) == H5I_DATASET && H5DSis_scale(object) > 0;
 }
 

@@ -142,6 +142,7 @@ static void take_checksum(dataset *file, dataset_variable *values) {
     values->has_crc = label_read(text, values->type.type, values->rank, values->shape, &values->crc,
                                  &values->mislabelled);
   attribute_remove(file, &values->attributes, CHECKSUM_ATTRIBUTE);
+  attribute_remove(file, &values->attributes, UNWRITTEN_ATTRIBUTE);
 }
 
 static int describe_variable(survey *at, int group, int group_id, int id, failure *why) {

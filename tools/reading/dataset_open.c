@@ -89,6 +89,8 @@ static void prepare_reads(dataset *file, int64_t memory) {
   for (int v = 0; v < file->variable_count; v++) {
     int f = access->routes[v].field;
     if (f >= 0) take_storage(&file->variables[v], &access->source.fields[f]);
+    file->variables[v].unwritten =
+        f >= 0 && !file->piece_count && access->source.fields[f].unwritten;
     needs_library |= f < 0;
   }
   /* It holds tens of KiB for each variable, and a join may open a thousand files. */

@@ -85,8 +85,6 @@ int library_check_memory(int64_t variables, failure *why);
 /* Both libraries give zeros for what lies past the end of a file that has been cut since it opened.
  */
 int check_not_shortened(const disk_file *disk, failure *why);
-/* Refuses a file that is marked as open for writing, as HDF5 does without saying why. */
-int hdf5_check_closed(const disk_file *disk, failure *why);
 
 /* ---- Values as netCDF-C gives them ---- */
 

@@ -106,6 +106,13 @@ int recipe_settle(recipe *made, failure *why) {
   return code ? code : check_dim_names(made, why);
 }
 
+bool recipe_takes_unwritten(const recipe *made, int variable) {
+  const filling *fill = &made->fillings[variable];
+  for (const portion *part = fill->portions; part < fill->portions + fill->count; part++)
+    if (part->from->file.variables[part->variable].unwritten) return true;
+  return false;
+}
+
 bool recipe_uses_dim(const recipe *made, int dim) {
   int coordinate = dataset_coordinate(&made->shown, dim);
   for (int v = 0; v < made->shown.variable_count; v++)

@@ -70,6 +70,8 @@ void recipe_free(recipe *made);
 dataset_variable *recipe_add_counter(recipe *made, int dim, cairn_type type);
 /* Brings shapes and the index of names up to date with the edits, and forgets what is dropped. */
 int recipe_settle(recipe *made, failure *why);
+/* Whether a variable takes values that its input's writer never wrote. */
+bool recipe_takes_unwritten(const recipe *made, int variable);
 bool recipe_uses_dim(const recipe *made, int dim);
 /* Which axis of a variable a dimension is, or -1. Refuses one that no box can address. */
 int variable_axis(const dataset_variable *values, int dim, int *axis, failure *why);

@@ -105,6 +105,11 @@ static int check_variable(recipe *made, int v, binary_options options, failure *
     return FAIL(why, CAIRN_ERR_SETTING,
                 CANNOT_HOLD "the scale_factor or add_offset of \"%s\"; unpack it first (ncpdq -U)",
                 path, values->name);
+  if (recipe_takes_unwritten(made, v))
+    return FAIL(why, CAIRN_ERR_SETTING,
+                CANNOT_HOLD
+                "\"%s\", some of whose values were never written; leave it out with --drop",
+                path, values->name);
   made->fillings[v].dropped = implied;
   for (int n = 0; !options.drop_attributes && n < values->attributes.count; n++)
     if (!holds_attribute(made, values, implied, values->attributes.items[n].name, options))
@@ -150,7 +155,8 @@ int recipe_lay_out(recipe *made, binary_options options, failure *why) {
   for (int v = 0; v < made->shown.variable_count; v++) TRY(check_variable(made, v, options, why));
   const attribute_list *own = &made->shown.groups[0].attributes;
   for (int n = 0; !options.drop_attributes && n < own->count; n++)
-    if (!is_one_of(own->items[n].name, HEADER_ATTRIBUTE " " BYTE_ORDER_ATTRIBUTE))
+    if (!is_one_of(own->items[n].name,
+                   HEADER_ATTRIBUTE " " BYTE_ORDER_ATTRIBUTE " " STEP_ATTRIBUTE " " DATE_ATTRIBUTE))
       return refuse_attribute(made, "", own->items[n].name, why);
   return recipe_settle(made, why);
 }

@@ -1,5 +1,6 @@
 /* A file that is read to write another, and so must be sound. */
 #include "common/values.h"
+#include "server/store/group.h"
 #include "tools/reading/numbers.h"
 #include "tools/writing/recipe.h"
 
@@ -13,6 +14,7 @@ static workspace main_space;
 int input_open(input *out, const target *found, const member *file, dataset_options options,
                failure *why) {
   *out = (input){.set = found->set, .unnoticed = NEW(failure, 1)};
+  TRY(group_settle(file->path, why));
   int code = member_check(found, file, why);
   if (code) advise_on_checksum(found->set, why);
   TRY(code);
@@ -63,7 +65,7 @@ int input_verify(const input *from, failure *why) {
     advise_on_checksum(from->set, why);
     return CAIRN_ERR_CHECKSUM;
   }
-  return CAIRN_OK;
+  return source_check_unchanged(&from->file.access->source, why);
 }
 
 bool input_counts(const input *from, int variable, double first, double step) {

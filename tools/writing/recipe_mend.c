@@ -71,12 +71,6 @@ static void mend_fill(recipe *made, dataset_variable *values) {
 
 /* ---- Names ---- */
 
-static bool is_utf8(const char *text) {
-  json_t *string = json_string(text);
-  json_decref(string);
-  return string != NULL;
-}
-
 /* As NCO does, puts "_" for each character that netCDF does not allow in its place. */
 static char *legal_name(dataset *shown, const char *name) {
   char *legal = dataset_keep(shown, text_copy(name));
@@ -185,6 +179,10 @@ int recipe_mend(recipe *made, failure *why) {
   for (int v = 0; v < shown->variable_count; v++) {
     mend_attributes(made, &shown->variables[v].attributes);
     mend_fill(made, &shown->variables[v]);
+    /* The output stores a value everywhere, which a model would take for a real one. */
+    if (recipe_takes_unwritten(made, v))
+      attribute_put_text(shown, &shown->variables[v].attributes, UNWRITTEN_ATTRIBUTE,
+                         "some values were never written");
   }
   return recipe_settle(made, why);
 }

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static atomic_long requests_begun, requests_ended, objects; /* communicators, windows and infos */
+static atomic_long requests_begun, requests_ended, objects; /* MPI's handles of other kinds */
 static int rank;
 
 static void *answer_for_ever(void *unused) {
@@ -98,6 +98,17 @@ int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Com
 int MPI_Comm_free(MPI_Comm *comm) {
   objects--;
   return PMPI_Comm_free(comm);
+}
+
+int MPI_Comm_create_keyval(MPI_Comm_copy_attr_function *copy, MPI_Comm_delete_attr_function *drop,
+                           int *key, void *extra) {
+  objects++;
+  return PMPI_Comm_create_keyval(copy, drop, key, extra);
+}
+
+int MPI_Comm_free_keyval(int *key) {
+  objects--;
+  return PMPI_Comm_free_keyval(key);
 }
 
 int MPI_Info_create(MPI_Info *info) {

@@ -2,7 +2,8 @@
  *
  *   MOUNT_ROOT    the directory
  *   MOUNT_BLOCK   the block size that its regular files report
- *   MOUNT_NFS     if set, it is NFS 3 with no lock daemon; "cached" also refuses O_DIRECT
+ *   MOUNT_NFS     if set, it is NFS 3 with no lock daemon; "cached" also refuses O_DIRECT,
+ *                 and "fuse" reports FUSE as its type
  *   MOUNT_LOG     gets a line for each write: process, offset, size, how, and the file's name */
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
@@ -87,7 +88,8 @@ int fstat(int file, struct stat *status) {
 
 int fstatfs(int file, struct statfs *mount) {
   int result = REAL(fstatfs)(file, mount);
-  if (is_on_nfs(file)) mount->f_type = NFS_SUPER_MAGIC;
+  if (is_on_nfs(file))
+    mount->f_type = strcmp(getenv("MOUNT_NFS"), "fuse") ? NFS_SUPER_MAGIC : 0x65735546;
   return result;
 }
 
