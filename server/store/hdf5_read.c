@@ -291,7 +291,11 @@ static int describe(void *opened, const char *name, variable *out, failure *why)
   if (++self->described % VARIABLES_IN_HEADROOM == 0) TRY(require_headroom(why));
   hid_t dataset = hdf5_open_variable(&self->file, name, H5P_DEFAULT);
   if (dataset < 0 && is_external_link(self->file.id, name)) return lies_elsewhere(why);
-  if (dataset < 0) return H5Lexists(self->file.id, name, H5P_DEFAULT) ? unreadable(self, why) : 0;
+  /* After a failed read, HDF5 may say that a name is absent. */
+  if (dataset < 0)
+    return H5Lexists(self->file.id, name, H5P_DEFAULT) || self->file.why.code
+               ? unreadable(self, why)
+               : CAIRN_OK;
   hsize_t shape[H5S_MAX_RANK];
   out->rank = shape_of(dataset, shape);
   int code = out->rank < 0 ? unreadable(self, why) : CAIRN_OK;
