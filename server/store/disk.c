@@ -178,6 +178,13 @@ int disk_read_into(const disk_file *file, const pages *buffer, int64_t size, int
                   offset - before, why);
 }
 
+bool disk_was_edited(const disk_file *file) {
+  struct stat status;
+  if (!file->open || fstat(file->buffered, &status)) return false;
+  file_version now = file_version_of(&status);
+  return !file_unchanged(&file->version, &now);
+}
+
 /* Unlike stat, opening a file makes NFS ask its server. */
 int disk_check_unchanged(const char *path, const file_version *version, failure *why) {
   disk_file file;

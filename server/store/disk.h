@@ -51,6 +51,8 @@ enum { READ_SLACK = 2 * 65536 };
 int disk_read_into(const disk_file *file, const pages *buffer, int64_t size, int64_t offset,
                    char **bytes, failure *why);
 
+/* Whether an open file has been written to since it was opened. */
+bool disk_was_edited(const disk_file *file);
 /* Refuses a path that no longer leads to this version of its file. */
 int disk_check_unchanged(const char *path, const file_version *version, failure *why);
 

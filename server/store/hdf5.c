@@ -133,6 +133,7 @@ static int make_outline(outline *out, const plan *cuts, const attributes *wanted
   H5Pset_fapl_core(access, MIB, false);
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
   H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED);
+  H5Pset_obj_track_times(creation, false);
   char *name = hdf5_memory_name();
   int code = CAIRN_OK;
   H5E_BEGIN_TRY {

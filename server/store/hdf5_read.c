@@ -98,13 +98,12 @@ static void close_reader(void *opened) {
 static int open_reader(const disk_file *file, const schema *layout, void **out, failure *why) {
   (void)layout;
   *out = NULL;
+  TRY(hdf5_check_closed(file, why));
   TRY(check_length(file, why));
   TRY(require_headroom(why));
   reader *self = *out = NEW(reader, 1);
   self->file.disk = file;
-  if (hdf5_open(&self->file)) return CAIRN_OK;
-  if (unreadable(self, why) == CAIRN_ERR_DAMAGED) hdf5_check_closed(file, why);
-  return why->code;
+  return hdf5_open(&self->file) ? CAIRN_OK : unreadable(self, why);
 }
 
 /* The dataset's own type, in this machine's byte order. */

@@ -192,6 +192,7 @@ static int map_piece(source *file, const char *path, int piece, const schema *la
   for (int f = 0; !code && f < file->schema->field_count; f++)
     if (!(file->schema->fields[f].marks & CAIRN_WRITE_ONLY))
       code = map_field(file, f, piece, allow_narrowing, why);
+  if (disk_was_edited(&disk)) code = refuse_changed_file(why);
   source_close(file);
   disk_close(&disk);
   return in_file(path, code, why);

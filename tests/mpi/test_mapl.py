@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from command import cairn
 from faults import ABRUPT
 from files import listing, open_raw
 from harness import assert_mentions
@@ -236,6 +237,47 @@ def test_split_files_are_written_and_read_in_bands_that_cross_ranks():
     os.remove("chem_rst_2")
     again = {"MAPL_ENABLE_BOOTSTRAP": "YES", "overwrite_checkpoint": "true"}
     refused(keys | again, "chem_rst_2")
+
+
+def give_date(path, date):
+    with open_raw(path, "r+") as file:
+        file.createDimension("time", 1)
+        file.createVariable("time", "f8", "time").units = f"minutes since {date}"
+
+
+@pytest.mark.parametrize(
+    "numbers, second_date, essentials",
+    [
+        ([0, 1], "2019-07-02 00:00:00", [START, "2019-07-02 00:00:00"]),
+        ([1, 0], START, ["numbered"]),
+    ],
+    ids=["dates", "swapped"],
+)
+def test_split_files_must_be_of_one_checkpoint(numbers, second_date, essentials):
+    for part, (number, date) in enumerate(zip(numbers, [START, second_date])):
+        marker = {"Split_Cubed_Sphere": np.int32(number)}
+        create_restart(f"chem_rst_{part}", CHEMISTRY, band(WARM, number, 2), marker)
+        give_date(f"chem_rst_{part}", date)
+    keys = FILES | {"SPLIT_RESTART": "YES", "NUM_READERS": 2}
+    refused(keys, "chem_rst_0", "chem_rst_1", *essentials)
+
+
+def test_a_restart_of_another_date_is_read_and_both_dates_are_logged():
+    create_restart("chem_rst", CHEMISTRY, WARM)
+    give_date("chem_rst", "2016-01-01 00:00:00")
+    (warning,) = [line for line in model(FILES).said if "warning" in line]
+    assert_mentions(warning, "chem_rst", "2016-01-01 00:00:00", START)
+    check_layout("chem_checkpoint", CHEMISTRY, WARM, START)
+
+
+def test_stretching_in_lower_case_is_refused_unless_its_factor_is_1_or_it_is_mended():
+    target = {"target_latitude": 37.1, "target_longitude": 242.0}
+    create_restart("chem_rst", CHEMISTRY, WARM, {"stretch_factor": 2.5, **target})
+    refused(FILES, "chem_rst", "stretch_factor", "cairn convert")
+    cairn("convert", "chem_rst", "chem_rst", "--force")
+    model(FILES | STRETCH_KEYS)
+    create_restart("chem_rst", CHEMISTRY, WARM, {"stretch_factor": 1.0, **target})
+    model(FILES | {"overwrite_checkpoint": "true"})
 
 
 def test_a_cut_that_the_files_could_not_hold_is_refused():

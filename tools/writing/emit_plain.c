@@ -4,15 +4,12 @@
 #include "tools/writing/emit.h"
 
 #include <hdf5_hl.h>
-#include <jansson.h>
 #include <netcdf.h>
 #include <string.h>
 
 /* Other text stays as netCDF has it, since a string could not give it back. */
 static bool fits_string(const dataset_attribute *item) {
-  json_t *utf8 = json_string(item->values);
-  json_decref(utf8);
-  return utf8 && (int64_t)strlen(item->values) == item->count;
+  return is_utf8(item->values) && (int64_t)strlen(item->values) == item->count;
 }
 
 /* An attribute that is made again goes last, so the order is kept by making all of them again. */

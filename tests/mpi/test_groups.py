@@ -1,0 +1,83 @@
+"""A group that a kill has interrupted is finished or refused, and never read half and half."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from command import cairn
+from faults import SHIM, Fault, assert_aborted
+from files import check_file, listing
+from harness import Code, assert_mentions, run
+from runs import Model, values
+
+PATHS = {"atmos": "run/air/atmos.nc", "ocean": "run/sea/ocean.nc"}
+
+
+def write_group(job, step):
+    job.advance(step)
+    job.call("begin_group")
+    for name, path in PATHS.items():
+        job.states[name].write(path)
+    job.call("end_group")
+    return job
+
+
+@pytest.fixture(autouse=True)
+def interrupted(scratch):
+    """Of the group of step 2, atmos.nc has its name and ocean.nc has not."""
+    for path in PATHS.values():
+        os.makedirs(os.path.dirname(path))
+    run(write_group(Model(), 1))
+    job = Model(1)
+    Fault(job, "kill", "rename", "*/sea/*")
+    assert_aborted(run(write_group(job, 2), check=False, **SHIM))
+    check_file(PATHS["atmos"], values("atmos", 2))
+    check_file(PATHS["ocean"], values("ocean", 1))
+
+
+def read_ocean(path, step):
+    job = Model(2, 1)
+    job.states["ocean"].read(path)
+    job.states["ocean"].expect(values("ocean", step))
+    return run(job).said
+
+
+def test_a_read_finishes_it_although_the_run_has_moved_and_the_path_is_a_link():
+    os.rename("run", "moved")
+    os.symlink("moved/sea/ocean.nc", "restart.nc")
+    (said,) = read_ocean("restart.nc", 2)
+    assert_mentions(said, "finished publishing")
+    assert listing("moved/air") == ["atmos.nc"] and listing("moved/sea") == ["ocean.nc"]
+
+
+def test_the_command_finishes_it_before_it_converts_a_file():
+    cairn("convert", PATHS["ocean"], "copy.nc")
+    check_file("copy.nc", values("ocean", 2))
+
+
+def test_if_the_waiting_file_is_gone_every_read_is_refused_until_the_journal_is_removed():
+    for draft in Path("run/sea").glob(".cairn-file-*"):
+        draft.unlink()
+    job = Model()
+    reads = [job.states[name].read(path, Code.CONFLICT) for name, path in PATHS.items()]
+    run(job)
+    for read, path in zip(reads, PATHS.values()):
+        read.mentions(path, ".cairn-groups")
+    shutil.rmtree("run/sea/.cairn-groups")
+    assert not read_ocean(PATHS["ocean"], 1)
+
+
+def test_a_file_that_the_user_has_put_in_place_since_is_never_replaced():
+    Path(PATHS["ocean"]).write_text("mine")
+    job = Model()
+    job.states["atmos"].read(PATHS["atmos"], Code.CONFLICT)
+    run(job)
+    assert Path(PATHS["ocean"]).read_text() == "mine"
+
+
+def test_writing_the_group_again_leaves_nothing_of_it():
+    run(write_group(Model(), 3))
+    assert listing("run/air") == ["atmos.nc"] and listing("run/sea") == ["ocean.nc"]
+    assert not read_ocean(PATHS["ocean"], 3)
