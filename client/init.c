@@ -33,17 +33,18 @@ static int read_settings(settings *out, const char *path, failure *why) {
 
 static int start_server(cairn_io *io, failure *why) {
   const settings *chosen = &io->settings;
-  server_options options = {.memory = chosen->writer_memory,
-                            .directory = chosen->directory,
-                            .start_from = chosen->start_from,
-                            .directory_given = chosen->directory_given,
-                            .keep = chosen->keep,
-                            .overwrite = chosen->overwrite,
-                            .allow_narrowing = chosen->allow_narrowing,
-                            .hints = chosen->hints,
-                            .log = chosen->log,
-                            .stats_file = chosen->stats_file,
-                            .trace_file = chosen->trace_file};
+  server_options options = {
+      .memory = chosen->writer_memory,
+      .directory = chosen->directory,
+      .start_from = chosen->start_from,
+      .directory_given = chosen->directory_given,
+      .retention = {chosen->keep, chosen->keep_every, chosen->schedule.calendar},
+      .overwrite = chosen->overwrite,
+      .allow_narrowing = chosen->allow_narrowing,
+      .hints = chosen->hints,
+      .log = chosen->log,
+      .stats_file = chosen->stats_file,
+      .trace_file = chosen->trace_file};
   return server_start(&io->server, &io->net, &options, why);
 }
 

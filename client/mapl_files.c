@@ -73,8 +73,23 @@ static int look_up(component *state, failure *why) {
   return check_keys_fit(state, why);
 }
 
+/* `paths` has the earlier states' checkpoint files. */
+static int check_own_path(const cairn_io *io, int s, names *paths, failure *why) {
+  const char *path = keys_of(io->states[s])->checkpoint;
+  if (!*path || is_empty(io->states[s])) return CAIRN_OK;
+  int earlier = names_find(paths, path);
+  names_add(paths, path, s);
+  if (earlier < 0) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_SETTING,
+              "%s_CHECKPOINT_FILE and %s_CHECKPOINT_FILE are both %s; give each state its own",
+              io->states[earlier]->schema.name, io->states[s]->schema.name, path);
+}
+
 int mapl_look_up(cairn_io *io) {
-  for (int s = 0; !io->why.code && s < io->state_count; s++) look_up(io->states[s], &io->why);
+  names paths = {0};
+  for (int s = 0; !io->why.code && s < io->state_count; s++)
+    if (!look_up(io->states[s], &io->why)) check_own_path(io, s, &paths, &io->why);
+  names_free(&paths);
   return call_agree(io, NULL);
 }
 

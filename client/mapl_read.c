@@ -64,7 +64,9 @@ void image_report(component *state) {
   }
   const component *image = image_of(state, 0);
   state->found = image->found;
-  if (state->found) state->read_failed = state->restore_failed = false;
+  if (state->found) state->read_failed = false;
+  /* A new set would still hide the ones that were refused, but MAPL's files hide nothing. */
+  if (state->found && state->io->mapl.names_files) state->restore_failed = false;
   if (image == state) return;
   int count = state->was_read_count = state->schema.field_count;
   free(state->was_read);

@@ -165,5 +165,6 @@ void component_free(component *state) {
   free(state->dim_givers);
   free(state->field_givers);
   free(state->was_read);
+  free(state->unread_path);
   free(state);
 }

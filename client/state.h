@@ -62,6 +62,7 @@ struct component {
 
   /* Failed calls that would make a checkpoint of it wrong. Each lasts until it is made good. */
   bool bind_failed, read_failed, restore_failed;
+  char *unread_path; /* of the last cairn_read, if that failed */
 };
 
 /* With one block. It is not among the model's states until it is put there. */

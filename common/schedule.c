@@ -148,6 +148,12 @@ void history_assume_repeated(const interval *every, clock_history *history) {
   history->repeated = length_of(every);
 }
 
+bool interval_due(calendar kind, const interval *every, const cairn_clock *before,
+                  const cairn_clock *now) {
+  clock_move move = move_of(kind, before, now);
+  return passes_mark(&move, every);
+}
+
 bool interval_needs_date(const interval *every) {
   return (every->unit == IN_SECONDS || every->unit == IN_MONTHS) &&
          (every->count || every->origin.month);

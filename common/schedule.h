@@ -50,6 +50,10 @@ bool interval_advance(calendar kind, const interval *every, clock_history *histo
 bool schedule_advance(const schedule *marks, clock_history *histories, const cairn_clock *before,
                       const cairn_clock *now);
 
+/* Whether a mark lies between the two, with no regard to loops. */
+bool interval_due(calendar kind, const interval *every, const cairn_clock *before,
+                  const cairn_clock *now);
+
 /* For a job that carries on from another: the interval is due the first time that the clock goes
  * back, unless it has been due before. */
 void history_assume_repeated(const interval *every, clock_history *history);

@@ -83,7 +83,7 @@ static int publish_named(publication *whole, failure *why) {
   group_file *files = NEW(group_file, whole->member_count);
   for (int n = 0; n < whole->member_count; n++) {
     const member *file = whole->members[n];
-    files[n] = (group_file){file->draft.path, file->shown, file->overwrite};
+    files[n] = (group_file){file->draft.path, file->shown, file->overwrite, file->number};
   }
   int code = group_publish(files, whole->member_count, &whole->partly_published, why);
   free(files);

@@ -19,7 +19,8 @@ typedef struct {
 static int open_run(query *self, failure *why) {
   const network *net = self->leader->server->net;
   catalog *sets = &self->leader->catalog;
-  TRY(catalog_open(sets, self->options->directory, self->options->keep, self->options->log, why));
+  TRY(catalog_open(sets, self->options->directory, self->options->retention, self->options->log,
+                   why));
   if (self->options->directory_given) TRY(catalog_check_writable(sets->directory, why));
   return report_open(&self->leader->report, self->options, net->writers.count,
                      net->compute.index >= 0, why);

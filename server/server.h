@@ -5,13 +5,14 @@
 
 #include "common/network.h"
 #include "common/plan.h"
+#include "server/store/retention.h"
 
 /* The settings that a writer acts on. The texts outlive it; "" is none. */
 typedef struct {
   int64_t memory;
   const char *directory, *start_from;
   bool directory_given;
-  int64_t keep;
+  retention_policy retention;
   bool overwrite, allow_narrowing;
   const char *hints; /* for MPI-IO, as lines of key=value */
   bool log;

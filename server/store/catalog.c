@@ -13,9 +13,10 @@ static void warn_if(int code, const failure *why) {
   if (code) say("warning: %s", why->message);
 }
 
-int catalog_open(catalog *sets, const char *directory, int64_t keep, bool log, failure *why) {
+int catalog_open(catalog *sets, const char *directory, retention_policy policy, bool log,
+                 failure *why) {
   *sets = (catalog){.directory = directory,
-                    .retention = {.directory = directory, .keep = keep, .log = log},
+                    .retention = {.directory = directory, .policy = policy, .log = log},
                     .run = token_new()};
   set_list found;
   int code = sets_list(&found, directory, why);
@@ -194,6 +195,7 @@ int catalog_publish(catalog *sets, const char *draft, manifest *listing, char **
   TRY(check_alone(sets, NULL, why));
   *path = catalog_next_path(sets, &listing->clock);
   listing->run = sets->run;
+  retention_note_policy(&sets->retention.policy, listing);
   snprintf(listing->name, sizeof listing->name, "%s", basename(*path));
   TRY(store_manifest(draft, listing, *path, why));
   TRY(directory_sync(draft, why));
@@ -202,6 +204,10 @@ int catalog_publish(catalog *sets, const char *draft, manifest *listing, char **
     int code = FAIL_ERRNO(why, "%s: cannot rename the set into place", *path);
     return check_alone(sets, NULL, why) ? why->code : code;
   }
+  if (sets->marks_start)
+    say("warning: %s starts a new run, which restores will now take. To carry on the run that was "
+        "there, move this one's sets away, and call cairn_restore first",
+        *path);
   sets->highest++;
   sets->marks_start = false;
   int code = directory_sync(sets->directory, why);

@@ -20,7 +20,8 @@ typedef struct {
 
 /* Starts a new run, after whatever sets the directory has. It creates nothing. Close it even if
  * this fails. */
-int catalog_open(catalog *sets, const char *directory, int64_t keep, bool log, failure *why);
+int catalog_open(catalog *sets, const char *directory, retention_policy policy, bool log,
+                 failure *why);
 void catalog_close(catalog *sets);
 int catalog_check_writable(const char *directory, failure *why);
 /* Carries on the run that wrote a set of this directory. */

@@ -1,6 +1,7 @@
 #include "server/store/group.h"
 
 #include "common/memory.h"
+#include "common/names.h"
 #include "server/store/journal.h"
 
 #include <stdlib.h>
@@ -139,25 +140,44 @@ char *group_begin_file(const char *path, const token *job) {
   return named_draft(path, job);
 }
 
+/* `taken` has the content that each earlier file of the group has put at its path. */
+static int rename_unless_taken(const journal_entry *entry, const group_file *file, names *taken,
+                               failure *why) {
+  int earlier = names_find(taken, entry->path);
+  if (earlier >= 0 && earlier != file->content)
+    return FAIL(why, CAIRN_ERR_CONFLICT,
+                "%s is the path of two states of one group; give each its own", file->path);
+  names_add(taken, entry->path, file->content);
+  return rename_into_place(entry, file->path, why);
+}
+
 /* Once one file has replaced its old version, the rest are the only ones that go with it. So none
  * is thrown away, and one that fails does not cost the others their names. */
 static int rename_all(const journal *group, const group_file *files, bool *begun, int *renamed,
                       failure *why) {
+  names taken = {0};
+  int later = 0;
   why->code = CAIRN_OK;
   for (int n = 0; n < group->count; n++) {
     failure next;
-    int code = rename_into_place(&group->entries[n], files[n].path, &next);
-    if (is_system_fault(code) && !*begun) return (*why = next).code;
+    int code = rename_unless_taken(&group->entries[n], &files[n], &taken, &next);
+    if (is_system_fault(code) && !*begun) {
+      *why = next;
+      break;
+    }
     if (is_system_fault(code))
       failure_set(&next, code, "%s. The new file waits as %s, for the next read or write there",
                   next.message, files[n].draft);
     else if (code)
       named_keep(files[n].draft, files[n].path, &next);
+    if (code && why->code && ++later) say("%s", next.message);
     if (code) failure_keep_first(why, &next);
     *renamed += !code;
     *begun = true;
   }
-  return why->code;
+  names_free(&taken);
+  if (!later) return why->code;
+  return FAIL(why, why->code, "%s. It goes with %d more, named above", why->message, later);
 }
 
 static int prepare(journal *group, const group_file *files, int count, failure *why) {
@@ -185,7 +205,8 @@ int group_publish(const group_file *files, int count, bool *begun, failure *why)
   failure later;
   bool synced = renamed && !journal_sync_directories(&group, &later);
   if (renamed && !synced && !code) code = (*why = later).code;
-  if (journalled && (!renamed || !code)) journal_remove(&group);
+  /* Files that are kept need it too, in case the user puts only some of them in place. */
+  if (journalled && (!*begun || !code)) journal_remove(&group);
   for (int n = 0; !code && n < count; n++) clear_groups(files[n].path, true);
   journal_free(&group);
   return code;

@@ -9,6 +9,7 @@
 typedef struct {
   const char *draft, *path;
   bool overwrite;
+  int content; /* files that differ in this may not share a path */
 } group_file;
 
 /* Clears up after dead jobs beside path, and gives the name to write under; the caller frees it. */

@@ -73,11 +73,17 @@ void history_restore(history *past, const char *set, const manifest *listing) {
   for (const listed_file *file = listing->files; file < listing->files + listing->file_count;
        file++) {
     state_history *state = state_named(past, file->state);
+    name_list bad = {0};
     for (const listed_field *copy = file->fields; copy < file->fields + file->field_count; copy++) {
       field_history *values = field_named(state, copy->name);
       values->awaits_read = true;
       values->health = copy->health;
+      if (copy->health.nonfinite_since) name_list_add(&bad, copy->name);
     }
+    if (bad.count)
+      say("warning: %s has NaNs or infinities in the %s of the state \"%s\"; `cairn ls` shows the "
+          "sets from before",
+          set, name_list_format(&bad, "field").text, state->name);
   }
 }
 
@@ -173,7 +179,7 @@ void history_check_dropped(history *past) {
       values->lack_reported |= values->awaits_read;
     }
     if (dropped.count && state->in_model)
-      say("warning: the model lacks the %s of the state \"%s\", so %s has the last copy",
+      say("warning: the model lacks the %s of the state \"%s\", which %s holds",
           name_list_format(&dropped, "field").text, state->name, past->set);
     else if (dropped.count)
       say("warning: the model lacks the state \"%s\", so %s has the last copy", state->name,

@@ -22,7 +22,7 @@ typedef struct {
 /* Has the writers count the NaNs of those fields for which nothing else gives a count. `listed` is
  * NULL for a named file. */
 void history_ask_counts(history *past, source *file, const listed_file *listed);
-/* Starts over from a set that has been restored. */
+/* Starts over from a set that has been restored, and warns of its fields that have gone bad. */
 void history_restore(history *past, const char *set, const manifest *listing);
 /* After a read has succeeded. */
 void history_note_read(history *past, const source *file, const field_digest *digests, bool named);

@@ -11,8 +11,9 @@ typedef struct {
   char *reason;  /* why it is held back, or NULL; the caller frees it */
 } run_member;
 
-/* Takes whole sets, newest first. It holds back at most one for each state and cause: the oldest,
- * since a model that blows up spoils one field after another. */
+/* Takes whole sets, newest first. It holds back one for each state and cause: the oldest, since a
+ * model that blows up spoils one field after another. Only a field of which that set has no good
+ * copy holds back another. */
 void last_good_find(run_member *sets, int count);
 
 #endif

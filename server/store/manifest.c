@@ -117,12 +117,12 @@ int manifest_store(const manifest *listing, const char *path, failure *why) {
   json_t *files = json_array();
   for (int n = 0; n < listing->file_count; n++)
     json_array_append_new(files, file_json(&listing->files[n]));
-  json_t *root =
-      json_pack("{s:i, s:s, s:s, s:" CLOCK_FORMAT ", s:b, s:b, s:o}", "format_version",
-                FORMAT_VERSION, "run", listing->run.text, "name", listing->name, "clock", "step",
-                (json_int_t)at->step, "year", at->year, "month", at->month, "day", at->day, "hour",
-                at->hour, "minute", at->minute, "second", at->second, "permanent",
-                listing->permanent, "edited", listing->edited, "files", files);
+  json_t *root = json_pack(
+      "{s:i, s:s, s:s, s:" CLOCK_FORMAT ", s:b, s:s, s:b, s:o}", "format_version", FORMAT_VERSION,
+      "run", listing->run.text, "name", listing->name, "clock", "step", (json_int_t)at->step,
+      "year", at->year, "month", at->month, "day", at->day, "hour", at->hour, "minute", at->minute,
+      "second", at->second, "permanent", listing->permanent, "keep_every", listing->keep_every,
+      "edited", listing->edited, "files", files);
   uint32_t crc;
   bool whole = !own_checksum(root, &crc, why) && !json_object_set_new(root, "crc32", crc_json(crc));
   char *json = whole ? json_dumps(root, JSON_INDENT(1)) : NULL;
@@ -168,17 +168,19 @@ static bool parse_file(json_t *object, listed_file *out) {
 
 static bool parse_body(json_t *root, manifest *out) {
   cairn_clock *at = &out->clock;
-  const char *run, *name = "";
+  const char *run, *name = "", *keep_every = "";
   json_int_t step;
   int permanent, edited = false;
   json_t *files;
-  if (json_unpack(root, "{s:s, s?s, s:" CLOCK_FORMAT ", s:b, s?b, s:o}", "run", &run, "name", &name,
-                  "clock", "step", &step, "year", &at->year, "month", &at->month, "day", &at->day,
-                  "hour", &at->hour, "minute", &at->minute, "second", &at->second, "permanent",
-                  &permanent, "edited", &edited, "files", &files))
+  if (json_unpack(root, "{s:s, s?s, s:" CLOCK_FORMAT ", s:b, s?s, s?b, s:o}", "run", &run, "name",
+                  &name, "clock", "step", &step, "year", &at->year, "month", &at->month, "day",
+                  &at->day, "hour", &at->hour, "minute", &at->minute, "second", &at->second,
+                  "permanent", &permanent, "keep_every", &keep_every, "edited", &edited, "files",
+                  &files))
     return false;
   snprintf(out->name, sizeof out->name, "%s", name);
   snprintf(out->run.text, sizeof out->run.text, "%s", run);
+  snprintf(out->keep_every, sizeof out->keep_every, "%s", keep_every);
   at->step = step;
   out->permanent = permanent;
   out->edited = edited;

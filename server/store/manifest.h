@@ -48,8 +48,9 @@ typedef struct {
   token run;
   char name[96]; /* that Cairn gave the set; "" if it is not known */
   cairn_clock clock;
-  bool permanent; /* keep_every keeps it */
-  bool edited;    /* by the user, through the command, so it is never pruned */
+  bool permanent;      /* keep_every keeps it */
+  char keep_every[32]; /* as it was set when that was decided, such as "10 steps"; or "" */
+  bool edited;         /* by the user, through the command, so it is never pruned */
   listed_file *files;
   int file_count;
 

@@ -19,10 +19,11 @@ static int check_free(const char *path, bool overwrite, failure *why) {
   struct stat status;
   if (!path_exists(path)) return CAIRN_OK;
   if (lstat(path, &status)) return FAIL_ERRNO(why, "%s: cannot create", path);
-  if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode) && !path_is_own_split(path))
-    return FAIL(why, CAIRN_ERR_CONFLICT, "%s exists and is not a file; choose another path", path);
+  if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode)) TRY(split_check_own(path, why));
   if (overwrite) return CAIRN_OK;
-  return FAIL(why, CAIRN_ERR_CONFLICT, "%s exists; move it away, or set overwrite", path);
+  return FAIL(why, CAIRN_ERR_CONFLICT,
+              "%s exists; move it away, or set overwrite (in MAPL's keys, overwrite_checkpoint)",
+              path);
 }
 
 int named_check(const char *path, bool overwrite, failure *why) {

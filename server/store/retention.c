@@ -4,6 +4,8 @@
 #include "server/store/last_good.h"
 #include "server/store/set_removal.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,17 +23,39 @@ static void track(retention *self, const char *path, bool stays) {
   *APPEND(self->sets, self->count) = (tracked_set){.path = text_copy(path), .stays = stays};
 }
 
-/* A head is not checked, but all that it can do here is spare a set. */
+void retention_note_policy(const retention_policy *policy, manifest *listing) {
+  static const char *const units[] = {
+      [IN_STEPS] = "steps", [IN_SECONDS] = "seconds", [IN_MONTHS] = "months"};
+  const interval *every = &policy->keep_every;
+  if (every->count)
+    snprintf(listing->keep_every, sizeof listing->keep_every, "%" PRId64 " %s", every->count,
+             units[every->unit]);
+}
+
+/* Users set keep and keep_every once the disk fills, and expect the marks of the past to stay. */
+static bool is_on_new_mark(const retention_policy *policy, const cairn_clock *before,
+                           const manifest *set) {
+  manifest present = {0};
+  retention_note_policy(policy, &present);
+  return *present.keep_every && strcmp(present.keep_every, set->keep_every) != 0 &&
+         interval_due(policy->calendar, &policy->keep_every, before, &set->clock);
+}
+
+/* A head is not checked, but all that it can do here is spare a set. Without one, keep_every
+ * cannot judge a set, which then waits for the next job. */
 static int track_directory(retention *self, const token *run, failure *why) {
   set_list found;
   int code = sets_list(&found, self->directory, why);
+  const cairn_clock *before = NULL;
   for (int n = found.count - 1; !code && n >= 0; n--) {
-    const char *path = found.entries[n].path;
+    const set_entry *set = &found.entries[n];
     manifest head;
-    if (!manifest_load_head(&head, path))
-      track(self, path, false);
-    else if (!strcmp(head.run.text, run->text) && set_bears_name(basename(path), &head))
-      track(self, path, head.permanent);
+    if (!manifest_load_head(&head, set->path)) {
+      track(self, set->path, self->policy.keep_every.count > 0);
+    } else if (!strcmp(head.run.text, run->text) && set_bears_name(basename(set->path), &head)) {
+      track(self, set->path, head.permanent || is_on_new_mark(&self->policy, before, &head));
+      before = &set->clock;
+    }
   }
   sets_free(&found);
   self->listed = !code;
@@ -99,11 +123,11 @@ static int find_surplus(retention *self, const token *run, tracked_set **whole) 
   for (int n = self->count - 1; n >= 0; n--) {
     tracked_set *set = &self->sets[n];
     set->surplus = false;
-    set->forgotten = set->stays && so_far.moments >= self->keep && (!n || set[-1].stays);
+    set->forgotten = set->stays && so_far.moments >= self->policy.keep && (!n || set[-1].stays);
     if (set->forgotten || !is_whole(set, run)) continue;
     whole[count++] = set;
-    set->surplus =
-        !is_within_keep(&so_far, &set->manifest.clock, self->keep) && is_removable(self, set);
+    set->surplus = !is_within_keep(&so_far, &set->manifest.clock, self->policy.keep) &&
+                   is_removable(self, set);
   }
   return count;
 }
@@ -142,7 +166,7 @@ static void drop_forgotten(retention *self) {
 }
 
 void retention_prune(retention *self, const token *run, const char *newest) {
-  if (!self->keep) return;
+  if (!self->policy.keep) return;
   failure why;
   if (self->listed)
     track(self, newest, false);

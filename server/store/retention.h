@@ -3,14 +3,24 @@
 #ifndef STORE_RETENTION_H
 #define STORE_RETENTION_H
 
+#include "common/schedule.h"
 #include "server/store/set_list.h"
 
 typedef struct tracked_set tracked_set;
 
+typedef struct {
+  int64_t keep;        /* 0: all */
+  interval keep_every; /* its count is 0 if it is not set */
+  calendar calendar;
+} retention_policy;
+
+/* Records in a new set's manifest which keep_every has judged it. */
+void retention_note_policy(const retention_policy *policy, manifest *listing);
+
 /* The caller fills in the first group of members. */
 typedef struct {
   const char *directory;
-  int64_t keep; /* 0: all */
+  retention_policy policy;
   bool log;
 
   bool listed;

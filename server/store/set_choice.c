@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A walk through one directory's sets, from the newest. */
 typedef struct {
@@ -103,8 +104,9 @@ static int take_newest_whole(set_search *search, set_walk *walked, chosen_set *o
   }
   if (!walked->damaged_count) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_DAMAGED,
-              "no whole set is left to restore; repair one, or to start afresh, use a new "
-              "directory. The oldest of %d: %s",
+              "no whole set is left to restore; repair one, or to %s, use a new directory. The "
+              "oldest of %d: %s",
+              *search->start_from ? "begin again at start_from" : "start afresh",
               walked->damaged_count, search->last_damage.message);
 }
 
@@ -134,13 +136,20 @@ static const char *any_entry(const set_list *sets, int n) {
   return n < sets->count ? sets->entries[n].path : sets->others[n - sets->count];
 }
 
-/* The set that `latest` has lost, if it is still in the directory. */
+/* As in 000007_step70.tar, but not 000007_step700. */
+static bool extends_name(const char *name, const char *stem) {
+  size_t length = strlen(stem);
+  return !strncmp(name, stem, length) && name[length] && !strchr("0123456789", name[length]);
+}
+
+/* The set that `latest` has lost, if it is still in the directory, perhaps as an archive. */
 static const char *find_renamed_latest(const set_list *sets) {
   for (int n = 0; n < sets->count + sets->other_count; n++) {
     const char *path = any_entry(sets, n);
     if (!strcmp(basename(path), LATEST_NAME) ||
         (n < sets->count && !set_is_renamed(&sets->entries[n])))
       continue;
+    if (n >= sets->count && extends_name(basename(path), sets->latest)) return path;
     manifest listing;
     bool found = may_be_set(path, &listing) &&
                  (!*listing.run.text || set_bears_name(sets->latest, &listing));
@@ -157,14 +166,14 @@ static int check_latest(const set_search *search, const set_walk *walked, const 
   if (!*latest || !strcmp(latest, basename(newest)) || !strcmp(latest, basename(chosen)))
     return CAIRN_OK;
   char *target = *latest == '/' ? text_copy(latest) : path_join(walked->directory, latest);
-  bool dangles = !path_exists(target);
+  bool dangles = access(target, F_OK) != 0;
   free(target);
   bool was_newer = set_name_number(latest) >= set_name_number(basename(chosen));
   const char *renamed = dangles && was_newer ? find_renamed_latest(&walked->sets) : NULL;
   if (renamed)
     return FAIL(why, CAIRN_ERR_CONFLICT,
                 "%s/" LATEST_NAME " leads to %s, which now seems to be %s. To resume from that, "
-                "rename it back; to go back to %s, remove the link",
+                "put it back under that name; to go back to %s, remove the link",
                 walked->directory, latest, renamed, chosen);
   if (announces(search))
     say("warning: %s/" LATEST_NAME " leads to %s, which %s; taking the newest whole set, %s",

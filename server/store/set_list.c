@@ -18,7 +18,7 @@ char *set_name(int64_t sequence, const cairn_clock *clock) {
 
 int64_t set_name_number(const char *name) {
   size_t digits = strspn(name, "0123456789");
-  bool fits = digits >= 6 && digits <= 18 && !strncmp(name + digits, STEP_MARK, strlen(STEP_MARK));
+  bool fits = digits >= 1 && digits <= 18 && !strncmp(name + digits, STEP_MARK, strlen(STEP_MARK));
   return fits ? strtoll(name, NULL, 10) : -1;
 }
 
@@ -106,6 +106,8 @@ int sets_list(set_list *sets, const char *directory, failure *why) {
   *sets = (set_list){0};
   TRY(directory_list(directory, note_entry, &(list_context){directory, sets}, why));
   TRY(latest_read(directory, &sets->latest, why));
+  /* Should the set that `latest` has lost come back, it must not pass for newer than later ones. */
+  sets->highest = MAX(sets->highest, set_name_number(sets->latest));
   if (sets->count)
     qsort_r(sets->entries, sets->count, sizeof(set_entry), newest_first, sets->latest);
   return CAIRN_OK;

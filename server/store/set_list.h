@@ -23,7 +23,7 @@ typedef struct {
   int64_t *run_starts; /* the numbers at which a run began beside another's sets */
   int run_start_count;
   char *latest;    /* where the link leads, or "" */
-  int64_t highest; /* of the numbers that any name starts with */
+  int64_t highest; /* of the numbers that any name, or the link's target, starts with */
 } set_list;
 
 /* Free the list even if this fails. */

@@ -127,24 +127,33 @@ static bool has_additions(const char *directory) {
   return directory_list(directory, note_if_added, &added, &(failure){0}) || added;
 }
 
+static void remove_listed(const char *set, const manifest *listing, failure *why) {
+  for (const listed_file *file = listing->files; file < listing->files + listing->file_count;
+       file++) {
+    remove_file(path_join(set, file->name), why);
+    if (strchr(file->name, '/')) remove_directory(listed_file_path(file, set));
+  }
+  remove_file(path_join(set, MANIFEST_NAME), why);
+}
+
 /* What the user has added since the check goes back under the set's name. */
+static void remove_renamed(const char *trash, const char *path, const manifest *listing,
+                           failure *why) {
+  remove_listed(trash, listing, why);
+  if (why->code || !rmdir(trash)) return;
+  remove_listed(trash, listing, why); /* a file may only have seemed to be gone */
+  if (why->code || !rmdir(trash)) return;
+  failure_set_errno(why, "cannot remove it");
+  if (why->system_error == ENOTEMPTY && has_additions(trash)) rename(trash, path);
+}
+
 int set_remove(const char *path, const manifest *listing, failure *why) {
   char *parent = path_parent(path), *trash = path_hidden_in(parent, "trash");
   why->code = CAIRN_OK;
-  if (rename(path, trash)) {
+  if (rename(path, trash))
     failure_set_errno(why, "cannot remove it");
-  } else {
-    for (const listed_file *file = listing->files; file < listing->files + listing->file_count;
-         file++) {
-      remove_file(path_join(trash, file->name), why);
-      if (strchr(file->name, '/')) remove_directory(listed_file_path(file, trash));
-    }
-    remove_file(path_join(trash, MANIFEST_NAME), why);
-    if (!why->code && rmdir(trash)) {
-      failure_set_errno(why, "cannot remove it");
-      if (why->system_error == ENOTEMPTY && has_additions(trash)) rename(trash, path);
-    }
-  }
+  else
+    remove_renamed(trash, path, listing, why);
   free(trash);
   free(parent);
   return in_file(path, why->code, why);

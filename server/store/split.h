@@ -12,7 +12,7 @@ char *split_find_piece(const char *directory, int piece);
 
 /* Whether this is a directory of pieces, numbered from 0, and nothing else. It goes by names. */
 bool path_is_split(const char *path);
-/* Whether the pieces also show that Cairn wrote them as one file, so that it may replace them. */
-bool path_is_own_split(const char *path);
+/* Refuses to have it replaced, unless the pieces also show that Cairn wrote them as one file. */
+int split_check_own(const char *path, failure *why);
 
 #endif

@@ -49,6 +49,7 @@ class Save:
     unread: frozenset = frozenset()  # the keys that its job began anew instead of restoring
     losses: tuple = ()
     permanent: bool = False
+    keep_every: int = None  # of its job
     let_go: bool = False  # whether the user has ever taken it from its place
 
     def __repr__(self):
@@ -160,7 +161,7 @@ class Ledger:
 def read_state(path, fields):
     """The fields of a state's file in any format. A binary one must have just these, in order."""
     if path.is_dir():
-        pieces = [read_state(piece, fields) for piece in sorted(path.iterdir())]
+        pieces = [read_state(piece, fields) for piece in sorted(path.glob("[0-9].h5"))]
         return {name: join([piece[name] for piece in pieces]) for name in pieces[0]}
     content = path.read_bytes()
     if content.startswith(b"\x89HDF"):

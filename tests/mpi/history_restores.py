@@ -53,6 +53,8 @@ def outcomes(entries, ledger, needed, wanted):
             if int(SET_NAME.fullmatch(target)[1]) >= sets[0].number:
                 return {REFUSED}
             allowed.add(REFUSED)  # what was renamed is not the newest set
+        elif any(name.startswith(target) for name in entries):
+            allowed.add(REFUSED)  # it may have been packed into an archive
         elif any(not e.edition for e in others) or target not in ledger.by_name:
             allowed.add(REFUSED)  # it may have been renamed, but nothing proves that
     elif latest and latest.edition and target not in (entry.name for entry in sets):

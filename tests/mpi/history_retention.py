@@ -1,11 +1,10 @@
 """The model of "Retention" in docs/sets.md: what a job must leave, and what it must prune."""
 
-import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from history_disk import RUN_MARKER, UNFINISHED, require
+from history_disk import RUN_MARKER, SET_NAME, UNFINISHED, require
 
 NO_STATE, NO_FIELD, UNREAD, NOT_FINITE = "lost state", "lost field", "unread", "not finite"
 CLEAN, PARTLY_BAD, WHOLLY_BAD = range(3)
@@ -72,14 +71,14 @@ def find_losses(save):
         cause = cause or (goes_bad(save, key) and NOT_FINITE)
         if cause and key not in already_bad:
             losses.append(Loss(cause, key, (parent,)))
-    return tuple(filter(None, (share_oldest(loss, losses) for loss in losses)))
+    return tuple(share_oldest(loss, losses) for loss in losses)
 
 
 def share_oldest(loss, losses):
-    """A state and a cause hold back one set, the oldest, which has to serve later losses too."""
+    """A state and a cause hold back the oldest set, which serves later losses too if it can."""
     oldest = min(other.copies[0].serial for other in losses if other.slot == loss.slot)
     copies = [s for s in reversed(good_copies(loss.copies[-1], loss.key)) if s.serial >= oldest]
-    return replace(loss, copies=tuple(copies)) if copies[0].serial == oldest else None
+    return replace(loss, copies=tuple(copies))
 
 
 def passes_mark(save, keep_every):
@@ -106,9 +105,16 @@ def counted(sets, published, keep):
         yield newest([entry.edition.save for entry in ordered] + published, keep)
 
 
+def own_entries(entries, run):
+    return [e for e in entries.values() if e.has_own_name and e.edition.save.run is run]
+
+
+def named_sets(entries, run):
+    return [entry.edition.save for entry in own_entries(entries, run)]
+
+
 def whole_sets(entries, run):
-    own = (entry for entry in entries.values() if entry.has_own_name)
-    return [entry for entry in own if entry.edition.save.run is run and entry.whole]
+    return [entry for entry in own_entries(entries, run) if entry.whole]
 
 
 def check_untouched(before, after, may_go=lambda entry: False):
@@ -124,6 +130,22 @@ def check_untouched(before, after, may_go=lambda entry: False):
             require(may_go(entry), "a set was deleted that the job had no call to", entry.path)
 
 
+def is_as_good(save, loss):
+    return loss.cause != NOT_FINITE or badness(save, loss.key) < WHOLLY_BAD
+
+
+def newly_marked(saves, keep_every):
+    """The sets from before this `keep_every` was set that are the first at or after a mark."""
+    saves = sorted(saves, key=lambda save: save.name)
+    return {
+        save
+        for before, save in zip([None, *saves], saves)
+        if keep_every
+        and save.keep_every != keep_every
+        and save.step // keep_every > (before.step if before else save.step - 1) // keep_every
+    }
+
+
 def check_kept(before, after, published, keep):
     """`published` has the sets that the job wrote, in order."""
     last = published[-1] if published else None
@@ -133,31 +155,36 @@ def check_kept(before, after, published, keep):
     sets = whole_sets(before, last.run)
     available = [entry.edition.save for entry in sets] + published
     wanted = set.intersection(*counted(sets, published, keep)) if keep else available
+    marked = newly_marked(named_sets(before, last.run), last.keep_every)
     for save in available:
         if save.name not in after:
             require(save not in wanted, "one of the newest sets is gone", save)
             require(not save.permanent, "a permanent set is gone", save)
+            require(save not in marked, "a set on a mark of the past is gone", save)
     for loss in last.losses:
         copies = [save for save in loss.copies if save in available]
         if not copies and any(save.name in before for save in loss.copies):
             # The set that was held back is not whole, so an earlier copy is the last good one.
             copies = [s for s in good_copies(loss.copies[-1], loss.key) if s in available][:1]
         if copies and not any(save.let_go for save in loss.copies):
+            # A set that the user took away and brought back may have a good copy too.
+            branched = [save for save in available if save not in ancestry(last)]
+            copies += [s for s in branched if loss.key in s.values and is_as_good(s, loss)]
             stays = any(save.name in after for save in copies)
             require(stays, f"a last good copy is gone ({loss.cause})", f"{loss.key} in {copies}")
 
 
 def excuses(save, later):
-    """Each state and cause for which the set could be the one that is held back."""
+    """Each field and cause for which the set could be the one that is held back."""
     found = set()
     for key in save.values:
         having = [other for other in later if key in other.values]
         if key not in later[-1].values:
-            found |= {(key[0], absence(other, key)) for other in later if other not in having}
+            found |= {(key, absence(other, key)) for other in later if other not in having}
         if any(key in other.unread for other in having):
-            found.add((key[0], UNREAD))
+            found.add((key, UNREAD))
         if having and badness(having[-1], key) > badness(save, key):
-            found.add((key[0], NOT_FINITE))
+            found.add((key, NOT_FINITE))
     return found
 
 
@@ -171,6 +198,11 @@ def check_pruned(before, after, published, keep, ledger):
     # The manual does not say whether `keep` counts a set that is sealed or linked in.
     sets = [e for e in whole_sets(before, last.run) if not e.link and not e.edition.sealed]
     wanted = set.union(*counted(sets, published, keep))
+    wanted |= newly_marked(named_sets(before, last.run), last.keep_every)
+    # With a branch or a damaged manifest beside them, it is open which sets come before which.
+    on_one_line = set(named_sets(before, last.run)) <= set(ancestry(last))
+    if not on_one_line or (last.keep_every and any(map(has_lost_manifest, before.values()))):
+        return
     spare = {}
     for entry in whole_sets(after, last.run):
         save = entry.edition.save
@@ -178,5 +210,17 @@ def check_pruned(before, after, published, keep, ledger):
             later = [s for s in ledger.saves if s.run is last.run and s.serial > save.serial]
             spare[save] = excuses(save, later)
             require(spare[save], "a set was not pruned", save)
-    one_each = any(len(set(c)) == len(c) for c in itertools.product(*spare.values()))
-    require(one_each, "several sets are held back for one state and cause", spare)
+    for save, reasons in spare.items():
+        older = [other for other in spare if other.serial < save.serial]
+        alone = [r for r in reasons if not any(serves(other, spare[other], *r) for other in older)]
+        require(alone, "several sets are held back for one state and cause", spare)
+
+
+def serves(save, reasons, key, cause):
+    """Whether a set can be held back only for this state and cause, and has a good copy of the field."""
+    is_good = key in save.values and (cause != NOT_FINITE or badness(save, key) == CLEAN)
+    return is_good and all((k[0], c) == (key[0], cause) for k, c in reasons)
+
+
+def has_lost_manifest(entry):
+    return SET_NAME.fullmatch(entry.name) and not entry.edition

@@ -218,6 +218,7 @@ class SetJob(RandomJob):
         run, unread = parent.run if parent else object(), frozenset(self.keys) - filled
         for save in published:
             save.run, save.parent, save.unread = run, parent, unread
+            save.keep_every = self.keep_every
             save.neighbors = frozenset(self.before)
             save.losses = find_losses(save) if parent else ()
             due = passes_mark(save, self.keep_every)

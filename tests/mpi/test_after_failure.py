@@ -1,5 +1,7 @@
 """After a failed call, nothing is published that the call could have made wrong."""
 
+from pathlib import Path
+
 from command import flip_in_chunk
 from files import check_file, listing
 from harness import Code, run
@@ -25,6 +27,8 @@ def test_after_a_refused_restore_no_set_of_initial_values_hides_the_others(write
     sets()[-1].rename("checkpoints/aside")
     job = Model(2, writers, keep=1)
     job.restore(expect=Code.CONFLICT)
+    for name, state in job.states.items():
+        state.read(f"checkpoints/000001_step1/{name}.nc")
     refused = job.checkpoint(0, expect=Code.USAGE)
     job.states["atmos"].write("initial.nc")
     job.call("rename", on=[0], path="checkpoints/aside", to="checkpoints/000002_step2")
@@ -51,8 +55,15 @@ def test_arrays_that_a_failed_read_has_filled_are_not_written_until_they_are_goo
     assert steps_in() == [2]
 
 
-def test_a_read_that_is_refused_before_any_array_changes_blocks_nothing():
+def test_a_read_that_is_refused_outright_only_guards_the_file_that_it_could_not_read():
+    Path("restart.nc").write_text("not yet copied whole")
     job = Model()
-    job.states["atmos"].read("absent.nc", Code.IO)
+    atmos, ocean = job.states.values()
+    atmos.read("restart.nc", Code.DAMAGED)
+    refused = atmos.write("./restart.nc", Code.USAGE)
+    ocean.read("absent.nc", Code.IO)
+    for _ in range(2):
+        ocean.write("absent.nc")
     run(job.checkpoints(1))
-    assert check_sets() == [1]
+    refused.mentions("restart.nc", "cairn_read")
+    assert check_sets() == [1] and Path("restart.nc").read_text() == "not yet copied whole"

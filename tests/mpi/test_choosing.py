@@ -57,8 +57,13 @@ def test_a_latest_that_leads_nowhere_stops_for_a_renamed_set_and_warns_of_one_th
     sets()[-1].rename("checkpoints/bad")
     refusal(Code.CONFLICT).mentions("latest", "000002_step2", "bad", "000001_step1")
     os.rename("checkpoints/bad", "elsewhere")
-    (said,) = run(Model().resumed(1)).said
+    archive = shutil.make_archive("checkpoints/000002_step2", "tar", "elsewhere")
+    refusal(Code.CONFLICT).mentions("000002_step2.tar")
+    os.unlink(archive)
+    (said,) = run(Model().resumed(1).checkpoints(7)).said
     assert_mentions(said, "latest", "000002_step2", "gone")
+    os.rename("elsewhere", "checkpoints/000002_step2")
+    assert not run(Model().resumed(7)).said, "a set that comes back is older than those since"
 
 
 def test_two_sets_with_one_number_are_told_apart_by_latest_or_refused():

@@ -1,6 +1,7 @@
 """A group that a kill has interrupted is finished or refused, and never read half and half."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -20,16 +21,20 @@ def write_group(job, step):
     job.call("begin_group")
     for name, path in PATHS.items():
         job.states[name].write(path)
-    job.call("end_group")
+    job.end = job.call("end_group")
     return job
 
 
-@pytest.fixture(autouse=True)
-def interrupted(scratch):
-    """Of the group of step 2, atmos.nc has its name and ocean.nc has not."""
+@pytest.fixture
+def first_group(scratch):
     for path in PATHS.values():
         os.makedirs(os.path.dirname(path))
     run(write_group(Model(), 1))
+
+
+@pytest.fixture
+def interrupted(first_group):
+    """Of the group of step 2, atmos.nc has its name and ocean.nc has not."""
     job = Model(1)
     Fault(job, "kill", "rename", "*/sea/*")
     assert_aborted(run(write_group(job, 2), check=False, **SHIM))
@@ -44,7 +49,7 @@ def read_ocean(path, step):
     return run(job).said
 
 
-def test_a_read_finishes_it_although_the_run_has_moved_and_the_path_is_a_link():
+def test_a_read_finishes_it_although_the_run_has_moved_and_the_path_is_a_link(interrupted):
     os.rename("run", "moved")
     os.symlink("moved/sea/ocean.nc", "restart.nc")
     (said,) = read_ocean("restart.nc", 2)
@@ -52,12 +57,12 @@ def test_a_read_finishes_it_although_the_run_has_moved_and_the_path_is_a_link():
     assert listing("moved/air") == ["atmos.nc"] and listing("moved/sea") == ["ocean.nc"]
 
 
-def test_the_command_finishes_it_before_it_converts_a_file():
+def test_the_command_finishes_it_before_it_converts_a_file(interrupted):
     cairn("convert", PATHS["ocean"], "copy.nc")
     check_file("copy.nc", values("ocean", 2))
 
 
-def test_if_the_waiting_file_is_gone_every_read_is_refused_until_the_journal_is_removed():
+def test_if_the_waiting_file_is_gone_every_read_is_refused_until_the_journal_is_removed(interrupted):
     for draft in Path("run/sea").glob(".cairn-file-*"):
         draft.unlink()
     job = Model()
@@ -69,7 +74,7 @@ def test_if_the_waiting_file_is_gone_every_read_is_refused_until_the_journal_is_
     assert not read_ocean(PATHS["ocean"], 1)
 
 
-def test_a_file_that_the_user_has_put_in_place_since_is_never_replaced():
+def test_a_file_that_the_user_has_put_in_place_since_is_never_replaced(interrupted):
     Path(PATHS["ocean"]).write_text("mine")
     job = Model()
     job.states["atmos"].read(PATHS["atmos"], Code.CONFLICT)
@@ -77,7 +82,34 @@ def test_a_file_that_the_user_has_put_in_place_since_is_never_replaced():
     assert Path(PATHS["ocean"]).read_text() == "mine"
 
 
-def test_writing_the_group_again_leaves_nothing_of_it():
+def test_writing_the_group_again_leaves_nothing_of_it(interrupted):
     run(write_group(Model(), 3))
     assert listing("run/air") == ["atmos.nc"] and listing("run/sea") == ["ocean.nc"]
     assert not read_ocean(PATHS["ocean"], 3)
+
+
+def test_every_file_that_is_kept_is_named_and_putting_only_one_in_place_is_refused(first_group):
+    job = write_group(Model(overwrite=False), 2)
+    job.end.expect = Code.CONFLICT
+    (said,) = run(job).said
+    kept = [re.search(r"kept as (\S+_[0-9a-f]+)", text)[1] for text in (job.end["message"], said)]
+    assert not read_ocean(PATHS["ocean"], 1)
+    os.rename(kept[0], PATHS["atmos"])
+    job = Model()
+    job.states["ocean"].read(PATHS["ocean"], Code.CONFLICT)
+    run(job)
+    os.rename(kept[1], PATHS["ocean"])
+    assert not read_ocean(PATHS["ocean"], 2)
+
+
+def test_two_states_with_one_path_are_an_error_and_neither_is_lost():
+    job = Model()
+    job.call("begin_group")
+    job.states["atmos"].write("both.nc")
+    job.states["ocean"].write("./both.nc")
+    end = job.call("end_group", expect=Code.CONFLICT)
+    run(job)
+    (kept,) = Path().glob("kept_*")
+    end.mentions("both.nc", "two states", kept)
+    check_file("both.nc", values("atmos", 0))
+    check_file(kept, values("ocean", 0))

@@ -95,7 +95,7 @@ def test_the_summary_says_whether_more_or_fewer_writers_would_help():
 
 def test_a_failure_is_recorded_and_a_later_job_appends_to_the_figures():
     job = Model(**OUTPUTS)
-    Fault(job, f"fail {errno.ENOSPC}", "write", last=1)
+    Fault(job, f"fail {errno.ENOSPC}", "write", "*/atmos.nc", last=1)
     job.try_checkpoint(1)
     run(job, Model(**OUTPUTS).checkpoints(2), **SHIM)
     assert [r["event"] for r in records()] == ["failure", "summary", "checkpoint", "summary"]

@@ -55,12 +55,18 @@ def reason():
 def test_the_last_set_with_a_state_or_field_stays_through_later_jobs_until_it_is_removed(later, lost):
     first, second = Model(later).resumed().saves(3, 4), Model(later).resumed().saves(5)
     (said,) = run(Model().saves(1, 2), first, second).said
-    assert_mentions(said, lost, "000002_step2", "last copy")
+    assert_mentions(said, lost, "000002_step2", "lacks")
     assert steps_in() == [2, 5]
     assert_mentions(reason(), lost, "lack")
     shutil.rmtree(sets()[0])
     run(Model(later).resumed().saves(6))
     assert steps_in() == [6]
+
+
+def test_a_field_that_the_set_held_back_never_had_holds_back_another():
+    second = Model({"air": "t"}).resumed().add({"air": "v"}).saves(2, 3)
+    run(Model({"air": "t u"}).saves(1), second, Model({"air": "t"}).resumed().saves(4, 5))
+    assert steps_in() == [1, 3, 5]
 
 
 def test_a_state_that_comes_back_as_optional_has_still_lost_its_past():
@@ -107,9 +113,10 @@ def test_a_field_that_goes_bad_is_named_and_the_set_before_is_kept_until_it_reco
     first = Model(writers=writers, dtype=dtype).saves(1, 2).saves(3, 4, q=field(29, value, dtype))
     second = Model(dtype=dtype).resumed().saves(5, t=field(0, value, dtype))
     said = run(first, second).said
-    assert len(said) == 2 and steps_in() == [2, 5]
+    assert len(said) == 3 and steps_in() == [2, 5]
     assert_mentions(said[0], "000003_step3", "q", "air", "NaNs")
-    assert_mentions(said[1], "000005_step5", "t")
+    assert_mentions(said[1], "000004_step4", "q", "cairn ls")
+    assert_mentions(said[2], "000005_step5", "t")
     assert report("ls", "checkpoints")["sets"][1]["nonfinite_fields"] == ["air/t", "air/q"]
     assert_mentions(reason(), "NaNs", "q")
     assert_mentions(cairn("verify", sets()[-1]), "q", "NaN")

@@ -345,6 +345,12 @@ def test_what_cannot_be_honoured_stops_the_run_at_its_start(keys, essentials):
     assert "found" not in ended.stdout
 
 
+def test_two_states_may_not_share_a_checkpoint_file():
+    keys = writing(LAND_INTERNAL_CHECKPOINT_FILE="chem_checkpoint")
+    essentials = "CHEM_INTERNAL_CHECKPOINT_FILE", "LAND_INTERNAL_CHECKPOINT_FILE"
+    refused(keys, *essentials, states="CHEM_INTERNAL LAND_INTERNAL")
+
+
 def test_a_named_file_follows_mapls_rules_too():
     create_restart("up.nc", CHEMISTRY, upside_down(WARM), positive="up")
     model({}, env={"FROM": "up.nc"})

@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 
 from files import check_file, listing
-from harness import Code, run
+from harness import Code, assert_mentions, run
 from runs import Model, check_sets, contents, latest, leftovers, sets, steps_in, values
 
 
@@ -35,6 +35,15 @@ def test_the_first_set_on_or_after_each_mark_is_kept_for_good_however_the_run_is
     assert check_sets("whole") == check_sets("cut") == [12, 20, 32, 38]
 
 
+def test_keep_every_that_is_set_later_spares_the_marks_of_the_past_but_none_twice():
+    settings = dict(keep=1, keep_every="10 steps")
+    run(Model().checkpoints(5, 10, 15, 22, 25), Model(**settings).resumed(25).checkpoints(30, 35))
+    assert check_sets() == [10, 22, 30, 35]
+    shutil.rmtree(sets()[2])
+    run(Model(**settings).resumed(35).checkpoints(36))
+    assert check_sets() == [10, 22, 36]
+
+
 def test_keep_every_month_follows_the_models_calendar():
     job = Model(keep=2, keep_every="1 month", calendar="360_day")
     dates = [(1, 20), (2, 1), (2, 15), (2, 30), (3, 2), (3, 10), (3, 20), (3, 30)]
@@ -60,7 +69,8 @@ def test_named_files_and_the_users_own_are_never_pruned():
 def test_a_fresh_run_in_an_old_directory_never_prunes_the_older_runs_sets():
     run(Model().checkpoints(50, 60))
     before = contents(sets()[0]) | contents(sets()[1])
-    run(Model(keep=1).checkpoints(1, 2), Model(keep=1).resumed(2).checkpoints(3))
+    (said,) = run(Model(keep=1).checkpoints(1, 2), Model(keep=1).resumed(2).checkpoints(3)).said
+    assert_mentions(said, "000003_step1", "new run", "cairn_restore")
     assert check_sets() == [50, 60, 3] and latest() == 3
     assert contents(sets()[0]) | contents(sets()[1]) == before
 

@@ -122,7 +122,7 @@ static int sync_drafts(const output *out, failure *why) {
 static int publish(const output *out, bool *begun, failure *why) {
   group_file *files = NEW(group_file, out->count);
   for (int n = 0; n < out->count; n++)
-    files[n] = (group_file){out->entries[n].draft, out->entries[n].path, out->force};
+    files[n] = (group_file){out->entries[n].draft, out->entries[n].path, out->force, n};
   int code = out->count ? group_publish(files, out->count, begun, why) : CAIRN_OK;
   free(files);
   return code;
