@@ -62,16 +62,17 @@ static int relist_piece(const char *set, listed_file *file, bool *edited, failur
   return code;
 }
 
-/* What is known of a field's values lasts only while they stay the same. */
+/* An edit ends a field's trouble, unless it has left NaNs in one that had gone bad. */
 static void relist_fields(listed_file *file, const tally *sums, bool *edited) {
   field_health *health = NEW(field_health, sums->file.variable_count);
   for (int v = 0; v < sums->file.variable_count; v++) health[v].nonfinite = NOT_COUNTED;
   for (const listed_field *old = file->fields; old < file->fields + file->field_count; old++) {
     int v = dataset_find(&sums->file, old->name);
-    if (v >= 0 && sums->sums[v].crc == old->crc)
-      health[v] = old->health;
-    else
-      *edited = true;
+    bool same = v >= 0 && sums->sums[v].crc == old->crc;
+    *edited |= !same;
+    if (v < 0 || (!same && !sums->sums[v].nonfinite)) continue;
+    health[v] = old->health;
+    if (!same) health[v].nonfinite = sums->sums[v].nonfinite;
   }
   listed_file_clear_fields(file);
   for (int v = 0; v < sums->file.variable_count; v++)

@@ -39,8 +39,11 @@ static unsigned follow_field(state_trail *trail, const listed_field *copy, field
     return 1 << FIELD_DROPPED;
   }
   field_health *newer = &(*found = &trail->fields[f])->health;
-  return precedes(&newer->unread_since, copy->health.unread_since) << UNREAD |
-         precedes(&newer->nonfinite_since, copy->health.nonfinite_since) << NONFINITE;
+  bool unread = precedes(&newer->unread_since, copy->health.unread_since);
+  bool spoiled = precedes(&newer->nonfinite_since, copy->health.nonfinite_since);
+  /* A field that has started anew has not recovered from what was wrong with it before. */
+  if (unread) newer->nonfinite_since = copy->health.nonfinite_since;
+  return unread << UNREAD | spoiled << NONFINITE;
 }
 
 /* A set that is held back for a cause also serves the fields that newer sets were held back for, if

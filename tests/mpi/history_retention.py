@@ -134,6 +134,15 @@ def is_as_good(save, loss):
     return loss.cause != NOT_FINITE or badness(save, loss.key) < WHOLLY_BAD
 
 
+def stands_in(save, loss, last):
+    """An older set that another field of the state holds back for the same cause serves both."""
+    later = [s for s in reversed(list(ancestry(last))) if s.serial > save.serial]
+    if not later or save.serial > loss.copies[0].serial or loss.key not in save.values:
+        return False
+    others = {(key[0], cause) for key, cause in excuses(save, later) if key != loss.key}
+    return loss.slot in others and is_as_good(save, loss)
+
+
 def newly_marked(saves, keep_every):
     """The sets from before this `keep_every` was set that are the first at or after a mark."""
     saves = sorted(saves, key=lambda save: save.name)
@@ -170,6 +179,7 @@ def check_kept(before, after, published, keep):
             # A set that the user took away and brought back may have a good copy too.
             branched = [save for save in available if save not in ancestry(last)]
             copies += [s for s in branched if loss.key in s.values and is_as_good(s, loss)]
+            copies += [s for s in available if stands_in(s, loss, last)]
             stays = any(save.name in after for save in copies)
             require(stays, f"a last good copy is gone ({loss.cause})", f"{loss.key} in {copies}")
 

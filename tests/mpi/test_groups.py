@@ -62,7 +62,9 @@ def test_the_command_finishes_it_before_it_converts_a_file(interrupted):
     check_file("copy.nc", values("ocean", 2))
 
 
-def test_if_the_waiting_file_is_gone_every_read_is_refused_until_the_journal_is_removed(interrupted):
+def test_if_the_waiting_file_is_gone_every_read_is_refused_until_the_journal_is_removed(
+    interrupted,
+):
     for draft in Path("run/sea").glob(".cairn-file-*"):
         draft.unlink()
     job = Model()

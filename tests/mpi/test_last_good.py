@@ -7,6 +7,7 @@ import pytest
 
 from arrays import Field, grid
 from command import cairn, report
+from files import open_raw
 from harness import OPTIONAL, WRITE_ONLY, Job, assert_mentions, clock, run
 from runs import sets, steps_in
 from states import State
@@ -52,7 +53,9 @@ def reason():
 
 
 @pytest.mark.parametrize("later, lost", [({"air": "t q"}, "sea"), ({"air": "t", "sea": "s"}, "q")])
-def test_the_last_set_with_a_state_or_field_stays_through_later_jobs_until_it_is_removed(later, lost):
+def test_the_last_set_with_a_state_or_field_stays_through_later_jobs_until_it_is_removed(
+    later, lost
+):
     first, second = Model(later).resumed().saves(3, 4), Model(later).resumed().saves(5)
     (said,) = run(Model().saves(1, 2), first, second).said
     assert_mentions(said, lost, "000002_step2", "lacks")
@@ -122,6 +125,16 @@ def test_a_field_that_goes_bad_is_named_and_the_set_before_is_kept_until_it_reco
     assert_mentions(cairn("verify", sets()[-1]), "q", "NaN")
     run(Model(dtype=dtype).resumed().saves(6, t=field(dtype=dtype), q=field(dtype=dtype)))
     assert steps_in() == [6]
+
+
+@pytest.mark.parametrize("mended, left", [(slice(1), [1, 2, 3]), (slice(2), [2, 3])])
+def test_sealing_an_edit_lets_the_set_before_go_only_if_no_nan_is_left(mended, left):
+    run(Model().saves(1).saves(2, t=field(slice(2))))
+    with open_raw(sets()[-1] / "air.nc", "r+") as file:
+        file["t"][0, mended] = 0
+    cairn("seal", sets()[-1])
+    run(Model().resumed().saves(3))
+    assert steps_in() == left
 
 
 def test_a_mask_may_move_and_grow_but_not_cover_everything():

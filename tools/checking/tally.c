@@ -13,8 +13,12 @@ static int sum_box(const visit *here, failure *why) {
   int code = dataset_read(item->file, item->variable, &here->box, here->spaces, &values,
                           item->file->variables[item->variable].summable ? &share : NULL, why);
   if (code && code != CAIRN_ERR_DAMAGED) return code;
+  cairn_type type = item->file->variables[item->variable].type.type;
+  int64_t nonfinite =
+      !code && sum->had_gone_bad ? count_nonfinite(&here->box, here->box.count, type, values) : 0;
   pthread_mutex_lock(here->lock);
   sum->crc ^= share;
+  sum->nonfinite += nonfinite;
   if (code && !sum->unreadable) sum->unreadable = text_copy(why->message);
   pthread_mutex_unlock(here->lock);
   return CAIRN_OK;
@@ -25,6 +29,10 @@ int tally_file(tally *out, const member *file, const char *layout, failure *why)
   TRY(member_open(&out->file, file, (dataset_options){.layout = layout, .values_only = true}, why));
   int count = out->file.variable_count;
   out->sums = NEW(field_sum, count);
+  for (int n = 0; file->listed && n < file->listed->field_count; n++) {
+    int v = dataset_find(&out->file, file->listed->fields[n].name);
+    if (v >= 0) out->sums[v].had_gone_bad = file->listed->fields[n].health.nonfinite_since;
+  }
   visit_item *items = NEW(visit_item, count);
   for (int v = 0; v < count; v++) items[v] = (visit_item){&out->file, v, &out->sums[v], NULL};
   int code = visit_all(items, count, sum_box, NULL, why);

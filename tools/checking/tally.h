@@ -7,6 +7,8 @@
 
 typedef struct {
   uint32_t crc;
+  bool had_gone_bad; /* by its set's manifest; only then are its NaNs and infinities counted */
+  int64_t nonfinite;
   char *unreadable; /* the error, if its values are too damaged to read */
 } field_sum;
 
