@@ -62,7 +62,7 @@ static int relist_piece(const char *set, listed_file *file, bool *edited, failur
   return code;
 }
 
-/* An edit ends a field's trouble, unless it has left NaNs in one that had gone bad. */
+/* An edit mends a field that had gone bad only if it leaves no NaN or infinity. */
 static void relist_fields(listed_file *file, const tally *sums, bool *edited) {
   field_health *health = NEW(field_health, sums->file.variable_count);
   for (int v = 0; v < sums->file.variable_count; v++) health[v].nonfinite = NOT_COUNTED;
@@ -70,7 +70,9 @@ static void relist_fields(listed_file *file, const tally *sums, bool *edited) {
     int v = dataset_find(&sums->file, old->name);
     bool same = v >= 0 && sums->sums[v].crc == old->crc;
     *edited |= !same;
-    if (v < 0 || (!same && !sums->sums[v].nonfinite)) continue;
+    if (v < 0) continue;
+    health[v].unread_since = old->health.unread_since;
+    if (!same && !sums->sums[v].nonfinite) continue;
     health[v] = old->health;
     if (!same) health[v].nonfinite = sums->sums[v].nonfinite;
   }

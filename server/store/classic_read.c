@@ -211,9 +211,10 @@ static void find_attribute(cursor *in, const char *wanted, header_item *out) {
       next_bytes(in, bytes, name, 1);
       continue;
     }
-    *out = (header_item){count, true, type, allocate(count + 1, WIDEST_TYPE)};
-    next_bytes(in, bytes, out->values, bytes + 1);
-    values_swap_bytes(out->values, out->values, count, type_size(type));
+    char *values = allocate(count + 1, WIDEST_TYPE);
+    next_bytes(in, bytes, values, bytes + 1);
+    values_swap_bytes(values, values, count, type_size(type));
+    *out = (header_item){count, true, type, values};
   }
 }
 

@@ -50,7 +50,7 @@ void history_free(history *past) {
   names_free(&past->index);
   free(past->states);
   free(past->set);
-  *past = (history){0};
+  memset(past, 0, sizeof *past);
 }
 
 /* ---- Reading ---- */

@@ -29,12 +29,12 @@ void history_note_read(history *past, const source *file, const field_digest *di
 
 /* ---- Writing. Note every file of a publication first, since several may share a state. ---- */
 
-void history_note_written(history *past, const schema *state, const field_digest *digests);
+void history_note_written(history *past, const schema *model, const field_digest *digests);
 /* Warns of the fields that have gone bad. `sequence` is the next set's number. */
-void history_judge(history *past, const schema *state, const char *path, int64_t sequence);
+void history_judge(history *past, const schema *model, const char *path, int64_t sequence);
 
 /* Warns of the state's fields that a set holds and the model has not read. */
-void history_check_read(history *past, const schema *state, int64_t sequence);
+void history_check_read(history *past, const schema *model, int64_t sequence);
 /* Once every state of a set has been through history_check_read, warns of what is left. */
 void history_check_dropped(history *past);
 /* Gives each listed field its health. */

@@ -32,7 +32,7 @@ static bool precedes(int64_t *newer_since, int64_t own_since) {
 /* Gives a bit for each cause for which this is the field's last good copy. */
 static unsigned follow_field(state_trail *trail, const listed_field *copy, field_trail **found) {
   int f = names_find(&trail->field_names, copy->name);
-  if (f < 0) {
+  if (f < 0 || !trail->fields) {
     names_add(&trail->field_names, copy->name, trail->field_count);
     *found = APPEND(trail->fields, trail->field_count);
     **found = (field_trail){.name = copy->name, .health = copy->health};
@@ -116,7 +116,7 @@ void last_good_find(run_member *sets, int count) {
     for (int n = 0; n < set->manifest->file_count; n++) {
       if (!manifest_starts_state(set->manifest, n)) continue;
       const listed_file *file = &set->manifest->files[n];
-      int s = names_find(&states, file->state);
+      int s = trails ? names_find(&states, file->state) : -1;
       if (s < 0) names_add(&states, file->state, trail_count);
       state_trail *trail = s < 0 ? APPEND(trails, trail_count) : &trails[s];
       follow_state(trail, set->prunable && set > sets ? set : NULL, file);

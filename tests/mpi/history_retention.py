@@ -227,7 +227,7 @@ def check_pruned(before, after, published, keep, ledger):
 
 
 def serves(save, reasons, key, cause):
-    """Whether a set can be held back only for this state and cause, and has a good copy of the field."""
+    """Whether only this state and cause can hold a set back, and its copy of the field is good."""
     is_good = key in save.values and (cause != NOT_FINITE or badness(save, key) == CLEAN)
     return is_good and all((k[0], c) == (key[0], cause) for k, c in reasons)
 

@@ -83,7 +83,7 @@ def check_group(directory):
 
 
 def check_read_together(cases):
-    """Once any file of a group is new, the next job reads only new ones, whichever it reads first."""
+    """Once any file of a group is new, the next job reads only new ones, in either order."""
     jobs = [case.model(3) for case in cases]
     for number, (case, job) in enumerate(zip(cases, jobs)):
         step = max(check_group(case.named))

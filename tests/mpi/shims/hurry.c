@@ -24,6 +24,7 @@ __attribute__((constructor)) static void install(void) {
   sigaction(SIGUSR2, &(struct sigaction){.sa_handler = begin}, NULL);
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 int clock_gettime(clockid_t clock, struct timespec *now) {
   int result = (int)syscall(SYS_clock_gettime, clock, now);
   if (result || clock != CLOCK_MONOTONIC) return result;
@@ -45,3 +46,4 @@ int nanosleep(const struct timespec *length, struct timespec *left) {
   if (!--naps_left) close(open("hurried", O_CREAT | O_WRONLY, 0644));
   return 0;
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -88,8 +88,8 @@ int fstat(int file, struct stat *status) {
 
 int fstatfs(int file, struct statfs *mount) {
   int result = REAL(fstatfs)(file, mount);
-  if (is_on_nfs(file))
-    mount->f_type = strcmp(getenv("MOUNT_NFS"), "fuse") ? NFS_SUPER_MAGIC : 0x65735546;
+  const char *kind = getenv("MOUNT_NFS");
+  if (kind && is_on_nfs(file)) mount->f_type = strcmp(kind, "fuse") ? NFS_SUPER_MAGIC : 0x65735546;
   return result;
 }
 

@@ -16,9 +16,11 @@ int MPI_Init_thread(int *argc, char ***argv, int wanted, int *given) {
   return code;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 int pthread_create(pthread_t *thread, const pthread_attr_t *options, void *(*run)(void *),
                    void *argument) {
   int (*real)(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
   *(void **)&real = dlsym(RTLD_NEXT, "pthread_create");
   return refusing ? EAGAIN : real(thread, options, run, argument);
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
