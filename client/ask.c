@@ -2,7 +2,7 @@
 #include "client/client.h"
 #include "common/values.h"
 
-int ask_file(component *state, const char *path, const question *asked, int count, blob *answer,
+int ask_file(model_state *state, const char *path, const question *asked, int count, blob *answer,
              file_version *version) {
   cairn_io *io = state->io;
   if (path) require_path(io, path);

@@ -1,7 +1,7 @@
 /* What every collective call has in common: agreeing, asking the leader, and ending in an error. */
 #include "client/client.h"
 #include "common/system.h"
-#include "server/store/paths.h"
+#include "store/paths.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -42,7 +42,7 @@ int call_begin(cairn_io *io, const char *format, ...) {
   va_start(args, format);
   if (vasprintf(&io->call, format, args) < 0) require_memory(NULL);
   va_end(args);
-  pacing_settle(io);
+  scheduler_settle(io);
   failure_keep_first(&io->why, &io->deferred);
   io->deferred.code = CAIRN_OK;
   return CAIRN_OK;

@@ -1,12 +1,12 @@
 /* The calls on all states together. They use a checkpoint set, or else the files that MAPL's keys
  * name. */
-#include "client/mapl.h"
+#include "adapters/mapl/mapl.h"
 
 #include <stdlib.h>
 
 static int prepare_all(cairn_io *io) {
   if (io->mapl.names_files) TRY(mapl_look_up(io));
-  component **images = NULL;
+  model_state **images = NULL;
   int count = 0;
   for (int s = 0; s < io->state_count; s++) {
     int files = io->mapl.names_files ? mapl_cut(io->states[s], false).count : 1;
@@ -25,8 +25,8 @@ int cairn_prepare(cairn_io *io) {
 }
 
 /* What stands for each state in a set. The caller frees the list. */
-static component **set_members(cairn_io *io, const cairn_clock *now) {
-  component **members = NEW(component *, io->state_count);
+static model_state **set_members(cairn_io *io, const cairn_clock *now) {
+  model_state **members = NEW(model_state *, io->state_count);
   for (int s = 0; s < io->state_count; s++) members[s] = image_to_write(io->states[s], now);
   return members;
 }
@@ -43,13 +43,13 @@ int checkpoint_write(cairn_io *io, const cairn_clock *now, unsigned reasons) {
   for (int s = 0; s < io->state_count; s++) require_sound(io->states[s], true);
   report_stray_settings(io);
   if (io->mapl.names_files) return mapl_checkpoint(io, now, !reasons);
-  component **members = set_members(io, now);
+  model_state **members = set_members(io, now);
   int code = write_states(io, members, io->state_count, NULL, now);
   free(members);
   if (code) return code;
   io->commit.clock = *now;
-  io->commit.permanent = pacing_is_permanent(io, now);
-  pacing_note_saved(io, now);
+  io->commit.permanent = scheduler_is_permanent(io, now);
+  scheduler_note_saved(io, now);
   return write_commit(io);
 }
 
@@ -60,7 +60,7 @@ int cairn_checkpoint(cairn_io *io, const cairn_clock *now) {
   return call_end(io);
 }
 
-static int map_set(cairn_io *io, component **members, bool again, set_choice *choice) {
+static int map_set(cairn_io *io, model_state **members, bool again, set_choice *choice) {
   blob order = {0}, answer;
   blob_put_int(&order, again);
   for (int n = 0; n < io->state_count; n++) blob_put_int(&order, members[n]->number);
@@ -74,7 +74,7 @@ static int map_set(cairn_io *io, component **members, bool again, set_choice *ch
 }
 
 /* Some damage shows only as a set is read. The leader then chooses again. */
-static int restore(cairn_io *io, component **members, set_choice *choice) {
+static int restore(cairn_io *io, model_state **members, set_choice *choice) {
   TRY(read_prepare(io, members, io->state_count));
   for (bool again = false;; again = true) {
     TRY(map_set(io, members, again, choice));
@@ -86,7 +86,7 @@ static int restore(cairn_io *io, component **members, set_choice *choice) {
 }
 
 static void restore_set(cairn_io *io, cairn_clock *when, bool *found) {
-  component **members = set_members(io, NULL);
+  model_state **members = set_members(io, NULL);
   set_choice choice = {0};
   if (!when && !io->why.code)
     failure_set(&io->why, CAIRN_ERR_USAGE, "the clock is NULL; give the model's");
@@ -95,7 +95,7 @@ static void restore_set(cairn_io *io, cairn_clock *when, bool *found) {
   for (int s = 0; s < io->state_count; s++) image_report(io->states[s]);
   if (!*found || !when) return;
   *when = choice.clock;
-  pacing_note_saved(io, when);
+  scheduler_note_saved(io, when);
 }
 
 int cairn_restore(cairn_io *io, cairn_clock *when, bool *found) {
@@ -113,7 +113,7 @@ int cairn_restore(cairn_io *io, cairn_clock *when, bool *found) {
 void put_unread_states(cairn_io *io, blob *order) {
   if (io->mapl.names_files) mapl_report_unread(io);
   for (int s = 0; is_root(io) && !io->mapl.names_files && s < io->state_count; s++) {
-    const component *state = io->states[s];
+    const model_state *state = io->states[s];
     if (!state->found || state->was_read_count < state->schema.field_count)
       schema_put(order, &state->schema);
   }

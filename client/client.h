@@ -46,7 +46,7 @@ typedef struct {
   double round_began, longest_round, longest_durable;
   int64_t largest_timed;
   double deadline, margin, saved_at, next_stop_file_check;
-} pacing;
+} scheduler;
 
 /* The thread that moves data while the model computes, if MPI allows one. */
 typedef struct {
@@ -66,14 +66,14 @@ struct cairn_io {
   network net;
   bool connected; /* false on a writer rank, and after a failed cairn_init */
   server *server; /* in inline mode, on the ranks that write */
-  component **states;
+  model_state **states;
   int state_count;
   names state_names;
   int numbered; /* the states that have a number: the model's, and the images of mapl.h */
   mover mover;
   vote vote;
   background background;
-  pacing pacing;
+  scheduler scheduler;
   uint64_t signals; /* those that it handles */
   hook *on_mpi_finalize, *on_exit;
   int outcome_of_hook; /* for a cairn_finalize that a later hook of the model's makes */
@@ -181,8 +181,8 @@ int call_wait(cairn_io *io);
 
 /* prepare.c. Prepares those of the states that any rank has changed. A first vote finds which; it
  * also totals *sum, to spare a write a second one. *planned tells whether there were any. */
-int prepare_states(cairn_io *io, component **states, int count, uint64_t *sum, bool *planned);
-bool all_prepared(component *const *states, int count);
+int prepare_states(cairn_io *io, model_state **states, int count, uint64_t *sum, bool *planned);
+bool all_prepared(model_state *const *states, int count);
 /* For the words of a call that takes every state. */
 typedef struct {
   char text[NAME_LIMIT + 64];
@@ -193,29 +193,30 @@ states_text states_format(const cairn_io *io);
 void report_stray_settings(cairn_io *io);
 
 /* replicas.c */
-void replicas_find(component *state);
+void replicas_find(model_state *state);
 /* This rank's term of a sum that is 0 over all ranks if every replica agrees. */
-uint64_t replicas_balance(const component *state);
+uint64_t replicas_balance(const model_state *state);
 /* Collective, once that sum is not 0: finds a field and two ranks. */
-int replicas_blame(cairn_io *io, component **states, int count);
+int replicas_blame(cairn_io *io, model_state **states, int count);
 /* Collective: passes on from the root the fields that every rank holds whole. */
-int replicas_spread(component *state);
+int replicas_spread(model_state *state);
 
 /* pacing.c */
-void pacing_start(cairn_io *io);
+void scheduler_start(cairn_io *io);
 /* With the lock held, these begin and end a step. The first leaves the reasons in io->pacing, or an
  * error that all ranks share in io->why. */
-void pacing_decide(cairn_io *io, const cairn_clock *now);
-void pacing_end_step(cairn_io *io, const cairn_clock *now);
+void scheduler_decide(cairn_io *io, const cairn_clock *now);
+void scheduler_end_step(cairn_io *io, const cairn_clock *now);
 /* Ends the vote that cairn_step may have left open. */
-void pacing_settle(cairn_io *io);
-void pacing_note_saved(cairn_io *io, const cairn_clock *now);
+void scheduler_settle(cairn_io *io);
+void scheduler_note_saved(cairn_io *io, const cairn_clock *now);
 /* Leaves an error in io->why if the clock is wrong, or in io->misfit if only the calendar is. */
 void require_clock(cairn_io *io, const cairn_clock *now);
 /* Fails if the schedule needs a date, and the calendar lacks this one. */
-int pacing_check_calendar(const cairn_io *io, const cairn_clock *now, failure *why);
-/* Whether keep_every keeps a checkpoint of this moment. Call it once, before pacing_note_saved. */
-bool pacing_is_permanent(cairn_io *io, const cairn_clock *now);
+int scheduler_check_calendar(const cairn_io *io, const cairn_clock *now, failure *why);
+/* Whether keep_every keeps a checkpoint of this moment. Call it once, before scheduler_note_saved.
+ */
+bool scheduler_is_permanent(cairn_io *io, const cairn_clock *now);
 
 /* signals.c. Returns the signals that it could take. */
 uint64_t signals_install(uint64_t wanted, bool announce);

@@ -13,22 +13,22 @@
   failure storage, *why = &storage;                                                                \
   return state_result((state)->of, work, why)
 
-int state_result(component *state, int code, failure *why) {
+int state_result(model_state *state, int code, failure *why) {
   if (!code) return CAIRN_OK;
   failure_set(why, code, "state \"%s\": %s", state->schema.name, why->message);
   return local_failure(state->io, why);
 }
 
-static cairn_state *new_block(component *state) {
+static cairn_state *new_block(model_state *state) {
   cairn_state *block = *APPEND_POINTER(state->blocks, state->block_count) = NEW(cairn_state, 1);
   block->of = state;
   state->prepared = false;
   return block;
 }
 
-component *component_new(cairn_io *io, const char *name, int number) {
-  component *state = NEW(component, 1);
-  *state = (component){.io = io, .number = number, .overwrite = io->settings.overwrite};
+model_state *state_new(cairn_io *io, const char *name, int number) {
+  model_state *state = NEW(model_state, 1);
+  *state = (model_state){.io = io, .number = number, .overwrite = io->settings.overwrite};
   state->schema.name = text_copy(name);
   new_block(state);
   return state;
@@ -54,7 +54,7 @@ int cairn_add_state(cairn_io *io, const char *name, cairn_state **state) {
   if (code && returns_errors(io)) return code;
   /* A model that checks no results needs a handle, on which its next collective call will abort. */
   if (code) name = "?";
-  component *added = component_new(io, name, io->numbered++);
+  model_state *added = state_new(io, name, io->numbered++);
   added->schema.storage = settings_storage(&io->settings, name);
   names_add(&io->state_names, name, io->state_count);
   *APPEND_POINTER(io->states, io->state_count) = added;
@@ -78,7 +78,7 @@ int cairn_add_block(cairn_state *state, cairn_state **block) {
 /* Gives the block's own entry for a dimension, adding that to the state if it is new. */
 static int add_dim(cairn_state *block, const char *name, int64_t length, bool may_span,
                    selection **owned, failure *why) {
-  component *state = block->of;
+  model_state *state = block->of;
   dim defined;
   TRY(schema_define_dim(&state->schema, name, length, may_span, &defined, why));
   int d = names_find(&state->schema.dim_names, defined.name);
@@ -140,7 +140,7 @@ int cairn_add_indexed_dim(cairn_state *state, const char *name, int64_t length,
   LOCAL_CALL(state, add_list(state, name, length, indices, count, why));
 }
 
-static int set_marks(component *state, unsigned *marks, unsigned added, unsigned legal,
+static int set_marks(model_state *state, unsigned *marks, unsigned added, unsigned legal,
                      failure *why) {
   if (added & ~legal) return FAIL(why, CAIRN_ERR_USAGE, "%u is not a mark that fits there", added);
   if (added & ~*marks) state->prepared = false;
@@ -148,7 +148,7 @@ static int set_marks(component *state, unsigned *marks, unsigned added, unsigned
   return CAIRN_OK;
 }
 
-static int mark_dim(component *state, const char *name, unsigned marks, failure *why) {
+static int mark_dim(model_state *state, const char *name, unsigned marks, failure *why) {
   int d = names_find(&state->schema.dim_names, name ? name : "");
   if (d < 0 || state->schema.dims[d].rank > 1)
     return FAIL(why, CAIRN_ERR_USAGE, "add the dimension \"%s\", singly, before marking it",
@@ -176,7 +176,7 @@ static int check_same_field(const schema *state, const field *first, const field
 
 static int add_field(cairn_state *block, const char *name, cairn_type type, const char *dims,
                      void *data, failure *why) {
-  component *state = block->of;
+  model_state *state = block->of;
   field defined;
   TRY(schema_define_field(&state->schema, name, type, dims, &defined, why));
   int f = names_find(&state->schema.field_names, name), code = CAIRN_OK;
@@ -204,7 +204,7 @@ int cairn_add_field(cairn_state *state, const char *name, cairn_type type, const
   LOCAL_CALL(state, add_field(state, name, type, dims, data, why));
 }
 
-static int find_field(const component *state, const char *name, int *f, failure *why) {
+static int find_field(const model_state *state, const char *name, int *f, failure *why) {
   *f = names_find(&state->schema.field_names, name ? name : "");
   if (*f >= 0) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_USAGE, "there is no field \"%s\"; add it first", name ? name : "");
@@ -230,7 +230,7 @@ int cairn_bind(cairn_state *state, const char *field, void *first, const int64_t
   LOCAL_CALL(state, bind_field(state, field, first, strides, why));
 }
 
-static int mark_field(component *state, const char *name, unsigned marks, failure *why) {
+static int mark_field(model_state *state, const char *name, unsigned marks, failure *why) {
   int f;
   if (!name) {
     unsigned own = state->schema.optional ? CAIRN_OPTIONAL : 0;
@@ -247,7 +247,7 @@ int cairn_mark_field(cairn_state *state, const char *field, unsigned marks) {
   LOCAL_CALL(state, mark_field(state->of, field, marks, why));
 }
 
-static int allow_holes(component *state, const char *name, const void *value, failure *why) {
+static int allow_holes(model_state *state, const char *name, const void *value, failure *why) {
   int f;
   TRY(find_field(state, name, &f, why));
   if (!value) return FAIL(why, CAIRN_ERR_USAGE, "field \"%s\": give its holes a value", name);
@@ -262,7 +262,7 @@ int cairn_allow_holes(cairn_state *state, const char *field, const void *value) 
   LOCAL_CALL(state, allow_holes(state->of, field, value, why));
 }
 
-static int set_attribute(component *state, const char *of, const char *name, cairn_type type,
+static int set_attribute(model_state *state, const char *of, const char *name, cairn_type type,
                          int64_t count, const void *values, failure *why) {
   int f = OF_FILE;
   if (of) TRY(find_field(state, of, &f, why));

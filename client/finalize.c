@@ -1,6 +1,6 @@
 /* The end of an instance: by cairn_finalize, or by MPI_Finalize or exit where the model has left
  * that out. */
-#include "client/mapl.h"
+#include "adapters/mapl/mapl.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -117,7 +117,7 @@ static void free_instance(cairn_io *io) {
   signals_remove(io->signals);
   for (int n = 0; n < io->state_count; n++) {
     mapl_side_free(io->states[n]);
-    component_free(io->states[n]);
+    state_free(io->states[n]);
   }
   free(io->states);
   names_free(&io->state_names);

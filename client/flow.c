@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-static void add_piece(flow *out, const walk *chunk, int p) {
+static void add_piece(flow *out, const chunk_iterator *chunk, int p) {
   message *last = out->message_count ? &out->messages[out->message_count - 1] : NULL;
   if (!last || last->writer != chunk->writer || last->window != chunk->window ||
       (out->reading && last->bytes >= READ_MESSAGE_BYTES)) {
@@ -15,7 +15,7 @@ static void add_piece(flow *out, const walk *chunk, int p) {
         .writer = chunk->writer, .window = chunk->window, .first_piece = out->piece_count};
     last->turn = band_turn(chunk->writer, out->state->io->net.rank);
   }
-  *APPEND(out->pieces, out->piece_count) = (piece){chunk->field, p, chunk->stack};
+  *APPEND(out->pieces, out->piece_count) = (piece){chunk->field, p, chunk->layer_group};
   last->piece_count++;
   last->bytes += out->state->parts.items[p].elements * chunk->layers *
                  type_size(out->state->schema.fields[chunk->field].type);
@@ -23,7 +23,8 @@ static void add_piece(flow *out, const walk *chunk, int p) {
 
 static void add_messages_for(flow *out, int writer, const bool *wanted) {
   const parts *mine = &out->state->parts;
-  for (walk chunk = walk_start(&out->state->plan, writer, wanted); walk_next(&chunk);) {
+  for (chunk_iterator chunk = chunk_iterator_start(&out->state->plan, writer, wanted);
+       chunk_iterator_next(&chunk);) {
     int s = out->state->plan.fields[chunk.field].slab;
     for (int p = parts_find(mine, s, chunk.cell);
          p < mine->count && mine->items[p].slab == s && mine->items[p].cell == chunk.cell; p++)
@@ -63,7 +64,7 @@ static void place_messages(flow *out, int64_t cap) {
   free(unrolled);
 }
 
-void flow_make(flow *out, component *state, const bool *wanted, int64_t cap) {
+void flow_make(flow *out, model_state *state, const bool *wanted, int64_t cap) {
   *out = (flow){.state = state, .reading = wanted != NULL};
   for (int w = 0; w < state->plan.writer_count; w++)
     if (state->credits[w]) add_messages_for(out, w, wanted);
@@ -78,12 +79,13 @@ void flow_free(flow *messages) {
 }
 
 void flow_copy(flow *messages, int n) {
-  const component *state = messages->state;
+  const model_state *state = messages->state;
   const message *one = &messages->messages[n];
   char *at = state->snapshot.bytes + one->offset;
   for (int p = one->first_piece; p < one->first_piece + one->piece_count; p++) {
     const piece *next = &messages->pieces[p];
-    view values = piece_view(state, next->field, next->stack, &state->parts.items[next->part]);
+    view values =
+        piece_view(state, next->field, next->layer_group, &state->parts.items[next->part]);
     view_stream(&values, messages->reading ? INTO_VIEW : OUT_OF_VIEW, at,
                 messages->reading ? messages->total_bytes : messages->buffer_bytes);
     at += view_bytes(&values);

@@ -3,13 +3,13 @@
 #ifndef CLIENT_FLOW_H
 #define CLIENT_FLOW_H
 
-#include "common/network.h"
+#include "comm/network.h"
 
-typedef struct component component;
+typedef struct model_state model_state;
 
 typedef struct {
   int field, part;
-  int64_t stack;
+  int64_t layer_group;
 } piece;
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
 } message;
 
 typedef struct flow {
-  component *state;
+  model_state *state;
   bool reading;
   piece *pieces;
   message *messages;
@@ -40,7 +40,7 @@ enum { NO_CAP = 0, SMALL_RING = -1 };
 
 /* For a read, wanted has an entry for each field; for a write it is NULL. With a cap, messages take
  * turns in the buffer. */
-void flow_make(flow *out, component *state, const bool *wanted, int64_t cap);
+void flow_make(flow *out, model_state *state, const bool *wanted, int64_t cap);
 void flow_free(flow *messages);
 
 /* Copies between one message and the model's arrays. */

@@ -1,7 +1,7 @@
 /* Starting an instance, and taking its network down again. */
-#include "client/mapl.h"
+#include "adapters/mapl/mapl.h"
 #include "common/system.h"
-#include "server/store/paths.h"
+#include "store/paths.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -97,7 +97,7 @@ static int connect_model(cairn_io *io) {
   client_unlock(io);
   io->vote.net = &io->net;
   io->grants = NEW(blob, io->net.writers.count);
-  pacing_start(io);
+  scheduler_start(io);
   TRY(call_begin(io, "cairn_init"));
   io->all_arrived = true;
   call_query(io, OPEN, &(blob){0}, NULL);
@@ -164,7 +164,8 @@ static int meet_and_take_signals(cairn_io *io, MPI_Comm world, const char *confi
   int code = meet(io, world, config_path);
   if (!code) {
     uint64_t chosen = io->settings.signals;
-    io->pacing.signals_seen = signals_caught(chosen & ~usual) + (chosen & usual ? usual_seen : 0);
+    io->scheduler.signals_seen =
+        signals_caught(chosen & ~usual) + (chosen & usual ? usual_seen : 0);
     io->signals = signals_install(chosen, is_root(io));
   }
   signals_remove(meanwhile);

@@ -1,13 +1,13 @@
 /* The calls on named files. Like those of checkpoint.c, they stand above MAPL's images, which in
  * turn stand on read.c and write.c. */
-#include "client/mapl.h"
+#include "adapters/mapl/mapl.h"
 #include "common/system.h"
-#include "server/store/paths.h"
+#include "store/paths.h"
 
 #include <stdlib.h>
 
 /* A model that overlooks a failed read would replace its restart with initial values. */
-static void require_not_unread(component *state, const char *path) {
+static void require_not_unread(model_state *state, const char *path) {
   cairn_io *io = state->io;
   if (!state->unread_path || !path || !is_root(io) || io->why.code) return;
   if (paths_same_file(path, state->unread_path))
@@ -18,7 +18,7 @@ static void require_not_unread(component *state, const char *path) {
 }
 
 /* A file that is absent has nothing to lose. */
-static void note_read(component *state, const char *path) {
+static void note_read(model_state *state, const char *path) {
   free(state->unread_path);
   bool unread = state->io->why.code && path && is_root(state->io) && path_exists(path);
   state->unread_path = unread ? path_absolute(path) : NULL;
@@ -31,7 +31,8 @@ int cairn_write(cairn_state *state, const char *path) {
                  state->of->schema.name, path ? path : ""));
   require_sound(state->of, false);
   require_not_unread(state->of, path);
-  write_named(image_to_write(state->of, io->pacing.has_clock ? &io->pacing.clock : NULL), path);
+  write_named(image_to_write(state->of, io->scheduler.has_clock ? &io->scheduler.clock : NULL),
+              path);
   if (io->group.open) io->commit.stall += seconds_now() - io->call_began;
   return call_end(io);
 }
@@ -41,7 +42,7 @@ int cairn_read(cairn_state *state, const char *path) {
   TRY(call_begin(state->of->io, "cairn_read of state %d (\"%s\") from \"%s\"", state->of->number,
                  state->of->schema.name, path ? path : ""));
   mapl_read(state->of, path, UNCUT,
-            state->of->io->pacing.has_clock ? &state->of->io->pacing.clock : NULL, "");
+            state->of->io->scheduler.has_clock ? &state->of->io->scheduler.clock : NULL, "");
   note_read(state->of, path);
   return call_end(state->of->io);
 }

@@ -2,13 +2,13 @@
  * who check their bands and say what to send. */
 #include "client/client.h"
 #include "common/band.h"
-#include "server/store/format.h"
+#include "store/formats/format.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void compare_with_root(component *state, blob *roots) {
+static void compare_with_root(model_state *state, blob *roots) {
   cairn_io *io = state->io;
   schema model;
   schema_get(roots, &model);
@@ -29,7 +29,7 @@ static void compare_with_root(component *state, blob *roots) {
 
 /* Counts the ranks on which a dimension is decomposed in the high half of its sum, and those that
  * have nothing of it in the low half. */
-static int agree_on_spreads(component *state, spread *spreads) {
+static int agree_on_spreads(model_state *state, spread *spreads) {
   const schema *names = &state->schema;
   ballot mine = {.sums = NEW(uint64_t, names->dim_count), .sum_count = names->dim_count};
   for (int b = 0; !state->io->why.code && b < state->block_count; b++)
@@ -47,7 +47,7 @@ static int agree_on_spreads(component *state, spread *spreads) {
   return code;
 }
 
-static int agree_on_schema(component *state, spread *spreads) {
+static int agree_on_schema(model_state *state, spread *spreads) {
   cairn_io *io = state->io;
   ballot mine = {0};
   if (is_root(io)) schema_put(&mine.payload, &state->schema);
@@ -56,13 +56,13 @@ static int agree_on_schema(component *state, spread *spreads) {
   blob_free(&mine.payload);
   if (code) return code;
   failure why;
-  if (!io->why.code && (format_check(&state->schema, &why) || component_complete(state, &why)))
+  if (!io->why.code && (format_check(&state->schema, &why) || state_complete(state, &why)))
     failure_set(&io->why, why.code, "state \"%s\": %s", state->schema.name, why.message);
   return agree_on_spreads(state, spreads);
 }
 
 /* What every rank holds whole travels to and from the root alone. */
-static void cut_tiles(component *state) {
+static void cut_tiles(model_state *state) {
   for (int s = 0; s < state->plan.slab_count; s++) {
     int blocks = state->plan.slabs[s].everywhere ? is_root(state->io) : state->block_count;
     for (int b = 0; b < blocks; b++)
@@ -71,17 +71,18 @@ static void cut_tiles(component *state) {
   parts_sort(&state->parts);
 }
 
-static const slab *slab_of(const component *state, const part *mine) {
+static const slab *slab_of(const model_state *state, const part *mine) {
   return &state->plan.slabs[mine->slab];
 }
 
-static void send_claims(component *state, uint64_t *peer_counts) {
+static void send_claims(model_state *state, uint64_t *peer_counts) {
   cairn_io *io = state->io;
   blob *claims = NEW(blob, state->plan.writer_count);
   for (int p = 0; p < state->parts.count; p++) {
     const part *mine = &state->parts.items[p];
-    for (int crew = 0; crew < slab_of(state, mine)->crew_count; crew++) {
-      blob *to_writer = &claims[slab_writer(slab_of(state, mine), mine->cell, crew)];
+    for (int writer_group = 0; writer_group < slab_of(state, mine)->writer_group_count;
+         writer_group++) {
+      blob *to_writer = &claims[slab_writer(slab_of(state, mine), mine->cell, writer_group)];
       if (!to_writer->size) blob_put_int(to_writer, state->number);
       claim_put(to_writer, &state->plan, mine, state->blocks[mine->block]->selections);
     }
@@ -96,7 +97,7 @@ static void send_claims(component *state, uint64_t *peer_counts) {
   free(claims);
 }
 
-static void order_plan(component *state, const spread *spreads, const uint64_t *peer_counts) {
+static void order_plan(model_state *state, const spread *spreads, const uint64_t *peer_counts) {
   blob order = {0};
   blob_put_int(&order, state->number);
   blob_put_int(&order, state->io->caller.origin);
@@ -107,18 +108,19 @@ static void order_plan(component *state, const spread *spreads, const uint64_t *
   blob_free(&order);
 }
 
-static void take_grants(component *state) {
+static void take_grants(model_state *state) {
   blob *grants = state->io->grants;
   state->credits = NEW(int, state->plan.writer_count);
   for (int w = 0; w < state->plan.writer_count; w++)
     if (grants[w].size) state->credits[w] = (int)blob_get_int(&grants[w]);
   for (part *mine = state->parts.items; mine < state->parts.items + state->parts.count; mine++)
-    for (int crew = 0; crew < slab_of(state, mine)->crew_count; crew++)
-      GET(&grants[slab_writer(slab_of(state, mine), mine->cell, crew)], mine->weight);
+    for (int writer_group = 0; writer_group < slab_of(state, mine)->writer_group_count;
+         writer_group++)
+      GET(&grants[slab_writer(slab_of(state, mine), mine->cell, writer_group)], mine->weight);
   for (int w = 0; w < state->plan.writer_count; w++) blob_free(&grants[w]);
 }
 
-static void consult_writers(component *state, const spread *spreads) {
+static void consult_writers(model_state *state, const spread *spreads) {
   cairn_io *io = state->io;
   ballot mine = {.sums = NEW(uint64_t, state->plan.writer_count),
                  .sum_count = state->plan.writer_count};
@@ -134,7 +136,7 @@ static void consult_writers(component *state, const spread *spreads) {
 }
 
 /* In inline mode the rank waits for the file anyway, so a whole copy would only cost memory. */
-static void allocate_snapshot(component *state) {
+static void allocate_snapshot(model_state *state) {
   cairn_io *io = state->io;
   flow_make(&state->writes, state, NULL, is_inline(io) ? SMALL_RING : io->settings.snapshot_memory);
   failure why;
@@ -145,11 +147,11 @@ static void allocate_snapshot(component *state) {
   pages_touch(&state->snapshot);
 }
 
-static int prepare(component *state) {
+static int prepare(model_state *state) {
   cairn_io *io = state->io;
   /* The writers, too, are about to drop the old plan. */
   if (state->plan.schema) TRY(call_wait(io));
-  component_forget_plan(state);
+  state_forget_plan(state);
   spread *spreads = NEW(spread, state->schema.dim_count);
   int code = agree_on_schema(state, spreads);
   if (!code) {
@@ -174,13 +176,13 @@ states_text states_format(const cairn_io *io) {
   return out;
 }
 
-bool all_prepared(component *const *states, int count) {
+bool all_prepared(model_state *const *states, int count) {
   for (int n = 0; n < count; n++)
     if (!states[n]->prepared) return false;
   return true;
 }
 
-int prepare_states(cairn_io *io, component **states, int count, uint64_t *sum, bool *planned) {
+int prepare_states(cairn_io *io, model_state **states, int count, uint64_t *sum, bool *planned) {
   ballot mine = {.sums = NEW(uint64_t, count + 1), .sum_count = count + 1};
   for (int n = 0; n < count; n++) mine.sums[n] = !states[n]->prepared;
   mine.sums[count] = *sum;

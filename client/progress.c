@@ -23,7 +23,7 @@ static void receive(cairn_io *io, letter *arrived) {
     io->grants_left--;
     break;
   }
-  case SIGNAL: io->pacing.writer_signalled = true; break;
+  case SIGNAL: io->scheduler.writer_signalled = true; break;
   case SEALED: break;
   case PUBLISHED: take_publication(io, &arrived->body); break;
   case ANSWER: io->answer = blob_move(&arrived->body); break;

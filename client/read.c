@@ -6,19 +6,19 @@
 /* The most that a read takes of a large snapshot's buffer. */
 enum { READ_ROOM = BATCH_BYTES };
 
-static void forget_reading(component *state) {
+static void forget_reading(model_state *state) {
   free(state->was_read);
   state->was_read = NEW(bool, state->was_read_count = state->schema.field_count);
   state->found = false;
 }
 
-static bool is_readable(const component *state, int f) {
+static bool is_readable(const model_state *state, int f) {
   return !(state->schema.fields[f].marks & CAIRN_WRITE_ONLY);
 }
 
 /* It lays out the messages of a file that has every field, and finds room for them now, while a
  * failure can still be agreed on. */
-static void expect_every_field(component *state) {
+static void expect_every_field(model_state *state) {
   bool *wanted = NEW(bool, state->schema.field_count);
   for (int f = 0; f < state->schema.field_count; f++) wanted[f] = is_readable(state, f);
   flow_free(&state->reads);
@@ -37,19 +37,19 @@ static void expect_every_field(component *state) {
   state->snapshot = room;
 }
 
-int read_prepare(cairn_io *io, component **states, int count) {
+int read_prepare(cairn_io *io, model_state **states, int count) {
   require_no_group(io);
   for (int n = 0; n < count; n++) forget_reading(states[n]);
   TRY(prepare_states(io, states, count, &(uint64_t){0}, &(bool){false}));
   /* The read takes over the snapshot's buffer. Any error is agreed on by the query that follows. */
   AWAIT(io, !io->mover.first);
   for (int n = 0; n < count && !io->why.code; n++)
-    if (!component_check_bound(states[n], true, &io->why)) expect_every_field(states[n]);
+    if (!state_check_bound(states[n], true, &io->why)) expect_every_field(states[n]);
   return CAIRN_OK;
 }
 
 /* The buffer holds two of the largest messages of a whole file, and so one of any part of it. */
-static void start_receiving(component *state) {
+static void start_receiving(model_state *state) {
   bool whole = state->reads.state != NULL; /* not after falling back */
   for (int f = 0; whole && f < state->schema.field_count; f++)
     whole = state->was_read[f] == is_readable(state, f);
@@ -60,7 +60,7 @@ static void start_receiving(component *state) {
   mover_add(&state->io->mover, &state->reads);
 }
 
-static int receive_states(cairn_io *io, component **states, int count) {
+static int receive_states(cairn_io *io, model_state **states, int count) {
   blob answer = {0};
   root_order(io, READ, NULL);
   for (int n = 0; n < count; n++)
@@ -73,7 +73,7 @@ static int receive_states(cairn_io *io, component **states, int count) {
 }
 
 /* After falling back, a field that a failed read has overwritten must be read again. */
-static void take_map(component *state, blob *answer) {
+static void take_map(model_state *state, blob *answer) {
   GET(answer, state->found);
   for (int f = 0; f < state->schema.field_count; f++) {
     bool wanted = false;
@@ -87,19 +87,19 @@ static void take_map(component *state, blob *answer) {
   }
 }
 
-int read_take_maps(component **states, int count, blob *answer) {
+int read_take_maps(model_state **states, int count, blob *answer) {
   for (int n = 0; n < count; n++) take_map(states[n], answer);
   return states[0]->io->why.code;
 }
 
-int read_values(cairn_io *io, component **states, int count) {
+int read_values(cairn_io *io, model_state **states, int count) {
   int code = receive_states(io, states, count);
   for (int n = 0; !code && n < count; n++) code = replicas_spread(states[n]);
   return code;
 }
 
 int read_map_named(cairn_io *io, const named_read *files, int count, const char *remedy) {
-  component **states = NEW(component *, count);
+  model_state **states = NEW(model_state *, count);
   blob order = {0}, answer = {0};
   for (int n = 0; n < count; n++) {
     states[n] = files[n].state;

@@ -6,14 +6,14 @@
 #include <libdeflate.h>
 #include <stdlib.h>
 
-static void add_replica(component *state, int s, int block, int64_t weight) {
+static void add_replica(model_state *state, int s, int block, int64_t weight) {
   replica *added = APPEND(state->replicas, state->replica_count);
   const selection *owned = state->blocks[block]->selections;
   *added = (replica){s, block, tile_identity(&state->plan.slabs[s], owned), weight, {0}};
   tile_cut(&state->plan, s, owned, block, &added->parts);
 }
 
-void replicas_find(component *state) {
+void replicas_find(model_state *state) {
   int *seen_in = NEW(int, state->block_count); /* one more than the last slab that it was */
   for (const part *mine = state->parts.items; mine < state->parts.items + state->parts.count;
        mine++) {
@@ -31,14 +31,15 @@ void replicas_find(component *state) {
 }
 
 /* Steps through a replica's pieces of one field. */
-static bool next_piece(const component *state, const replica *copy, int f, int64_t *n, view *out) {
-  if (*n == copy->parts.count * state->plan.fields[f].stack_count) return false;
+static bool next_piece(const model_state *state, const replica *copy, int f, int64_t *n,
+                       view *out) {
+  if (*n == copy->parts.count * state->plan.fields[f].layer_group_count) return false;
   *out = piece_view(state, f, *n / copy->parts.count, &copy->parts.items[*n % copy->parts.count]);
   ++*n;
   return true;
 }
 
-static uint64_t fingerprint(const component *state, const replica *copy, int f, blob *scratch) {
+static uint64_t fingerprint(const model_state *state, const replica *copy, int f, blob *scratch) {
   uint32_t crc = 0;
   view values;
   for (int64_t n = 0; next_piece(state, copy, f, &n, &values);) {
@@ -50,7 +51,7 @@ static uint64_t fingerprint(const component *state, const replica *copy, int f, 
 }
 
 /* Adds each field's term to sums[f * stride]. */
-static void add_terms(const component *state, uint64_t *sums, size_t stride) {
+static void add_terms(const model_state *state, uint64_t *sums, size_t stride) {
   blob scratch = {0};
   for (const replica *copy = state->replicas; copy < state->replicas + state->replica_count;
        copy++) {
@@ -62,7 +63,7 @@ static void add_terms(const component *state, uint64_t *sums, size_t stride) {
   blob_free(&scratch);
 }
 
-uint64_t replicas_balance(const component *state) {
+uint64_t replicas_balance(const model_state *state) {
   uint64_t sum = 0;
   add_terms(state, &sum, 0);
   return sum;
@@ -79,7 +80,7 @@ static int by_tile(const void *a, const void *b) {
   return (x->rank > y->rank) - (x->rank < y->rank);
 }
 
-static void name_ranks(component *state, int f, blob *gathered) {
+static void name_ranks(model_state *state, int f, blob *gathered) {
   witness *all = (witness *)(void *)gathered->bytes;
   size_t count = gathered->size / sizeof *all, n = 1;
   qsort(all, count, sizeof *all, by_tile);
@@ -93,7 +94,7 @@ static void name_ranks(component *state, int f, blob *gathered) {
               (int)all[n].rank);
 }
 
-static int blame_field(component *state, int f) {
+static int blame_field(model_state *state, int f) {
   ballot mine = {0};
   blob scratch = {0};
   for (const replica *copy = state->replicas; copy < state->replicas + state->replica_count;
@@ -109,7 +110,7 @@ static int blame_field(component *state, int f) {
   return call_agree(state->io, NULL);
 }
 
-int replicas_blame(cairn_io *io, component **states, int count) {
+int replicas_blame(cairn_io *io, model_state **states, int count) {
   for (int n = 0; n < count && !io->why.code; n++) {
     int fields = states[n]->schema.field_count;
     ballot mine = {.sums = NEW(uint64_t, fields), .sum_count = fields};
@@ -129,7 +130,7 @@ typedef struct {
   int64_t bytes;
 } parcel;
 
-static int spread_piece(component *state, const replica *first, int f, int64_t n, parcel *batch) {
+static int spread_piece(model_state *state, const replica *first, int f, int64_t n, parcel *batch) {
   cairn_io *io = state->io;
   view values;
   next_piece(state, first, f, &(int64_t){n}, &values);
@@ -156,15 +157,15 @@ static int close_parcel(cairn_io *io, parcel *batch) {
   return io->why.code;
 }
 
-static int spread_field(component *state, const replica *first, int f, parcel *batch) {
-  for (int64_t n = 0; n < first->parts.count * state->plan.fields[f].stack_count; n++) {
+static int spread_field(model_state *state, const replica *first, int f, parcel *batch) {
+  for (int64_t n = 0; n < first->parts.count * state->plan.fields[f].layer_group_count; n++) {
     TRY(spread_piece(state, first, f, n, batch));
     if (batch->bytes >= BATCH_BYTES) TRY(close_parcel(state->io, batch));
   }
   return CAIRN_OK;
 }
 
-int replicas_spread(component *state) {
+int replicas_spread(model_state *state) {
   parcel batch = {0};
   int code = CAIRN_OK;
   for (const replica *copy = state->replicas; copy < state->replicas + state->replica_count;

@@ -1,6 +1,6 @@
 /* Who computes and who writes. Rank 0 works it out, from the settings and the nodes, and tells the
  * others only who the writers are. */
-#include "client/mapl.h"
+#include "adapters/mapl/mapl.h"
 
 #include <stdlib.h>
 #include <unistd.h>

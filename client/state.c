@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-const binding *component_binding(const component *state, int block, int field) {
+const binding *state_binding(const model_state *state, int block, int field) {
   const binding *own = &state->blocks[block]->bindings[field];
   return own->given ? own : &state->blocks[state->field_givers[field]]->bindings[field];
 }
@@ -17,7 +17,7 @@ static const field *first_field_on(const schema *state, int d) {
   return NULL;
 }
 
-static int complete_dims(const component *state, cairn_state *block, failure *why) {
+static int complete_dims(const model_state *state, cairn_state *block, failure *why) {
   const schema *names = &state->schema;
   while (block->selection_count < names->dim_count)
     APPEND(block->selections, block->selection_count)->count = 0;
@@ -42,11 +42,11 @@ static bool has_tile(const cairn_state *block, const field *values) {
   return true;
 }
 
-static bool is_whole(const component *state, const cairn_state *block, int d) {
+static bool is_whole(const model_state *state, const cairn_state *block, int d) {
   return selection_spread(&block->selections[d], &state->schema.dims[d]) == WHOLE_EVERYWHERE;
 }
 
-static int complete_fields(const component *state, int b, failure *why) {
+static int complete_fields(const model_state *state, int b, failure *why) {
   cairn_state *block = state->blocks[b];
   while (block->binding_count < state->schema.field_count)
     APPEND(block->bindings, block->binding_count)->given = false;
@@ -70,13 +70,13 @@ static int complete_fields(const component *state, int b, failure *why) {
   return CAIRN_OK;
 }
 
-int component_complete(component *state, failure *why) {
+int state_complete(model_state *state, failure *why) {
   for (int b = 0; b < state->block_count; b++) TRY(complete_dims(state, state->blocks[b], why));
   for (int b = 0; b < state->block_count; b++) TRY(complete_fields(state, b, why));
   return CAIRN_OK;
 }
 
-int component_check_sound(const component *state, bool for_set, failure *why) {
+int state_check_sound(const model_state *state, bool for_set, failure *why) {
   const char *cause = NULL;
   if (state->bind_failed)
     cause = "its last cairn_bind failed, so a field may point at old memory; bind it again";
@@ -91,12 +91,12 @@ int component_check_sound(const component *state, bool for_set, failure *why) {
               state->schema.name, state->io->net.rank, cause);
 }
 
-int component_check_bound(const component *state, bool reading, failure *why) {
+int state_check_bound(const model_state *state, bool reading, failure *why) {
   for (int f = 0; f < state->schema.field_count; f++) {
     const field *values = &state->schema.fields[f];
     if (reading && (values->marks & CAIRN_WRITE_ONLY)) continue;
     for (int b = 0; b < state->block_count; b++)
-      if (!component_binding(state, b, f)->first && has_tile(state->blocks[b], values))
+      if (!state_binding(state, b, f)->first && has_tile(state->blocks[b], values))
         return FAIL(why, CAIRN_ERR_USAGE,
                     "state \"%s\": field \"%s\" is NULL on rank %d; give it memory with cairn_bind",
                     state->schema.name, values->name, state->io->net.rank);
@@ -104,13 +104,13 @@ int component_check_bound(const component *state, bool reading, failure *why) {
   return CAIRN_OK;
 }
 
-view piece_view(const component *state, int f, int64_t stack, const part *of) {
+view piece_view(const model_state *state, int f, int64_t layer_group, const part *of) {
   const field *values = &state->schema.fields[f];
   const selection *block = state->blocks[of->block]->selections;
-  const binding *bound = component_binding(state, of->block, f);
+  const binding *bound = state_binding(state, of->block, f);
   int layer_rank = state->plan.fields[f].layer_rank;
   box layers;
-  plan_stack(&state->plan, f, stack, &layers);
+  plan_layer_group(&state->plan, f, layer_group, &layers);
   view out = {.first = bound->first, .size = type_size(values->type), .rank = values->axis_count};
   int64_t dense = 1;
   for (int a = out.rank - 1; a >= 0; a--) {
@@ -134,7 +134,7 @@ int64_t view_bytes(const view *values) {
   return bytes;
 }
 
-void component_forget_plan(component *state) {
+void state_forget_plan(model_state *state) {
   for (int n = 0; n < state->replica_count; n++) free(state->replicas[n].parts.items);
   free(state->replicas);
   free(state->parts.items);
@@ -149,8 +149,8 @@ void component_forget_plan(component *state) {
   state->prepared = false;
 }
 
-void component_free(component *state) {
-  component_forget_plan(state);
+void state_free(model_state *state) {
+  state_forget_plan(state);
   for (int b = 0; b < state->block_count; b++) {
     cairn_state *block = state->blocks[b];
     for (int d = 0; d < block->selection_count; d++) selection_free(&block->selections[d]);

@@ -19,7 +19,7 @@ typedef struct {
 /* The model's handle is one block of a state. The arrays are by dimension and by field, and may be
  * shorter than the schema's until the state is prepared. */
 struct cairn_state {
-  component *of;
+  model_state *of;
   selection *selections;
   binding *bindings;
   int selection_count, binding_count;
@@ -35,7 +35,7 @@ typedef struct {
 
 typedef struct mapl_side mapl_side;
 
-struct component {
+struct model_state {
   cairn_io *io;
   int number;
   mapl_side *mapl; /* NULL unless it has MAPL's layout or files */
@@ -66,24 +66,24 @@ struct component {
 };
 
 /* With one block. It is not among the model's states until it is put there. */
-component *component_new(cairn_io *io, const char *name, int number);
+model_state *state_new(cairn_io *io, const char *name, int number);
 /* Ends a local call on a state, whose name it adds to any error. */
-int state_result(component *state, int code, failure *why);
+int state_result(model_state *state, int code, failure *why);
 
-const binding *component_binding(const component *state, int block, int field);
+const binding *state_binding(const model_state *state, int block, int field);
 
 /* Gives every block an entry for every dimension and field, and checks what it can alone. */
-int component_complete(component *state, failure *why);
+int state_complete(model_state *state, failure *why);
 /* Refuses a state that a failed call may have left wrong. */
-int component_check_sound(const component *state, bool for_set, failure *why);
+int state_check_sound(const model_state *state, bool for_set, failure *why);
 /* Refuses a field that has a tile but no memory. */
-int component_check_bound(const component *state, bool reading, failure *why);
+int state_check_bound(const model_state *state, bool reading, failure *why);
 
-/* Where one stack of layers of a part lies in the model's array. */
-view piece_view(const component *state, int field, int64_t stack, const part *of);
+/* Where one layer group of a part lies in the model's array. */
+view piece_view(const model_state *state, int field, int64_t layer_group, const part *of);
 int64_t view_bytes(const view *values);
 
-void component_forget_plan(component *state);
-void component_free(component *state);
+void state_forget_plan(model_state *state);
+void state_free(model_state *state);
 
 #endif

@@ -10,7 +10,7 @@ enum { STOP_REASONS = CAIRN_DUE_SIGNAL | CAIRN_DUE_STOP_FILE | CAIRN_DUE_WALLTIM
 static int report_failure(cairn_io *io) {
   TRY(call_begin(io, "cairn_step"));
   call_agree(io, NULL);
-  if (io->pacing.decided) failure_keep_first(&io->pacing.refusal, &io->why);
+  if (io->scheduler.decided) failure_keep_first(&io->scheduler.refusal, &io->why);
   return call_end(io);
 }
 
@@ -18,9 +18,9 @@ int cairn_due(cairn_io *io, const cairn_clock *now, unsigned *reasons) {
   *reasons = 0;
   TRY(client_usable(io));
   client_lock(io);
-  pacing_decide(io, now);
+  scheduler_decide(io, now);
   client_unlock(io);
-  *reasons = io->pacing.reasons;
+  *reasons = io->scheduler.reasons;
   /* An earlier checkpoint's failure may end the run, so it waits for the one that is due. */
   return io->why.code || (io->news.code && !*reasons) ? report_failure(io) : CAIRN_OK;
 }
@@ -31,7 +31,7 @@ static const char *cause_of_stop(unsigned reasons) {
 }
 
 static void begin_stopping(cairn_io *io, const cairn_clock *now, unsigned reasons) {
-  io->pacing.stopping = true;
+  io->scheduler.stopping = true;
   if (!is_root(io)) return;
   if (io->settings.log) say("stopping at %s: %s", clock_format(now).text, cause_of_stop(reasons));
   if ((reasons & CAIRN_DUE_STOP_FILE) && unlink(io->settings.stop_file))
@@ -41,29 +41,29 @@ static void begin_stopping(cairn_io *io, const cairn_clock *now, unsigned reason
 /* After a failed call the state may not be what the model means, so its error refuses the
  * checkpoint. An earlier checkpoint's failure is in io->news, and refuses nothing. */
 static int act(cairn_io *io, const cairn_clock *now, unsigned reasons) {
-  pacing *self = &io->pacing;
+  scheduler *self = &io->scheduler;
   TRY(call_begin(io, "cairn_step, with a checkpoint of %s at %s", states_format(io).text,
                  clock_format(now).text));
   if ((reasons & STOP_REASONS) && !self->stopping) begin_stopping(io, now, reasons);
   failure_keep_first(&io->why, &self->refusal);
-  if (self->off_calendar) pacing_check_calendar(io, now, &io->misfit);
+  if (self->off_calendar) scheduler_check_calendar(io, now, &io->misfit);
   /* Ranks that made different calls would not all know that it is still due. */
   if (checkpoint_write(io, now, reasons) && !io->vote.calls_differed) self->owed = reasons;
   /* Only the model's own time counts as the length of a round. */
-  io->pacing.round_began += seconds_now() - io->call_began;
+  io->scheduler.round_began += seconds_now() - io->call_began;
   return call_end(io);
 }
 
 int cairn_step(cairn_io *io, const cairn_clock *now, bool *stop) {
   *stop = false;
   TRY(client_usable(io));
-  pacing *self = &io->pacing;
+  scheduler *self = &io->scheduler;
   client_lock(io);
-  pacing_decide(io, now);
+  scheduler_decide(io, now);
   client_unlock(io);
   self->decided = false;
   if (self->off_calendar && !self->reasons && !io->why.code)
-    pacing_check_calendar(io, now, &io->why);
+    scheduler_check_calendar(io, now, &io->why);
   int code = CAIRN_OK;
   if (self->reasons)
     code = act(io, now, self->reasons);
@@ -71,7 +71,7 @@ int cairn_step(cairn_io *io, const cairn_clock *now, bool *stop) {
     code = report_failure(io);
   *stop = self->stopping;
   client_lock(io);
-  if (now) pacing_end_step(io, now);
+  if (now) scheduler_end_step(io, now);
   client_unlock(io);
   return code;
 }

@@ -6,7 +6,7 @@
 #ifndef CLIENT_VOTE_H
 #define CLIENT_VOTE_H
 
-#include "common/network.h"
+#include "comm/network.h"
 
 enum { PEAK_COUNT = 6 };
 

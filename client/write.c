@@ -3,23 +3,23 @@
 #include "client/client.h"
 #include "common/system.h"
 
-static bool any_leaving(component *const *states, int count) {
+static bool any_leaving(model_state *const *states, int count) {
   for (int n = 0; n < count; n++)
     if (states[n]->writes.queued) return true;
   return false;
 }
 
-static bool all_packed(component *const *states, int count) {
+static bool all_packed(model_state *const *states, int count) {
   for (int n = 0; n < count; n++)
     if (states[n]->writes.packed < states[n]->writes.message_count) return false;
   return true;
 }
 
 /* Returns this rank's term of the replicas' balance. */
-static uint64_t take_snapshots(cairn_io *io, component **states, int count) {
+static uint64_t take_snapshots(cairn_io *io, model_state **states, int count) {
   if (io->why.code || !all_prepared(states, count)) return 0;
   for (int n = 0; n < count; n++)
-    if (component_check_bound(states[n], false, &io->why)) return 0;
+    if (state_check_bound(states[n], false, &io->why)) return 0;
   double began = seconds_now();
   AWAIT(io, !any_leaving(states, count));
   io->commit.waited += seconds_now() - began;
@@ -31,7 +31,7 @@ static uint64_t take_snapshots(cairn_io *io, component **states, int count) {
   return balance;
 }
 
-static void order_write(component *state, const char *path, const cairn_clock *now) {
+static void order_write(model_state *state, const char *path, const cairn_clock *now) {
   double ago = seconds_now() - state->io->call_began;
   blob order = {0};
   blob_put_int(&order, state->number);
@@ -44,7 +44,7 @@ static void order_write(component *state, const char *path, const cairn_clock *n
   blob_free(&order);
 }
 
-int write_states(cairn_io *io, component **states, int count, const char *path,
+int write_states(cairn_io *io, model_state **states, int count, const char *path,
                  const cairn_clock *now) {
   uint64_t balance;
   for (bool planned = true; planned;) {
@@ -78,7 +78,7 @@ int write_commit(cairn_io *io) {
   return begun && is_inline(io) ? call_wait(io) : io->why.code;
 }
 
-int write_named(component *state, const char *path) {
+int write_named(model_state *state, const char *path) {
   cairn_io *io = state->io;
   require_path(io, path);
   int code = write_states(io, &state, 1, path, NULL);
@@ -95,6 +95,6 @@ void require_no_group(cairn_io *io) {
                 io->call);
 }
 
-void require_sound(const component *state, bool for_set) {
-  if (!state->io->why.code) component_check_sound(state, for_set, &state->io->why);
+void require_sound(const model_state *state, bool for_set) {
+  if (!state->io->why.code) state_check_sound(state, for_set, &state->io->why);
 }

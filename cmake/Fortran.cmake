@@ -22,7 +22,7 @@ endif()
 
 set(fortran_warnings
   "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-Wall;-Wextra;-Wno-compare-reals>")
-file(GLOB module_sources CONFIGURE_DEPENDS client/*.F90)
+file(GLOB module_sources CONFIGURE_DEPENDS client/fortran/*.F90)
 
 # The remaining arguments are compiler options, which the library's programs get too.
 function(cairn_add_module target type)

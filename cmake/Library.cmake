@@ -2,8 +2,8 @@
 #   cairn_objects   every internal function and header, for the command and the unit tests
 #   cairn           the shared library
 #   cairn_static    the static library
-file(GLOB library_sources CONFIGURE_DEPENDS
-  common/*.c config/*.c server/*.c server/store/*.c client/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
+  common/*.c config/*.c store/*.c comm/*.c server/*.c client/*.c adapters/*.c)
 
 add_library(cairn_objects OBJECT ${library_sources})
 set_target_properties(cairn_objects PROPERTIES C_VISIBILITY_PRESET hidden)

@@ -48,7 +48,7 @@ static cell_owners *cell_at(const band *mine, int s, int64_t cell) {
   return &mine->cells[s][cell - slab_first_cell(&mine->plan->slabs[s], mine->writer)];
 }
 
-const cell_owners *band_cell(const band *mine, const walk *chunk) {
+const cell_owners *band_cell(const band *mine, const chunk_iterator *chunk) {
   return cell_at(mine, mine->plan->fields[chunk->field].slab, chunk->cell);
 }
 
@@ -92,7 +92,7 @@ void claim_add_axes(view *out, const claim *owner, const slab *layer) {
   out->rank += layer->axis_count;
 }
 
-view claim_view(const claim *owner, const walk *chunk, char *buffer) {
+view claim_view(const claim *owner, const chunk_iterator *chunk, char *buffer) {
   const plan *cuts = chunk->plan;
   const field_plan *cut_up = &cuts->fields[chunk->field];
   const slab *layer = &cuts->slabs[cut_up->slab];

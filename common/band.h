@@ -61,11 +61,11 @@ void band_free(band *mine);
 
 /* How many of slab s's cells it has. */
 int64_t band_cell_count(const band *mine, int s);
-const cell_owners *band_cell(const band *mine, const walk *chunk);
+const cell_owners *band_cell(const band *mine, const chunk_iterator *chunk);
 
 /* Appends the slab's axes, for a buffer in which cells have their full shape. */
 void claim_add_axes(view *out, const claim *owner, const slab *layer);
 /* Where a claim's values lie in the buffer of a chunk. */
-view claim_view(const claim *owner, const walk *chunk, char *buffer);
+view claim_view(const claim *owner, const chunk_iterator *chunk, char *buffer);
 
 #endif

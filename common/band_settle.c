@@ -130,8 +130,8 @@ int band_settle(band *mine, int origin, failure *why) {
     for (int64_t n = 0; !code && n < band_cell_count(mine, s); n++) {
       cell.slab = &mine->plan->slabs[s];
       cell.owners = &mine->cells[s][n];
-      grid_piece(cell.slab->rank, cell.slab->shape, cell.slab->cell,
-                 slab_first_cell(cell.slab, mine->writer) + n, cell.box.start, cell.box.count);
+      grid_box(cell.slab->rank, cell.slab->shape, cell.slab->cell,
+               slab_first_cell(cell.slab, mine->writer) + n, cell.box.start, cell.box.count);
       weigh_replicas(mine, cell.owners);
       code = survey_cell(&cell, why);
     }

@@ -40,8 +40,8 @@ int64_t grid_count(int rank, const int64_t *shape, const int64_t *piece) {
   return count;
 }
 
-void grid_piece(int rank, const int64_t *shape, const int64_t *piece, int64_t number,
-                int64_t *start, int64_t *count) {
+void grid_box(int rank, const int64_t *shape, const int64_t *piece, int64_t number, int64_t *start,
+              int64_t *count) {
   for (int d = rank - 1; d >= 0; d--) {
     int64_t pieces = divide_up(shape[d], piece[d]);
     start[d] = number % pieces * piece[d];

@@ -26,8 +26,8 @@ int box_runs(const box *part, int size, const int64_t *strides, const int64_t *o
 /* A shape cut into pieces of one size, numbered in row-major order. Those at the end are clipped.
  */
 int64_t grid_count(int rank, const int64_t *shape, const int64_t *piece);
-void grid_piece(int rank, const int64_t *shape, const int64_t *piece, int64_t number,
-                int64_t *start, int64_t *count);
+void grid_box(int rank, const int64_t *shape, const int64_t *piece, int64_t number, int64_t *start,
+              int64_t *count);
 
 /* "72 x 540 x 90" with the separator " x ", or "scalar". */
 typedef struct {

@@ -27,14 +27,18 @@ static void cut(int rank, const int64_t *shape, int64_t shares, int64_t limit, i
 }
 
 static void cut_slab(slab *layer, const schema *state, const plan_options *options) {
-  /* As few crews as make the bands wide. They divide the writers, so that none is left out. */
+  /* As few writer groups as make the bands wide. They divide the writers, so that none is left out.
+   */
   int64_t most = MAX(shape_volume(layer->rank, layer->shape) / WIDE_ELEMENTS, 1);
-  int writers = options->writer_count, crews = 1;
-  while (options->wide_bands && layer->decomposed && (writers > most * crews || writers % crews))
-    crews++;
-  while (crews > 1 && (writers / crews < options->least_bands || writers % crews)) crews--;
-  layer->crew_count = crews;
-  layer->band_count = writers / crews;
+  int writers = options->writer_count, writer_groups = 1;
+  while (options->wide_bands && layer->decomposed &&
+         (writers > most * writer_groups || writers % writer_groups))
+    writer_groups++;
+  while (writer_groups > 1 &&
+         (writers / writer_groups < options->least_bands || writers % writer_groups))
+    writer_groups--;
+  layer->writer_group_count = writer_groups;
+  layer->band_count = writers / writer_groups;
   /* What is not decomposed comes from one rank, so banding it would only make small chunks. */
   cut(layer->rank, layer->shape, layer->decomposed ? layer->band_count : 1, CHUNK_ELEMENTS,
       layer->cell);
@@ -58,7 +62,7 @@ static int find_slab(const schema *state, const field *values, const spread *spr
   if (!out->decomposed) first = 0;
   for (int a = 0; a < first; a++)
     if (spreads[values->axes[a]] == WHOLE_OR_NOTHING)
-      out->gates[out->gate_count++] = values->axes[a];
+      out->optional_axes[out->optional_axis_count++] = values->axes[a];
   out->everywhere = true;
   for (int a = first; a < values->axis_count; a++) {
     int d = values->axes[a];
@@ -72,7 +76,7 @@ static int find_slab(const schema *state, const field *values, const spread *spr
 static char *key_of(const slab *layer) {
   int64_t ids[2 * MAX_DIMS];
   int count = 0;
-  for (int g = 0; g < layer->gate_count; g++) ids[count++] = -1 - layer->gates[g];
+  for (int g = 0; g < layer->optional_axis_count; g++) ids[count++] = -1 - layer->optional_axes[g];
   for (int a = 0; a < layer->axis_count; a++) ids[count++] = layer->axes[a].dim;
   return text_copy(shape_format(count, ids, " ").text);
 }
@@ -97,8 +101,8 @@ static void plan_field(plan *cuts, int f, const spread *spreads, const plan_opti
   int64_t layer_limit = CHUNK_ELEMENTS / shape_volume(layer->rank, layer->cell);
   cut(out->layer_rank, values->shape, 1, layer_limit, out->chunk);
   for (int d = 0; d < layer->rank; d++) out->chunk[out->layer_rank + d] = layer->cell[d];
-  out->stack_count = grid_count(out->layer_rank, values->shape, out->chunk);
-  if (f) out->first_stack = out[-1].first_stack + out[-1].stack_count;
+  out->layer_group_count = grid_count(out->layer_rank, values->shape, out->chunk);
+  if (f) out->first_layer_group = out[-1].first_layer_group + out[-1].layer_group_count;
 }
 
 /* Storage often works in blocks larger than a page, and writes that share one take turns. The
@@ -149,47 +153,50 @@ void axis_cell_range(const slab_axis *axis, int64_t cell, int64_t *start, int64_
   *end = MIN(*start + axis->step, origin + axis->period);
 }
 
-int64_t plan_stack(const plan *cuts, int field, int64_t stack, box *chunk) {
+int64_t plan_layer_group(const plan *cuts, int field, int64_t layer_group, box *chunk) {
   const field_plan *cut_up = &cuts->fields[field];
-  grid_piece(cut_up->layer_rank, cuts->schema->fields[field].shape, cut_up->chunk, stack,
-             chunk->start, chunk->count);
+  grid_box(cut_up->layer_rank, cuts->schema->fields[field].shape, cut_up->chunk, layer_group,
+           chunk->start, chunk->count);
   return shape_volume(cut_up->layer_rank, chunk->count);
 }
 
 int64_t file_alignment(void) { return MAX(sysconf(_SC_PAGESIZE), 4096); }
 
-walk walk_start(const plan *cuts, int writer, const bool *wanted) {
-  return (walk){.plan = cuts, .writer = writer, .wanted = wanted, .field = -1};
+chunk_iterator chunk_iterator_start(const plan *cuts, int writer, const bool *wanted) {
+  return (chunk_iterator){.plan = cuts, .writer = writer, .wanted = wanted, .field = -1};
 }
 
-static const slab *slab_of(const walk *chunk) {
+static const slab *slab_of(const chunk_iterator *chunk) {
   return &chunk->plan->slabs[chunk->plan->fields[chunk->field].slab];
 }
 
-static bool step(walk *chunk) {
+static bool step(chunk_iterator *chunk) {
   const plan *cuts = chunk->plan;
   if (chunk->field >= 0) {
     const slab *layer = slab_of(chunk);
     if (++chunk->cell < slab_end_cell(layer, chunk->writer)) return true;
     chunk->cell = slab_first_cell(layer, chunk->writer);
-    if ((chunk->stack += layer->crew_count) < cuts->fields[chunk->field].stack_count) return true;
+    if ((chunk->layer_group += layer->writer_group_count) <
+        cuts->fields[chunk->field].layer_group_count)
+      return true;
   }
   while (++chunk->field < cuts->schema->field_count) {
     const slab *layer = slab_of(chunk);
     const field_plan *cut_up = &cuts->fields[chunk->field];
-    int crew = chunk->writer / layer->band_count;
-    chunk->stack =
-        (crew + layer->crew_count - cut_up->first_stack % layer->crew_count) % layer->crew_count;
+    int writer_group = chunk->writer / layer->band_count;
+    chunk->layer_group = (writer_group + layer->writer_group_count -
+                          cut_up->first_layer_group % layer->writer_group_count) %
+                         layer->writer_group_count;
     chunk->cell = slab_first_cell(layer, chunk->writer);
-    if (chunk->cell < layer->cell_count && chunk->stack < cut_up->stack_count &&
+    if (chunk->cell < layer->cell_count && chunk->layer_group < cut_up->layer_group_count &&
         (!chunk->wanted || chunk->wanted[chunk->field]))
       return true;
   }
   return false;
 }
 
-bool walk_next(walk *chunk) {
-  if (walk_ended(chunk)) return false;
+bool chunk_iterator_next(chunk_iterator *chunk) {
+  if (chunk_iterator_ended(chunk)) return false;
   int64_t end = chunk->offset + chunk->bytes;
   if (!step(chunk)) {
     chunk->offset = round_up(end, chunk->plan->alignment);
@@ -199,9 +206,9 @@ bool walk_next(walk *chunk) {
   const field_plan *cut_up = &chunk->plan->fields[chunk->field];
   const slab *layer = slab_of(chunk);
   chunk->box.rank = values->rank;
-  chunk->layers = plan_stack(chunk->plan, chunk->field, chunk->stack, &chunk->box);
-  grid_piece(layer->rank, layer->shape, layer->cell, chunk->cell,
-             chunk->box.start + cut_up->layer_rank, chunk->box.count + cut_up->layer_rank);
+  chunk->layers = plan_layer_group(chunk->plan, chunk->field, chunk->layer_group, &chunk->box);
+  grid_box(layer->rank, layer->shape, layer->cell, chunk->cell,
+           chunk->box.start + cut_up->layer_rank, chunk->box.count + cut_up->layer_rank);
   chunk->bytes = shape_volume(values->rank, cut_up->chunk) * type_size(values->type);
   chunk->offset = round_up(end, WIDEST_TYPE);
 
@@ -217,8 +224,8 @@ bool walk_next(walk *chunk) {
 }
 
 int64_t region_bytes(const plan *cuts, int writer) {
-  walk chunk = walk_start(cuts, writer, NULL);
-  while (walk_next(&chunk)) {
+  chunk_iterator chunk = chunk_iterator_start(cuts, writer, NULL);
+  while (chunk_iterator_next(&chunk)) {
   }
   return chunk.offset;
 }

@@ -23,14 +23,15 @@ typedef struct {
 } slab_axis;
 
 typedef struct {
-  int gate_count, gates[MAX_DIMS]; /* layer axes that some tiles lack, which makes those empty */
+  int optional_axis_count,
+      optional_axes[MAX_DIMS]; /* layer axes that some tiles lack, which makes those empty */
   int axis_count;
   slab_axis axes[MAX_DIMS];
   int rank;
   int64_t shape[MAX_DIMS], cell[MAX_DIMS];
   int64_t cell_count, cells_per_band;
-  int band_count,
-      crew_count; /* each crew has a writer for every band, and takes its turn at the stacks */
+  int band_count, writer_group_count; /* each writer group has a writer for every band, and takes
+                                         its turn at the layer groups */
   bool decomposed;
   bool everywhere; /* every rank holds all of it */
   int *fields, field_count;
@@ -38,10 +39,10 @@ typedef struct {
 
 typedef struct {
   int slab;
-  int layer_rank;          /* dimensions before the slab, each an axis too */
-  int64_t chunk[MAX_DIMS]; /* the shape of its chunks */
-  int64_t stack_count;     /* chunks on each cell */
-  int64_t first_stack;     /* among all fields' */
+  int layer_rank;            /* dimensions before the slab, each an axis too */
+  int64_t chunk[MAX_DIMS];   /* the shape of its chunks */
+  int64_t layer_group_count; /* chunks on each cell */
+  int64_t first_layer_group; /* among all fields' */
 } field_plan;
 
 typedef struct {
@@ -65,8 +66,8 @@ typedef struct {
 void plan_make(plan *out, const schema *state, const spread *spreads, plan_options options);
 void plan_free(plan *cuts);
 
-static inline int slab_writer(const slab *layer, int64_t cell, int crew) {
-  return crew * layer->band_count + (int)(cell / layer->cells_per_band);
+static inline int slab_writer(const slab *layer, int64_t cell, int writer_group) {
+  return writer_group * layer->band_count + (int)(cell / layer->cells_per_band);
 }
 /* A writer's band, which may be empty. */
 int64_t slab_first_cell(const slab *layer, int writer);
@@ -77,8 +78,8 @@ int64_t axis_cell_count(const slab_axis *axis);
 int64_t axis_cell_of(const slab_axis *axis, int64_t index);
 void axis_cell_range(const slab_axis *axis, int64_t cell, int64_t *start, int64_t *end);
 
-/* Sets the layer dimensions of a box to those of one stack of chunks; returns how many layers. */
-int64_t plan_stack(const plan *cuts, int field, int64_t stack, box *chunk);
+/* Sets the layer dimensions of a box to those of one layer group; returns how many layers. */
+int64_t plan_layer_group(const plan *cuts, int field, int64_t layer_group, box *chunk);
 
 /* What direct I/O needs, and what keeps two writers off one page. */
 int64_t file_alignment(void);
@@ -92,19 +93,19 @@ typedef struct {
   const bool *wanted; /* by field; NULL: all */
 
   int field;
-  int64_t stack, cell;
+  int64_t layer_group, cell;
   box box;
   int64_t layers;
   int64_t bytes, offset; /* of the chunk, padded to its full shape */
   int64_t window, batch;
   int64_t window_offset, batch_offset;
-} walk;
+} chunk_iterator;
 
 /* A walk starts before the first chunk. Past the last, field is the number of fields, and offset is
  * the size of the region. */
-walk walk_start(const plan *cuts, int writer, const bool *wanted);
-bool walk_next(walk *chunk);
-static inline bool walk_ended(const walk *chunk) {
+chunk_iterator chunk_iterator_start(const plan *cuts, int writer, const bool *wanted);
+bool chunk_iterator_next(chunk_iterator *chunk);
+static inline bool chunk_iterator_ended(const chunk_iterator *chunk) {
   return chunk->field == chunk->plan->schema->field_count;
 }
 

@@ -87,8 +87,8 @@ int selection_check(const selection *owned, const dim *of, int origin, failure *
 }
 
 static bool tile_is_empty(const slab *layer, const selection *block) {
-  for (int g = 0; g < layer->gate_count; g++)
-    if (!block[layer->gates[g]].count) return true;
+  for (int g = 0; g < layer->optional_axis_count; g++)
+    if (!block[layer->optional_axes[g]].count) return true;
   for (int a = 0; a < layer->axis_count; a++)
     if (!block[layer->axes[a].dim].count) return true;
   return false;

@@ -1,7 +1,7 @@
 #include "config/settings.h"
 
+#include "adapters/mapl/keys/parsing.h"
 #include "common/memory.h"
-#include "config/mapl_keys.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "config/storage.h"
 
+#include "adapters/mapl/keys/parsing.h"
 #include "common/memory.h"
 #include "common/names.h"
-#include "config/mapl_keys.h"
 #include "config/values.h"
 
 #include <stdio.h>

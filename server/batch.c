@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-int64_t claim_bytes(job_kind kind, const claim *owner, const walk *chunk) {
+int64_t claim_bytes(job_kind kind, const claim *owner, const chunk_iterator *chunk) {
   if (kind == WRITING && is_spare_copy(owner->weight)) return 0;
   return owner->elements * chunk->layers *
          type_size(chunk->plan->schema->fields[chunk->field].type);
@@ -13,7 +13,7 @@ int64_t claim_bytes(job_kind kind, const claim *owner, const walk *chunk) {
 
 /* Copies between a chunk and the messages. Shared edges go in first, to be overwritten by the tile
  * that starts on them. `places` has room for the claims of a cell. */
-static void exchange(batch *work, const walk *chunk, char *values, char **places) {
+static void exchange(batch *work, const chunk_iterator *chunk, char *values, char **places) {
   const cell_owners *cell = band_cell(&work->job->state->band, chunk);
   for (int c = 0; c < cell->claim_count; c++) {
     int p = cell->claims[c].peer;
@@ -34,7 +34,7 @@ static void exchange(batch *work, const walk *chunk, char *values, char **places
 }
 
 /* Gives a value to whatever no claim covers: holes, and the padding of a chunk at the edge. */
-static void fill_background(const batch *work, const walk *chunk, char *values) {
+static void fill_background(const batch *work, const chunk_iterator *chunk, char *values) {
   const field *of = &chunk->plan->schema->fields[chunk->field];
   int size = type_size(of->type);
   if (band_cell(&work->job->state->band, chunk)->has_holes) {
@@ -60,8 +60,8 @@ int batch_write(task *work, workspace *space) {
   char *buffer = self->load.values = space->chunk.bytes;
   char **places = NEW(char *, self->job->state->band.most_claims);
   int64_t filled = 0;
-  walk chunk = self->load.first;
-  for (int n = 0; n < self->load.chunk_count; n++, walk_next(&chunk)) {
+  chunk_iterator chunk = self->load.first;
+  for (int n = 0; n < self->load.chunk_count; n++, chunk_iterator_next(&chunk)) {
     int64_t at = chunk.offset - chunk.batch_offset;
     memset(buffer + filled, 0, at - filled);
     fill_background(self, &chunk, buffer + at);
@@ -82,8 +82,8 @@ int batch_read(task *work, workspace *space) {
   batch *self = (batch *)work;
   char **places = NEW(char *, self->job->state->band.most_claims), *values;
   int code = CAIRN_OK;
-  walk chunk = self->load.first;
-  for (int n = 0; !code && n < self->load.chunk_count; n++, walk_next(&chunk)) {
+  chunk_iterator chunk = self->load.first;
+  for (int n = 0; !code && n < self->load.chunk_count; n++, chunk_iterator_next(&chunk)) {
     code = source_read(&self->job->source, &chunk, space, &values, &self->shares[n].digest,
                        &work->why);
     if (!code) exchange(self, &chunk, values, places);

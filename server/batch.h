@@ -13,9 +13,9 @@ typedef struct {
 typedef struct batch {
   task task;
   job *job;
-  load load;
+  write_batch load;
   share *shares; /* one a chunk */
-  lane lane;
+  task_queue queue;
 
   char *buffer; /* the window's */
   int64_t window_bytes;
@@ -25,7 +25,7 @@ typedef struct batch {
 } batch;
 
 /* How much of its peer's message a claim takes up, for one chunk. */
-int64_t claim_bytes(job_kind kind, const claim *owner, const walk *chunk);
+int64_t claim_bytes(job_kind kind, const claim *owner, const chunk_iterator *chunk);
 
 /* Says where a bare error of writing happened, and yields its code. */
 int batch_result(const batch *work, int code, failure *why);

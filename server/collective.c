@@ -34,9 +34,9 @@ static void open_file(job *work) {
 }
 
 /* A variable's id is its field's number. */
-static void put_batch(job *work, const load *batch) {
-  walk chunk = batch->first;
-  for (int n = 0; n < batch->chunk_count; n++, walk_next(&chunk)) {
+static void put_batch(job *work, const write_batch *batch) {
+  chunk_iterator chunk = batch->first;
+  for (int n = 0; n < batch->chunk_count; n++, chunk_iterator_next(&chunk)) {
     MPI_Offset start[MAX_DIMS], count[MAX_DIMS];
     for (int d = 0; d < chunk.box.rank; d++) {
       start[d] = chunk.box.start[d];
@@ -63,7 +63,7 @@ static void play_round(job *work, window *slot) {
 bool collective_progress(job *work) {
   window *slot = window_oldest(work->server->transfer, work);
   if (!work->round.asking) {
-    if (slot ? !slot->staged : !walk_ended(&work->walk)) return false;
+    if (slot ? !slot->staged : !chunk_iterator_ended(&work->walk)) return false;
     work->round.asking = true;
     work->round.votes[ANY_LEFT] = slot != NULL;
     work->round.votes[ANY_FAILED] = work->why.code != CAIRN_OK;

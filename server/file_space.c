@@ -33,8 +33,8 @@ file_space *file_space_new(const plan *cuts, int open_windows) {
                         .writers = NEW(writer_turn, cuts->writer_count),
                         .pending = NEW(pending_request, cuts->writer_count * open_windows)};
   for (int w = 0; w < cuts->writer_count; w++) {
-    walk first = walk_start(cuts, w, NULL);
-    space->writers[w].finished = !walk_next(&first);
+    chunk_iterator first = chunk_iterator_start(cuts, w, NULL);
+    space->writers[w].finished = !chunk_iterator_next(&first);
     space->unfinished += !space->writers[w].finished;
   }
   return space;

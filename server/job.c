@@ -32,8 +32,9 @@ void job_start(server *self, blob *order) {
   }
   work->task.path = work->kind == WRITING ? work->shown : work->source.path;
   work->digests = NEW(field_digest, work->state->schema.field_count);
-  work->walk = walk_start(&work->state->plan, self->net->writers.index, work->source.wanted);
-  walk_next(&work->walk);
+  work->walk =
+      chunk_iterator_start(&work->state->plan, self->net->writers.index, work->source.wanted);
+  chunk_iterator_next(&work->walk);
   *(self->jobs ? &self->newest_job->next : &self->jobs) = work;
   self->newest_job = work;
 }
@@ -99,7 +100,7 @@ static void next_phase(task *finished) {
   work->phase++;
 }
 
-static void submit(job *work, job_phase phase, lane which, int (*run)(task *, workspace *)) {
+static void submit(job *work, job_phase phase, task_queue which, int (*run)(task *, workspace *)) {
   work->phase = phase;
   work->task.run = run;
   work->task.finish = next_phase;
@@ -107,7 +108,7 @@ static void submit(job *work, job_phase phase, lane which, int (*run)(task *, wo
 }
 
 static bool has_work(const job *work) {
-  return work->kind != PLANNING && (!walk_ended(&work->walk) || work->round.pending);
+  return work->kind != PLANNING && (!chunk_iterator_ended(&work->walk) || work->round.pending);
 }
 
 /* The job whose turn it is to move data. */
@@ -127,9 +128,9 @@ static void advance(job *work) {
     else if (work->why.code || work->kind == READING)
       work->phase = MOVING;
     else if (work == current_job(work->server))
-      submit(work, OPENING, DISK_LANE, open_file);
+      submit(work, OPENING, DISK_QUEUE, open_file);
   } else if (work->phase == MOVING && !has_work(work) && !work->open_windows) {
-    submit(work, CLOSING, work->kind == READING ? CLERK_LANE : DISK_LANE, close_file);
+    submit(work, CLOSING, work->kind == READING ? METADATA_QUEUE : DISK_QUEUE, close_file);
   }
 }
 
@@ -154,5 +155,7 @@ bool jobs_progress(server *self) {
   job *current = current_job(self);
   if (current && current->phase != MOVING) current = NULL;
   if (current && current->round.pending) moved |= collective_progress(current);
-  return transfer_progress(self, current && !walk_ended(&current->walk) ? current : NULL) || moved;
+  return transfer_progress(self,
+                           current && !chunk_iterator_ended(&current->walk) ? current : NULL) ||
+         moved;
 }

@@ -1,14 +1,14 @@
 /* The first writer's second role: it takes the root's orders, starts jobs, and does all that only
- * one rank may do to the files. Its own thread only passes letters; the clerk does the rest, in
- * order. */
+ * one rank may do to the files. Its own thread only passes letters; the metadata thread does the
+ * rest, in order. */
 #ifndef SERVER_LEADER_H
 #define SERVER_LEADER_H
 
 #include "server/file_space.h"
 #include "server/report.h"
-#include "server/store/catalog.h"
-#include "server/store/history.h"
 #include "server/writer.h"
+#include "store/sets/catalog.h"
+#include "store/sets/history.h"
 
 typedef struct {
   failure why;
@@ -45,7 +45,7 @@ struct leader {
   int64_t next_id;
   publication *publications; /* oldest first */
 
-  /* The clerk's alone. */
+  /* The metadata thread's alone. */
   token job;
   catalog catalog;
   history history;
@@ -68,7 +68,7 @@ void leader_reply(leader *self, letter_kind kind, const failure *why, const blob
 void publish_write(leader *self, blob *order);
 void publish_commit(leader *self, blob *order);
 
-/* reading.c, on the clerk. Each takes the root's order, and adds to the answer. */
+/* reading.c, on the metadata thread. Each takes the root's order, and adds to the answer. */
 int reading_ask(leader *self, blob *order, blob *answer, failure *why);
 int reading_map_files(leader *self, blob *order, blob *answer, failure *why);
 int reading_map_set(leader *self, blob *order, blob *answer, failure *why);

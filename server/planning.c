@@ -3,19 +3,19 @@
 
 #include <stdlib.h>
 
-void served_clear(served *state) {
+void writer_state_clear(writer_state *state) {
   source_free(&state->mapped);
-  outline_free(&state->named_outline);
-  outline_free(&state->set_outline);
+  header_template_free(&state->named_template);
+  header_template_free(&state->set_template);
   band_free(&state->band);
   plan_free(&state->plan);
   schema_free(&state->schema);
 }
 
 void planning_start(job *work, blob *order) {
-  served *state = work->state;
+  writer_state *state = work->state;
   const team *writers = &work->server->net->writers;
-  served_clear(state);
+  writer_state_clear(state);
   work->origin = (int)blob_get_int(order);
   schema_get(order, &state->schema);
   spread *spreads = NEW(spread, state->schema.dim_count);
@@ -57,7 +57,7 @@ static void send_grants(server *self, const band *mine) {
 }
 
 bool planning_finish(job *work) {
-  served *state = work->state;
+  writer_state *state = work->state;
   if (state->claim_count < work->peers_expected) return false;
   band_start(&state->band, &state->plan, work->server->net->writers.index);
   if (state->claim_count) qsort(state->claims, state->claim_count, sizeof(letter), by_source);

@@ -4,8 +4,8 @@
 #include "common/calendar.h"
 #include "common/system.h"
 #include "server/leader.h"
-#include "server/store/draft.h"
-#include "server/store/group.h"
+#include "store/group.h"
+#include "store/temporary_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,10 +14,10 @@ typedef struct {
   task task;
   publication *whole;
   int number;
-  served *state;
+  writer_state *state;
   char *shown; /* a named file's path; in a set, its place but for the set's name */
   bool overwrite;
-  draft draft;
+  temporary_file temporary;
   manifest listing; /* of its files alone */
 } member;
 
@@ -31,28 +31,28 @@ struct publication {
   commit_order order;
   failure why;
   record record;
-  /* The clerk's. */
+  /* The metadata thread's. */
   bool partly_published;
-  char *set_draft, *set_path;
+  char *temporary_set, *set_path;
   cairn_stats stats;
   publication *next;
 };
 
-static void to_clerk(leader *self, task *work, int (*run)(task *, workspace *),
-                     void (*finish)(task *)) {
+static void to_metadata_thread(leader *self, task *work, int (*run)(task *, workspace *),
+                               void (*finish)(task *)) {
   work->run = run;
   work->finish = finish;
-  pool_submit(self->server->pool, CLERK_LANE, work);
+  pool_submit(self->server->pool, METADATA_QUEUE, work);
 }
 
-/* ---- Publishing, on the clerk ---- */
+/* ---- Publishing, on the metadata thread ---- */
 
 /* `path` is NULL for named files, which have their own. */
 static void judge_values(const publication *whole, const char *path) {
   leader *self = whole->leader;
   member **files = whole->members;
   for (int n = 0; n < whole->member_count; n++)
-    history_note_written(&self->history, &files[n]->state->schema, files[n]->draft.digests);
+    history_note_written(&self->history, &files[n]->state->schema, files[n]->temporary.digests);
   for (int n = 0; n < whole->member_count; n++)
     history_judge(&self->history, &files[n]->state->schema, path ? path : files[n]->shown,
                   self->catalog.highest + 1);
@@ -72,7 +72,7 @@ static int publish_set(publication *whole, failure *why) {
   }
   history_check_dropped(&self->history);
   chosen_set_free(&self->reading.chosen);
-  int code = catalog_publish(&self->catalog, whole->set_draft, &listing, &whole->set_path, why);
+  int code = catalog_publish(&self->catalog, whole->temporary_set, &listing, &whole->set_path, why);
   free(listing.files);
   if (!code) self->owes_permanent = false;
   return code;
@@ -83,7 +83,7 @@ static int publish_named(publication *whole, failure *why) {
   group_file *files = NEW(group_file, whole->member_count);
   for (int n = 0; n < whole->member_count; n++) {
     const member *file = whole->members[n];
-    files[n] = (group_file){file->draft.path, file->shown, file->overwrite, file->number};
+    files[n] = (group_file){file->temporary.path, file->shown, file->overwrite, file->number};
   }
   int code = group_publish(files, whole->member_count, &whole->partly_published, why);
   free(files);
@@ -92,9 +92,9 @@ static int publish_named(publication *whole, failure *why) {
 
 static void discard(const publication *whole) {
   failure ignored; /* the next job sweeps up what is left */
-  if (whole->set_draft) path_retire(whole->set_draft, &ignored);
+  if (whole->temporary_set) path_retire(whole->temporary_set, &ignored);
   for (int n = 0; !whole->is_set && !whole->partly_published && n < whole->member_count; n++)
-    if (whole->members[n]->draft.path) path_remove(whole->members[n]->draft.path, &ignored);
+    if (whole->members[n]->temporary.path) path_remove(whole->members[n]->temporary.path, &ignored);
 }
 
 static int publish(task *work, workspace *space) {
@@ -107,8 +107,8 @@ static int publish(task *work, workspace *space) {
   if (!why->code) why->code = whole->is_set ? publish_set(whole, why) : publish_named(whole, why);
   whole->record.published = seconds_now();
   bool renamed = whole->set_path && path_exists(whole->set_path);
-  if (why->code == CAIRN_ERR_IO && whole->set_draft && !renamed)
-    catalog_explain(&self->catalog, whole->set_draft, why);
+  if (why->code == CAIRN_ERR_IO && whole->temporary_set && !renamed)
+    catalog_explain(&self->catalog, whole->temporary_set, why);
   if (why->code) discard(whole);
   if (!why->code && whole->is_set) catalog_prune(&self->catalog, whole->set_path);
   whole->record.path = whole->set_path && !why->code ? whole->set_path : work->path;
@@ -126,7 +126,7 @@ static void finish_publication(task *work);
 static void publish_if_ready(leader *self) {
   for (publication *whole = self->publications; whole && whole->committed && !whole->unsealed;
        whole = whole->next) {
-    if (!whole->submitted) to_clerk(self, &whole->task, publish, finish_publication);
+    if (!whole->submitted) to_metadata_thread(self, &whole->task, publish, finish_publication);
     whole->submitted = true;
   }
 }
@@ -140,13 +140,13 @@ static void finish_publication(task *work) {
   whole->leader->publications = whole->next;
   for (int n = 0; n < whole->member_count; n++) {
     member *file = whole->members[n];
-    draft_free(&file->draft);
+    temporary_file_free(&file->temporary);
     manifest_free(&file->listing);
     free(file->shown);
     free(file);
   }
   free(whole->members);
-  free(whole->set_draft);
+  free(whole->temporary_set);
   free(whole->set_path);
   free(whole);
 }
@@ -156,7 +156,8 @@ static void finish_publication(task *work) {
 static int seal_file(task *work, workspace *space) {
   (void)space;
   member *file = (member *)work;
-  return in_file(file->shown, draft_seal(&file->draft, &file->listing, &work->why), &work->why);
+  return in_file(file->shown, temporary_file_seal(&file->temporary, &file->listing, &work->why),
+                 &work->why);
 }
 
 static void finish_file(task *work) {
@@ -174,12 +175,12 @@ static void filled(void *context, const job_result *result) {
   failure_keep_first(&whole->why, &result->why);
   whole->record.filled = seconds_now();
   whole->record.starved += result->starved;
-  file->draft.digests = job_result_digests(result, &file->state->schema);
-  blob_put_rest(&file->draft.chunks, result->rest);
+  file->temporary.digests = job_result_digests(result, &file->state->schema);
+  blob_put_rest(&file->temporary.chunks, result->rest);
   if (whole->why.code)
     finish_file(&file->task);
   else
-    to_clerk(whole->leader, &file->task, seal_file, finish_file);
+    to_metadata_thread(whole->leader, &file->task, seal_file, finish_file);
 }
 
 static int create_file(task *work, workspace *space) {
@@ -187,14 +188,15 @@ static int create_file(task *work, workspace *space) {
   member *file = (member *)work;
   publication *whole = file->whole;
   leader *self = whole->leader;
-  if (whole->is_set && !whole->set_draft)
-    TRY(catalog_begin(&self->catalog, &whole->set_draft, &work->why));
-  char *name = draft_name(&file->state->schema);
-  file->draft.path =
-      whole->is_set ? path_join(whole->set_draft, name) : group_begin_file(file->shown, &self->job);
+  if (whole->is_set && !whole->temporary_set)
+    TRY(catalog_begin(&self->catalog, &whole->temporary_set, &work->why));
+  char *name = state_file_name(&file->state->schema);
+  file->temporary.path = whole->is_set ? path_join(whole->temporary_set, name)
+                                       : group_begin_file(file->shown, &self->job);
   free(name);
-  outline *kept = whole->is_set ? &file->state->set_outline : &file->state->named_outline;
-  return in_file(file->shown, draft_create(&file->draft, kept, &work->why), &work->why);
+  header_template *kept = whole->is_set ? &file->state->set_template : &file->state->named_template;
+  return in_file(file->shown, temporary_file_create(&file->temporary, kept, &work->why),
+                 &work->why);
 }
 
 /* The job starts even if the file could not be made, because the data is already on its way. */
@@ -206,7 +208,7 @@ static void start_filling(task *work) {
   blob details = {0};
   blob_put_failure(&details, &whole->why);
   blob_put_text(&details, file->shown);
-  if (!whole->why.code) draft_put_target(&details, &file->draft);
+  if (!whole->why.code) temporary_file_put_target(&details, &file->temporary);
   leader_start_job(whole->leader, WRITING, file->number, &details, filled, file);
   blob_free(&details);
 }
@@ -239,18 +241,18 @@ void publish_write(leader *self, blob *order) {
   member *file = NEW(member, 1);
   file->number = (int)blob_get_int(order);
   file->state = server_state(self->server, file->number);
-  file->draft.plan = &file->state->plan;
+  file->temporary.plan = &file->state->plan;
   double ago;
   GET(order, ago);
   GET(order, file->overwrite);
   const char *path = blob_get_text(order), *directory = self->server->options.directory;
-  attributes_get(order, &file->draft.attributes);
-  if ((file->draft.in_set = !*path)) {
+  attributes_get(order, &file->temporary.attributes);
+  if ((file->temporary.in_set = !*path)) {
     cairn_clock now;
     GET(order, now);
-    add_clock(&file->draft.attributes, &now);
+    add_clock(&file->temporary.attributes, &now);
   }
-  char *name = draft_name(&file->state->schema);
+  char *name = state_file_name(&file->state->schema);
   file->task.path = file->shown =
       *path ? text_copy(path) : text_format("%s of a new set in %s", name, directory);
   free(name);
@@ -267,7 +269,7 @@ void publish_write(leader *self, blob *order) {
   *APPEND_POINTER(whole->members, whole->member_count) = file;
   whole->unsealed++;
   whole->record.bytes += schema_bytes(&file->state->schema);
-  to_clerk(self, &file->task, create_file, start_filling);
+  to_metadata_thread(self, &file->task, create_file, start_filling);
 }
 
 void publish_commit(leader *self, blob *order) {

@@ -1,7 +1,7 @@
 /* The leader's answers to the orders that the model waits for. All but PLAN come only once every
  * earlier write is finished. */
 #include "server/leader.h"
-#include "server/store/named.h"
+#include "store/named.h"
 
 #include <stdlib.h>
 
@@ -87,10 +87,10 @@ static void file_read(void *context, const job_result *result) {
   if (!why.code) why.code = source_verify(job_of->file, self->digests[job_of->number], &why);
   reading_note_failure(&self->task.why, &why);
   free(job_of);
-  if (!--self->jobs_left) pool_submit(self->leader->server->pool, CLERK_LANE, &self->task);
+  if (!--self->jobs_left) pool_submit(self->leader->server->pool, METADATA_QUEUE, &self->task);
 }
 
-/* The clerk is idle between a map and its READ, so its maps can be used here. */
+/* The metadata thread is idle between a map and its READ, so its maps can be used here. */
 static void start_reads(query *self) {
   const reading *mapped = &self->leader->reading;
   self->jobs_left = self->file_count = mapped->count;
@@ -121,5 +121,5 @@ void query_start(leader *owner, letter *arrived) {
     return;
   }
   if (self->kind == READ) start_reads(self);
-  if (!self->jobs_left) pool_submit(owner->server->pool, CLERK_LANE, &self->task);
+  if (!self->jobs_left) pool_submit(owner->server->pool, METADATA_QUEUE, &self->task);
 }

@@ -1,9 +1,9 @@
 /* The leader's part in reading: it finds the files, maps them for the writers, and judges what they
- * have read. All of it runs on the clerk. */
+ * have read. All of it runs on the metadata thread. */
 #include "common/system.h"
 #include "server/leader.h"
-#include "server/store/group.h"
-#include "server/store/inquiry.h"
+#include "store/group.h"
+#include "store/inquiry.h"
 
 #include <stdlib.h>
 
@@ -115,7 +115,7 @@ static source *add_source(leader *self, int number) {
 }
 
 /* Whether there is a file, and then which fields it gives. */
-static void put_map(blob *answer, const served *state) {
+static void put_map(blob *answer, const writer_state *state) {
   bool found = state->mapped.schema != NULL;
   PUT(answer, found);
   if (found) blob_put(answer, state->mapped.wanted, state->schema.field_count * sizeof(bool));
@@ -135,7 +135,7 @@ static int map_file(leader *self, blob *order, blob *answer, failure *why) {
   int number = (int)blob_get_int(order);
   file_version inspected;
   GET(order, inspected);
-  served *state = self->server->states[number];
+  writer_state *state = self->server->states[number];
   TRY(group_settle(path, why));
   if (!state->schema.optional || inspected.inode || path_exists(path)) {
     source *file = add_source(self, number);
@@ -164,7 +164,7 @@ int reading_map_files(leader *self, blob *order, blob *answer, failure *why) {
 static int map_member(leader *self, int number, blob *answer, bool *damaged, failure *why) {
   const server_options *options = &self->server->options;
   const chosen_set *chosen = &self->reading.chosen;
-  served *state = self->server->states[number];
+  writer_state *state = self->server->states[number];
   const listed_file *listed;
   TRY(find_in_set(chosen, state->schema.name, state->schema.optional, &listed, why));
   if (listed) {

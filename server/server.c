@@ -21,21 +21,21 @@ void server_stop(server *self) {
   leader_free(self->leader);
   transfer_free(self->transfer);
   for (int n = 0; n < self->state_count; n++) {
-    if (self->states[n]) served_clear(self->states[n]);
+    if (self->states[n]) writer_state_clear(self->states[n]);
     free(self->states[n]);
   }
   free(self->states);
   free(self);
 }
 
-served *server_state(server *self, int number) {
+writer_state *server_state(server *self, int number) {
   while (self->state_count <= number) *APPEND_POINTER(self->states, self->state_count) = NULL;
-  if (!self->states[number]) self->states[number] = NEW(served, 1);
+  if (!self->states[number]) self->states[number] = NEW(writer_state, 1);
   return self->states[number];
 }
 
 static void keep_claims(server *self, letter *arrived) {
-  served *state = server_state(self, (int)blob_get_int(&arrived->body));
+  writer_state *state = server_state(self, (int)blob_get_int(&arrived->body));
   *APPEND(state->claims, state->claim_count) =
       (letter){.source = arrived->source, .body = blob_move(&arrived->body)};
 }

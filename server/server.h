@@ -3,9 +3,9 @@
 #ifndef SERVER_SERVER_H
 #define SERVER_SERVER_H
 
-#include "common/network.h"
+#include "comm/network.h"
 #include "common/plan.h"
-#include "server/store/retention.h"
+#include "store/sets/retention.h"
 
 /* The settings that a writer acts on. The texts outlive it; "" is none. */
 typedef struct {

@@ -16,7 +16,7 @@ static int write_staged(task *work, workspace *space) {
   int64_t at = slot->address;
   int code = disk_reserve(disk, at, staged_bytes(slot), &work->why), n = 0;
   for (; !code && n < slot->batch_count; n++) {
-    load *batch = &slot->batches[n]->load;
+    write_batch *batch = &slot->batches[n]->load;
     code = disk_write(disk, batch->staged, batch->staged_bytes, at, &work->why);
     placed_chunk *chunks = (placed_chunk *)(void *)batch->placed.bytes;
     for (int c = 0; c < batch->chunk_count; c++) chunks[c].where.address += at;
@@ -34,7 +34,7 @@ static void written(task *work) {
 static void write_at(window *slot, int64_t address) {
   slot->address = address;
   slot->task = (task){.run = write_staged, .finish = written, .path = slot->job->task.path};
-  pool_submit(slot->job->server->pool, DISK_LANE, &slot->task);
+  pool_submit(slot->job->server->pool, DISK_QUEUE, &slot->task);
 }
 
 void staging_begin(window *slot) {

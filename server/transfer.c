@@ -30,7 +30,7 @@ void transfer_free(transfer *windows) {
   free(windows);
 }
 
-int transfer_reserve(transfer *windows, const served *state, failure *why) {
+int transfer_reserve(transfer *windows, const writer_state *state, failure *why) {
   int64_t message_bytes, staged_bytes;
   window_measure_state(state, &message_bytes, &staged_bytes);
   for (int n = 0; n < WINDOW_COUNT; n++)

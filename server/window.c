@@ -32,16 +32,16 @@ static void submit_batches(window *slot) {
   slot->submitted = true;
   slot->batches_left = slot->job->why.code ? 0 : slot->batch_count;
   for (int n = 0; n < slot->batches_left; n++) {
-    const walk *first = &slot->batches[n]->load.first;
+    const chunk_iterator *first = &slot->batches[n]->load.first;
     if (is_staged(slot->job))
       slot->batches[n]->load.staged = slot->staging.bytes + first->offset - first->window_offset;
     slot->batches[n]->buffer = slot->buffer.bytes;
     slot->batches[n]->window_bytes = slot->bytes;
-    pool_submit(slot->job->server->pool, slot->batches[n]->lane, &slot->batches[n]->task);
+    pool_submit(slot->job->server->pool, slot->batches[n]->queue, &slot->batches[n]->task);
   }
 }
 
-static batch *add_batch(window *slot, const walk *chunk) {
+static batch *add_batch(window *slot, const chunk_iterator *chunk) {
   job *work = slot->job;
   batch *added = *APPEND_POINTER(slot->batches, slot->batch_count) = NEW(batch, 1);
   added->task.run = work->kind == WRITING ? batch_write : batch_read;
@@ -74,16 +74,17 @@ static int by_peer(const void *a, const void *b) {
 
 /* Finds the batches of the job's next window and the size of each message; returns the walk at the
  * window after. */
-static walk measure(window *slot) {
+static chunk_iterator measure(window *slot) {
   job *work = slot->job;
-  walk chunk = work->walk;
+  chunk_iterator chunk = work->walk;
   batch *last = NULL;
   int *newest = NEW(int, work->state->band.peer_count);
-  for (; !walk_ended(&chunk) && chunk.window == work->walk.window; walk_next(&chunk)) {
+  for (; !chunk_iterator_ended(&chunk) && chunk.window == work->walk.window;
+       chunk_iterator_next(&chunk)) {
     if (!last || last->load.first.batch != chunk.batch) last = add_batch(slot, &chunk);
     APPEND(last->shares, last->load.chunk_count)->field = chunk.field;
     if (work->kind == READING)
-      last->lane = MAX(last->lane, source_lane(&work->source, chunk.field));
+      last->queue = MAX(last->queue, source_queue(&work->source, chunk.field));
     const cell_owners *cell = band_cell(&work->state->band, &chunk);
     for (const claim *owner = cell->claims; owner < cell->claims + cell->claim_count; owner++)
       add_claim(slot, owner->peer, claim_bytes(work->kind, owner, &chunk), newest);
@@ -114,13 +115,14 @@ static int64_t buffer_size(int64_t bytes) {
   return round_up(bytes, bytes > MIB ? 2 * MIB : MIB / 8);
 }
 
-void window_measure_state(const served *state, int64_t *message_bytes, int64_t *staged_bytes) {
-  walk chunk = walk_start(&state->plan, state->band.writer, NULL);
+void window_measure_state(const writer_state *state, int64_t *message_bytes,
+                          int64_t *staged_bytes) {
+  chunk_iterator chunk = chunk_iterator_start(&state->plan, state->band.writer, NULL);
   *message_bytes = *staged_bytes = 0;
-  for (walk_next(&chunk); !walk_ended(&chunk);) {
+  for (chunk_iterator_next(&chunk); !chunk_iterator_ended(&chunk);) {
     int64_t bytes = (int64_t)MESSAGE_ALIGNMENT * state->band.peer_count, start = chunk.offset;
-    for (int64_t index = chunk.window; !walk_ended(&chunk) && chunk.window == index;
-         walk_next(&chunk)) {
+    for (int64_t index = chunk.window; !chunk_iterator_ended(&chunk) && chunk.window == index;
+         chunk_iterator_next(&chunk)) {
       const cell_owners *cell = band_cell(&state->band, &chunk);
       for (int c = 0; c < cell->claim_count; c++)
         bytes += claim_bytes(WRITING, &cell->claims[c], &chunk);
@@ -161,12 +163,12 @@ void window_open(window *slot, job *work) {
   slot->sizes = NEW(int64_t, peer_count);
   slot->starts = NEW(int64_t, peer_count);
   work->open_windows++;
-  walk after = measure(slot);
+  chunk_iterator after = measure(slot);
   slot->bytes = choose_peers(slot);
   slot->index = work->walk.window;
   slot->round = work->rounds++;
   slot->last_round = work->next_peer == peer_count;
-  slot->last_window = walk_ended(&after);
+  slot->last_window = chunk_iterator_ended(&after);
   if (slot->last_round) {
     work->walk = after;
     work->next_peer = work->rounds = 0;

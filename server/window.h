@@ -40,7 +40,7 @@ typedef struct window {
 /* Makes sure of room for any window of a state that is written. */
 int window_reserve(window *slot, int64_t message_bytes, int64_t staged_bytes, failure *why);
 /* Gives the room that its largest windows need. */
-void window_measure_state(const served *state, int64_t *message_bytes, int64_t *staged_bytes);
+void window_measure_state(const writer_state *state, int64_t *message_bytes, int64_t *staged_bytes);
 
 /* Takes the job's next window, or the next round of it. */
 void window_open(window *slot, job *work);

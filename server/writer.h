@@ -5,8 +5,8 @@
 
 #include "common/band.h"
 #include "server/server.h"
-#include "server/store/sink.h"
-#include "server/store/source.h"
+#include "store/sink.h"
+#include "store/source.h"
 
 /* A state, as a writer knows it. */
 typedef struct {
@@ -16,10 +16,10 @@ typedef struct {
   letter *claims; /* which may come before the plan does */
   int claim_count;
 
-  /* On the leader, and there the clerk's alone. */
-  outline named_outline, set_outline; /* apart, since a set's file has more attributes */
-  source mapped;                      /* what the next READ will read */
-} served;
+  /* On the leader, and there the metadata thread's alone. */
+  header_template named_template, set_template; /* apart, since a set's file has more attributes */
+  source mapped;                                /* what the next READ will read */
+} writer_state;
 
 typedef enum { PLANNING, WRITING, READING } job_kind;
 typedef enum { QUEUED, OPENING, MOVING, CLOSING, FINISHED } job_phase;
@@ -38,7 +38,7 @@ typedef struct job {
   int64_t id;
   job_kind kind;
   job_phase phase;
-  served *state;
+  writer_state *state;
   failure why;
   field_digest *digests;
   uint64_t rereads; /* 0 at the end if every window that was read again gave the same values */
@@ -52,9 +52,9 @@ typedef struct job {
   collective_round round;
   source source; /* READING */
 
-  walk walk;     /* at the first chunk of the next window */
-  int next_peer; /* within that window, if it takes more than one round */
-  int rounds;    /* that it has taken so far */
+  chunk_iterator walk; /* at the first chunk of the next window */
+  int next_peer;       /* within that window, if it takes more than one round */
+  int rounds;          /* that it has taken so far */
   int open_windows;
   struct job *next;
 } job;
@@ -66,7 +66,7 @@ struct server {
   network *net;
   server_options options;
   pool *pool;
-  served **states; /* by number; NULL until heard of */
+  writer_state **states; /* by number; NULL until heard of */
   int state_count;
   job *jobs, *newest_job; /* oldest first */
   transfer *transfer;
@@ -78,7 +78,7 @@ struct server {
 
 /* How many sends each of its peers may have open to a writer. */
 int server_grant(int64_t memory, int peer_count);
-served *server_state(server *self, int number);
+writer_state *server_state(server *self, int number);
 
 /* job.c */
 void job_start(server *self, blob *order);
@@ -89,7 +89,7 @@ bool jobs_progress(server *self);
 void planning_start(job *work, blob *order);
 /* Returns false while claims are missing. */
 bool planning_finish(job *work);
-void served_clear(served *state);
+void writer_state_clear(writer_state *state);
 
 /* staging.c */
 void staging_reserved(server *self, blob *reply);
@@ -101,7 +101,7 @@ bool collective_progress(job *work);
 transfer *transfer_new(void);
 void transfer_free(transfer *windows);
 /* Maps the buffers that writing a state will need, while a failure can still be reported. */
-int transfer_reserve(transfer *windows, const served *state, failure *why);
+int transfer_reserve(transfer *windows, const writer_state *state, failure *why);
 /* Opens what windows it can of the job whose turn it is, if any, and moves those that are open. */
 bool transfer_progress(server *self, job *current);
 bool transfer_is_waiting_on_mpi(const transfer *windows);

@@ -1,7 +1,7 @@
 /* cairn config: reads the settings as a job would, and says where each came from. */
-#include "config/mapl.h"
-#include "config/mapl_keys.h"
-#include "server/store/catalog.h"
+#include "adapters/mapl/keys/keys.h"
+#include "adapters/mapl/keys/parsing.h"
+#include "store/sets/catalog.h"
 #include "tools/frame/report.h"
 #include "tools/frame/table.h"
 

@@ -1,6 +1,6 @@
 /* cairn convert: a file or a set, in another format and with the edits that are asked for. */
 #include "config/scan.h"
-#include "server/store/draft.h"
+#include "store/temporary_file.h"
 #include "tools/frame/overwrite.h"
 #include "tools/frame/progress.h"
 #include "tools/writing/rewrite.h"
@@ -97,33 +97,33 @@ static int fit_format(const conversion *job, const char *state, recipe *made, fa
   return recipe_lay_out(made, options, why);
 }
 
-/* Without a listing, the draft is the file. With one, it is the set's directory. */
-static int write_member(conversion *job, const member *file, recipe *made, const char *draft,
+/* Without a listing, the temporary file is the file. With one, it is the set's directory. */
+static int write_member(conversion *job, const member *file, recipe *made, const char *temporary,
                         manifest *listing, failure *why) {
   const char *state = listing ? file->listed->state : NULL;
   TRY(edit(job, made, why));
   if (file == &job->from.members[job->from.count - 1]) TRY(check_edits(job, why));
   TRY(fit_format(job, state, made, why));
   progress_begin(basename(file->path), dataset_bytes(&made->shown));
-  if (!listing) return emit(made, draft, NULL, why);
+  if (!listing) return emit(made, temporary, NULL, why);
   TRY(in_file(job->from.set, name_check("state", state, why), why));
   listed_file *listed = APPEND(listing->files, listing->file_count);
   listed->state = text_copy(state);
-  listed->name = draft_name(&(schema){.name = listed->state, .storage = made->storage});
-  char *path = path_join(draft, listed->name);
+  listed->name = state_file_name(&(schema){.name = listed->state, .storage = made->storage});
+  char *path = path_join(temporary, listed->name);
   int code = emit(made, path, listed, why);
   free(path);
   return code;
 }
 
-static int convert_member(conversion *job, const member *file, const char *draft, manifest *listing,
-                          failure *why) {
+static int convert_member(conversion *job, const member *file, const char *temporary,
+                          manifest *listing, failure *why) {
   input from;
   recipe made = {0};
   dataset_options options = {.layout = option_text(job->call, "layout")};
   int code = input_open(&from, &job->from, file, options, why);
   if (!code) recipe_copy(&made, &from);
-  if (!code) code = write_member(job, file, &made, draft, listing, why);
+  if (!code) code = write_member(job, file, &made, temporary, listing, why);
   if (!code) code = input_verify(&from, why);
   progress_end();
   recipe_free(&made);
@@ -131,9 +131,9 @@ static int convert_member(conversion *job, const member *file, const char *draft
   return code;
 }
 
-static int convert_set(conversion *job, const char *draft, failure *why) {
+static int convert_set(conversion *job, const char *temporary, failure *why) {
   const manifest *old = &job->from.manifest;
-  const char *suffix = strrchr(basename(draft), '.');
+  const char *suffix = strrchr(basename(temporary), '.');
   if (suffix && job->from.count && is_one_of(suffix, ".nc .nc4 .h5 .hdf5 .bin"))
     return FAIL(why, CAIRN_ERR_USAGE,
                 "%s is a set, and becomes a directory; name that without \"%s\", or for one file, "
@@ -142,10 +142,10 @@ static int convert_set(conversion *job, const char *draft, failure *why) {
   /* It is the user's work, so no job may prune it. */
   manifest listing = {
       .run = old->run, .clock = old->clock, .permanent = old->permanent, .edited = true};
-  int code = mkdir(draft, 0777) ? FAIL_ERRNO(why, "%s: cannot create", draft) : CAIRN_OK;
+  int code = mkdir(temporary, 0777) ? FAIL_ERRNO(why, "%s: cannot create", temporary) : CAIRN_OK;
   for (int n = 0; !code && n < job->from.count; n++)
-    code = convert_member(job, &job->from.members[n], draft, &listing, why);
-  char *path = path_join(draft, MANIFEST_NAME);
+    code = convert_member(job, &job->from.members[n], temporary, &listing, why);
+  char *path = path_join(temporary, MANIFEST_NAME);
   if (!code) code = in_file(path, manifest_store(&listing, path, why), why);
   free(path);
   manifest_free(&listing);
@@ -166,15 +166,15 @@ static int check_output(const conversion *job, failure *why) {
 static status run(const invocation *call) {
   conversion job = {.call = call};
   output out = {.force = option_given(call, "force")};
-  const char *draft = NULL;
+  const char *temporary = NULL;
   failure why;
   int code = read_options(&job, &why);
   if (!code) code = target_find(&job.from, call->operands[0], &why);
   if (!code) code = check_output(&job, &why);
-  if (!code) code = output_add(&out, call->operands[1], &draft, &why);
+  if (!code) code = output_add(&out, call->operands[1], &temporary, &why);
   if (!code)
-    code = job.from.whole ? convert_set(&job, draft, &why)
-                          : convert_member(&job, job.from.members, draft, NULL, &why);
+    code = job.from.whole ? convert_set(&job, temporary, &why)
+                          : convert_member(&job, job.from.members, temporary, NULL, &why);
   code = output_finish(&out, code, &why);
   target_free(&job.from);
   shortlist_free(&job.chosen);

@@ -1,5 +1,5 @@
 /* cairn inspect: what a file or a set holds. */
-#include "server/store/format.h"
+#include "store/formats/format.h"
 #include "tools/frame/report.h"
 #include "tools/frame/shortlist.h"
 #include "tools/frame/table.h"

@@ -1,7 +1,7 @@
 /* cairn join: MAPL's bands or faces, or FMS's pieces, into one file. */
 #include "common/values.h"
 #include "config/scan.h"
-#include "server/store/split.h"
+#include "store/formats/split.h"
 #include "tools/frame/overwrite.h"
 #include "tools/frame/progress.h"
 #include "tools/reading/stretching.h"
@@ -187,17 +187,17 @@ static status run(const invocation *call) {
   output out = {.force = option_given(call, "force")};
   jigsaw all = {0};
   recipe made = {0};
-  const char *draft = NULL;
+  const char *temporary = NULL;
   failure why;
   word_list paths;
   int code = pieces_find(call->operands, call->operand_count - 1, &paths, &why);
   if (!code) code = check_output(call, &paths, &why);
-  if (!code) code = output_add(&out, call->operands[call->operand_count - 1], &draft, &why);
+  if (!code) code = output_add(&out, call->operands[call->operand_count - 1], &temporary, &why);
   if (!code) code = open_pieces(&paths, &all, &why);
   if (!code) code = join_pieces(call, &all, &made, &why);
   if (!code) code = recipe_mend(&made, &why);
-  if (!code) progress_begin(basename(draft), dataset_bytes(&made.shown));
-  if (!code) code = emit(&made, draft, NULL, &why);
+  if (!code) progress_begin(basename(temporary), dataset_bytes(&made.shown));
+  if (!code) code = emit(&made, temporary, NULL, &why);
   progress_end();
   for (int n = 0; !code && n < all.count; n++) code = input_verify(&all.pieces[n].from.input, &why);
   code = output_finish(&out, code, &why);

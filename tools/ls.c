@@ -1,8 +1,8 @@
 /* cairn ls: the sets of a directory, and the one that a restore would take. */
 #include "common/name_list.h"
-#include "server/store/last_good.h"
-#include "server/store/set_choice.h"
-#include "server/store/set_removal.h"
+#include "store/sets/last_good.h"
+#include "store/sets/set_choice.h"
+#include "store/sets/set_removal.h"
 #include "tools/frame/report.h"
 #include "tools/frame/table.h"
 #include "tools/reading/target.h"

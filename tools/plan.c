@@ -4,7 +4,7 @@
 #include "config/keys.h"
 #include "config/times.h"
 #include "config/values.h"
-#include "server/store/format.h"
+#include "store/formats/format.h"
 #include "tools/frame/report.h"
 
 #include <inttypes.h>

@@ -116,9 +116,9 @@ static int plot(dataset files[2], const invocation *call, const char *path, fail
   TRY(choose_level(&level, call, why));
   TRY(find_direction(&level, why));
   output out = {.force = option_given(call, "force")};
-  const char *draft;
-  int code = output_add(&out, path, &draft, why);
-  return output_finish(&out, code ? code : figure_draw(&level, call, draft, why), why);
+  const char *temporary;
+  int code = output_add(&out, path, &temporary, why);
+  return output_finish(&out, code ? code : figure_draw(&level, call, temporary, why), why);
 }
 
 static status run(const invocation *call) {

@@ -1,29 +1,29 @@
 /* cairn seal: makes the checksums agree with the values. Each file is replaced whole, by way of a
  * copy, so that an interrupted seal harms nothing and can be run again. */
-#include "server/store/format.h"
+#include "store/formats/format.h"
 #include "tools/checking/relabel.h"
 #include "tools/frame/output.h"
 
 #include <stdlib.h>
 
-typedef int drafter(const void *context, const char *draft, failure *why);
+typedef int file_maker(const void *context, const char *temporary, failure *why);
 
-static int draft_labelled(const void *sums, const char *draft, failure *why) {
-  return write_labelled_copy(sums, draft, why);
+static int make_labelled(const void *sums, const char *temporary, failure *why) {
+  return write_labelled_copy(sums, temporary, why);
 }
 
-static int draft_manifest(const void *listing, const char *draft, failure *why) {
-  return manifest_store(listing, draft, why);
+static int make_manifest(const void *listing, const char *temporary, failure *why) {
+  return manifest_store(listing, temporary, why);
 }
 
 /* Through a link, it is the file that is replaced. */
-static int replace(const char *path, drafter *write, const void *context, failure *why) {
+static int replace(const char *path, file_maker *write, const void *context, failure *why) {
   char *real = realpath(path, NULL);
   if (!real) return FAIL_ERRNO(why, "%s", path);
   output out = {.force = true};
-  const char *draft;
-  int code = output_add(&out, real, &draft, why);
-  if (!code) code = in_file(path, write(context, draft, why), why);
+  const char *temporary;
+  int code = output_add(&out, real, &temporary, why);
+  if (!code) code = in_file(path, write(context, temporary, why), why);
   free(real);
   return output_finish(&out, code, why);
 }
@@ -41,7 +41,7 @@ static int seal_values(const invocation *call, const tally *sums, json_t *files,
     labels += needs_label(sums, v);
     summable += file->variables[v].summable;
   }
-  if (labels && takes_labels) TRY(replace(file->path, draft_labelled, sums, why));
+  if (labels && takes_labels) TRY(replace(file->path, make_labelled, sums, why));
   json_t *changed = tally_compare(call, sums, "has changed");
   tell(call, "%s: sealed, with %zu of %d fields changed\n", file->path, json_array_size(changed),
        summable);
@@ -115,7 +115,7 @@ static int seal_target(const invocation *call, target *found, json_t *files, fai
   }
   if (!found->set) return CAIRN_OK;
   char *path = path_join(found->set, MANIFEST_NAME);
-  int code = replace(path, draft_manifest, &found->manifest, why);
+  int code = replace(path, make_manifest, &found->manifest, why);
   free(path);
   return code;
 }

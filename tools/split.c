@@ -164,7 +164,7 @@ static char *piece_name(const cutting *cut, int n) {
   return cut->bands ? mapl_part_name(cut->stem, n) : text_format(FMS_PIECE_NAME, cut->stem, n);
 }
 
-static int write_piece(const cutting *cut, int n, const char *draft, failure *why) {
+static int write_piece(const cutting *cut, int n, const char *temporary, failure *why) {
   recipe made;
   recipe_copy(&made, cut->from);
   made.quiet = n > 0;
@@ -175,16 +175,16 @@ static int write_piece(const cutting *cut, int n, const char *draft, failure *wh
   if (!code) code = cut->bands ? cut_band(cut, n, &made, why) : cut_domain(cut, n, &made, why);
   if (!code) code = recipe_settle(&made, why);
   if (!code) code = recipe_mend(&made, why);
-  if (!code) code = emit(&made, draft, NULL, why);
+  if (!code) code = emit(&made, temporary, NULL, why);
   recipe_free(&made);
   return code;
 }
 
 static int add_piece(const cutting *cut, output *out, const char *name, failure *why) {
-  const char *draft;
+  const char *temporary;
   TRY(check_not_input(name, cut->from->file.path, why));
   TRY(check_not_description(cut->call, name, why));
-  return output_add(out, name, &draft, why);
+  return output_add(out, name, &temporary, why);
 }
 
 static int write_pieces(cutting *cut, output *out, failure *why) {
@@ -199,7 +199,8 @@ static int write_pieces(cutting *cut, output *out, failure *why) {
                   "%s is left from a split into more pieces; remove those first", name);
     free(name);
   }
-  for (int n = 0; !code && n < count; n++) code = write_piece(cut, n, out->entries[n].draft, why);
+  for (int n = 0; !code && n < count; n++)
+    code = write_piece(cut, n, out->entries[n].temporary, why);
   progress_end();
   return code ? code : input_verify(cut->from, why);
 }

@@ -1,5 +1,5 @@
 /* cairn verify: names each damaged file and field. */
-#include "server/store/set_choice.h"
+#include "store/sets/set_choice.h"
 #include "tools/checking/tally.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* A libFuzzer target for binary restarts; tests/fuzz/run builds and runs it. An input's first bytes
  * choose a layout and a sound file for it. The rest are XORed into that file, so that the fuzzer
  * starts inside the reader instead of at its first check. */
-#include "server/store/binary.h"
+#include "store/formats/binary.h"
 #include "tools/reading/dataset.h"
 #include "tools/reading/layout.h"
 
@@ -33,13 +33,13 @@ static char *layout_text(const choices *chosen) {
 
 static blob sound_file(const choices *chosen, const char *text) {
   layout loaded;
-  outline file = {0};
+  header_template file = {0};
   binary_style style = {.big_endian = chosen->big_endian & 1, .has_header = chosen->header & 1};
   if (layout_parse(&loaded, "layout", text, strlen(text), &(failure){0})) abort();
   schema *state = &loaded.schema;
   for (int f = 0; f < state->field_count; f++)
     if (chosen->doubles >> f & 1) state->fields[f].type = CAIRN_F64;
-  binary_outline(state, &style, &file);
+  binary_make_template(state, &style, &file);
   blob out = blob_move(&file.header);
   for (int f = 0; f < state->field_count; f++) {
     uint32_t length = file.placements[f].records.bytes;
@@ -50,7 +50,7 @@ static blob sound_file(const choices *chosen, const char *text) {
       PUT(&out, marker);
     }
   }
-  outline_free(&file);
+  header_template_free(&file);
   layout_free(&loaded);
   return out;
 }

@@ -1,6 +1,6 @@
 /* A libFuzzer target for bin2nc layouts; tests/fuzz/run builds and runs it. What loads is then laid
  * out as a file. */
-#include "server/store/binary.h"
+#include "store/formats/binary.h"
 #include "tools/reading/layout.h"
 
 #include <assert.h>
@@ -16,10 +16,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   int code = layout_parse(&loaded, NAME, (const char *)bytes, size, &why);
   assert(!code || (code == CAIRN_ERR_SETTING && !strncmp(why.message, NAME, strlen(NAME))));
   if (!code) {
-    outline file = {0};
-    binary_outline(&loaded.schema, &(binary_style){.has_header = true}, &file);
+    header_template file = {0};
+    binary_make_template(&loaded.schema, &(binary_style){.has_header = true}, &file);
     assert(loaded.schema.field_count && file.data_end > schema_bytes(&loaded.schema));
-    outline_free(&file);
+    header_template_free(&file);
   }
   layout_free(&loaded);
   return 0;

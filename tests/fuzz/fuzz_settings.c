@@ -1,7 +1,7 @@
 /* A libFuzzer target for the settings; tests/fuzz/run builds and runs it. An input is read as an rc
  * file, or as YAML if FUZZ_YAML is defined, and what loads is then put to use. */
+#include "adapters/mapl/keys/keys.h"
 #include "common/memory.h"
-#include "config/mapl.h"
 
 #include <assert.h>
 #include <string.h>

@@ -37,9 +37,9 @@ def test_the_c_reference_has_each_constant():
 
 
 def test_the_fortran_reference_has_each_public_procedure():
-    module = (ROOT / "client/cairn.F90").read_text()
+    module = (ROOT / "client/fortran/cairn.F90").read_text()
     public = set(re.findall(r"cairn_\w+", module[module.index("public ::") :]))
-    base = (ROOT / "client/cairn_base.F90").read_text()
+    base = (ROOT / "client/fortran/cairn_base.F90").read_text()
     types = re.findall(r"^ *type\b[^:\n]*:: (\w+)$", base, re.M)
     assert set(map(name_of, calls(DOCS / "fortran.md"))) == public - set(types)
 

@@ -2,8 +2,8 @@
 #ifndef TESTS_SETTINGS_SUPPORT_H
 #define TESTS_SETTINGS_SUPPORT_H
 
+#include "adapters/mapl/keys/keys.h"
 #include "common/memory.h"
-#include "config/mapl.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "client/mapl_cube.h"
+#include "adapters/mapl/cube.h"
 #include "common/memory.h"
 
 #include <setjmp.h>

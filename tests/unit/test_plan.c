@@ -32,7 +32,8 @@ static schema three_dims(const int64_t *lengths, int field_count) {
 
 static void check_region(const plan *cuts, int writer, int64_t *covered) {
   int64_t end = 0;
-  for (walk chunk = walk_start(cuts, writer, NULL); walk_next(&chunk);) {
+  for (chunk_iterator chunk = chunk_iterator_start(cuts, writer, NULL);
+       chunk_iterator_next(&chunk);) {
     assert_true(chunk.offset >= end);
     end = chunk.offset + chunk.bytes;
     assert_int_equal(chunk.batch_offset % file_alignment(), 0);

@@ -3,8 +3,8 @@
 #include "client/client.h"
 #include "common/band.h"
 #include "server/server.h"
-#include "server/store/chunk_list.h"
-#include "server/store/draft.h"
+#include "store/formats/chunk_list.h"
+#include "store/temporary_file.h"
 
 #include <dlfcn.h>
 #include <setjmp.h>
@@ -37,22 +37,22 @@ static selection piece_of(int64_t length, int parts, int n) {
   return selection_of_range(start, length * (n + 1) / parts - start);
 }
 
-/* Gives a rank's parts, and its letters to the writers of the first crews. */
-static void claim_tile(const plan *cuts, int rank, int crews, parts *cut, blob *letters) {
+/* Gives a rank's parts, and its letters to the writers of the first writer groups. */
+static void claim_tile(const plan *cuts, int rank, int writer_groups, parts *cut, blob *letters) {
   selection block[] = {piece_of(LEVELS, 1, 0), piece_of(ROWS, NY, rank / NX),
                        piece_of(N, NX, rank % NX)};
   tile_cut(cuts, 0, block, 0, cut);
   parts_sort(cut);
   for (const part *one = cut->items; one < cut->items + cut->count; one++)
-    for (int crew = 0; crew < crews; crew++)
-      claim_put(&letters[slab_writer(cuts->slabs, one->cell, crew)], cuts, one, block);
+    for (int writer_group = 0; writer_group < writer_groups; writer_group++)
+      claim_put(&letters[slab_writer(cuts->slabs, one->cell, writer_group)], cuts, one, block);
 }
 
 static bool as_root(int writers, format_id kind) {
   component state = {.io = NEW(cairn_io, 1), .credits = NEW(int, writers)};
   make_plan(&state.schema, &state.plan, writers, kind);
   blob *letters = NEW(blob, writers);
-  claim_tile(&state.plan, 0, state.plan.slabs->crew_count, &state.parts, letters);
+  claim_tile(&state.plan, 0, state.plan.slabs->writer_group_count, &state.parts, letters);
   for (int w = 0; w < writers; w++) state.credits[w] = letters[w].size > 0;
   flow_make(&state.writes, &state, NULL, NO_CAP);
   return state.writes.buffer_bytes >= 8L * FIELDS * LEVELS * (ROWS / NY) * (N / NX);
@@ -78,9 +78,10 @@ static bool as_leader(int writers, format_id kind) {
     if (received[rank].size) band_add_peer(&mine, rank, &received[rank]);
     blob_free(&received[rank]);
   }
-  draft file = {.plan = &cuts, .regions = NEW(int64_t, writers)};
+  temporary_file file = {.plan = &cuts, .regions = NEW(int64_t, writers)};
   return !band_settle(&mine, 0, &(failure){0}) &&
-         (format_of(&state)->contiguous || draft_lay_out(&file, 0) >= schema_bytes(&state));
+         (format_of(&state)->contiguous ||
+          temporary_file_lay_out(&file, 0) >= schema_bytes(&state));
 }
 
 /* What the leader does for each file, besides its share of the data. */
@@ -88,16 +89,16 @@ static bool as_indexer(int writers, format_id kind) {
   schema state;
   plan cuts;
   make_plan(&state, &cuts, writers, kind);
-  draft file = {.plan = &cuts, .regions = NEW(int64_t, writers)};
+  temporary_file file = {.plan = &cuts, .regions = NEW(int64_t, writers)};
   failure why;
-  if (format_of(&state)->outline(&file.outline, &cuts, &file.attributes, &why)) return false;
+  if (format_of(&state)->make_template(&file.template, &cuts, &file.attributes, &why)) return false;
   chunk_list chunks = chunk_list_planned(&cuts, file.regions, 0, writers);
   contents written = {.plan = &cuts,
                       .attributes = &file.attributes,
                       .crcs = NEW(uint32_t, FIELDS),
                       .chunks = &chunks,
-                      .data_end = draft_lay_out(&file, 0)};
-  return !format_of(&state)->complete(&file.outline, &written, &(metadata){0}, &why);
+                      .data_end = temporary_file_lay_out(&file, 0)};
+  return !format_of(&state)->complete(&file.template, &written, &(metadata){0}, &why);
 }
 
 typedef bool share_of_work(int writers, format_id kind);

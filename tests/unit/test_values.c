@@ -90,7 +90,7 @@ static void shares_of_any_grid_make_the_crc_of_the_whole(void **unused) {
     uint32_t crc = 0;
     for (int64_t n = 0; n < grid_count(rank, shape, room); n++) {
       box piece = {.rank = rank};
-      grid_piece(rank, shape, room, n, piece.start, piece.count);
+      grid_box(rank, shape, room, n, piece.start, piece.count);
       view area = {.first = array, .size = size, .rank = rank};
       for (int d = 0; d < rank; d++) {
         area.first += piece.start[d] * whole[d];

@@ -1,6 +1,6 @@
 #include "tools/checking/relabel.h"
 
-#include "server/store/hdf5_file.h"
+#include "store/formats/hdf5_file.h"
 #include "tools/frame/progress.h"
 #include "tools/reading/dataset_parts.h"
 

@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 #include "common/system.h"
-#include "server/store/group.h"
+#include "store/group.h"
 #include "tools/command.h"
 #include "tools/frame/progress.h"
 
@@ -82,19 +82,19 @@ static int add_entry(output *out, const char *path, failure *why) {
     entry->stage = group_begin_file(entry->path, &job);
     if (mkdir(entry->stage, 0700)) return FAIL_ERRNO(why, "%s: cannot create", path);
   }
-  char *stage = entry->stage ? text_copy(entry->stage) : path_parent(entry[-1].draft);
-  entry->draft = path_join(stage, basename(entry->path));
+  char *stage = entry->stage ? text_copy(entry->stage) : path_parent(entry[-1].temporary);
+  entry->temporary = path_join(stage, basename(entry->path));
   free(stage);
   return CAIRN_OK;
 }
 
-int output_add(output *out, const char *path, const char **draft, failure *why) {
+int output_add(output *out, const char *path, const char **temporary, failure *why) {
   if (!*path) return FAIL(why, CAIRN_ERR_USAGE, "the output's name is empty");
   TRY(watch_endings(why));
   pthread_mutex_lock(&naming);
   unfinished = out;
   int code = add_entry(out, path, why);
-  *draft = out->entries[out->count - 1].draft;
+  *temporary = out->entries[out->count - 1].temporary;
   pthread_mutex_unlock(&naming);
   return code;
 }
@@ -110,9 +110,9 @@ static int sync_entry(const char *path, const struct stat *status, int kind, str
   return error;
 }
 
-static int sync_drafts(const output *out, failure *why) {
+static int sync_temporaries(const output *out, failure *why) {
   for (int n = 0; n < out->count; n++) {
-    int error = nftw(out->entries[n].draft, sync_entry, 4, FTW_DEPTH | FTW_PHYS);
+    int error = nftw(out->entries[n].temporary, sync_entry, 4, FTW_DEPTH | FTW_PHYS);
     if (error > 0) errno = error;
     if (error) return FAIL_ERRNO(why, "%s: cannot sync", out->entries[n].path);
   }
@@ -122,21 +122,21 @@ static int sync_drafts(const output *out, failure *why) {
 static int publish(const output *out, bool *begun, failure *why) {
   group_file *files = NEW(group_file, out->count);
   for (int n = 0; n < out->count; n++)
-    files[n] = (group_file){out->entries[n].draft, out->entries[n].path, out->force, n};
+    files[n] = (group_file){out->entries[n].temporary, out->entries[n].path, out->force, n};
   int code = out->count ? group_publish(files, out->count, begun, why) : CAIRN_OK;
   free(files);
   return code;
 }
 
-static void hide_draft(const output_entry *entry, failure *why) {
-  const char *found = entry->draft ? strstr(why->message, entry->draft) : NULL;
+static void hide_temporary(const output_entry *entry, failure *why) {
+  const char *found = entry->temporary ? strstr(why->message, entry->temporary) : NULL;
   if (found)
     failure_set(why, why->code, "%.*s%s%s", (int)(found - why->message), why->message, entry->path,
-                found + strlen(entry->draft));
+                found + strlen(entry->temporary));
 }
 
 int output_finish(output *out, int code, failure *why) {
-  if (!code) code = sync_drafts(out, why);
+  if (!code) code = sync_temporaries(out, why);
   pthread_mutex_lock(&naming);
   bool begun = false;
   if (!code) code = publish(out, &begun, why);
@@ -145,9 +145,9 @@ int output_finish(output *out, int code, failure *why) {
   unfinished = NULL;
   pthread_mutex_unlock(&naming);
   for (int n = 0; n < out->count; n++) {
-    if (code && !begun) hide_draft(&out->entries[n], why);
+    if (code && !begun) hide_temporary(&out->entries[n], why);
     free(out->entries[n].path);
-    free(out->entries[n].draft);
+    free(out->entries[n].temporary);
     free(out->entries[n].stage);
   }
   free(out->entries);

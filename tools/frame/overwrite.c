@@ -1,7 +1,7 @@
 #include "tools/frame/overwrite.h"
 
-#include "server/store/set.h"
-#include "server/store/split.h"
+#include "store/formats/split.h"
+#include "store/sets/set.h"
 
 #include <stdlib.h>
 #include <string.h>

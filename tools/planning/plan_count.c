@@ -1,8 +1,8 @@
 /* Cuts every rank's tiles and walks every writer's chunks, as a job would, and counts. */
 #include "common/band.h"
 #include "common/values.h"
-#include "server/store/stripes.h"
 #include "server/window.h"
+#include "store/formats/stripes.h"
 #include "tools/planning/plan.h"
 
 #include <stdlib.h>
@@ -97,7 +97,7 @@ static void add_batch(tour *so_far, int64_t size) {
   if (unit) so_far->joined = (so_far->joined + size) % unit;
 }
 
-static void add_chunk(tour *so_far, const walk *chunk) {
+static void add_chunk(tour *so_far, const chunk_iterator *chunk) {
   const schema *state = chunk->plan->schema;
   const field *values = &state->fields[chunk->field];
   int size = type_size(values->type);
@@ -124,13 +124,14 @@ static int64_t buffer_bytes(const census *all, const tour *whole) {
 static writer_load count_writer(census *all, int writer) {
   tour so_far = {.first_window = all->window + 1,
                  .unit = stripe_write_bytes(stripe_for(all->plan, 0))};
-  walk chunk = walk_start(all->plan, writer, NULL);
+  chunk_iterator chunk = chunk_iterator_start(all->plan, writer, NULL);
   int64_t batches = 0; /* of this window */
-  for (walk_next(&chunk); !walk_ended(&chunk);) {
-    walk first = chunk;
+  for (chunk_iterator_next(&chunk); !chunk_iterator_ended(&chunk);) {
+    chunk_iterator first = chunk;
     batches = first.offset == first.window_offset ? 1 : batches + 1;
     all->window = so_far.first_window + first.window;
-    for (; !walk_ended(&chunk) && chunk.batch == first.batch; walk_next(&chunk)) {
+    for (; !chunk_iterator_ended(&chunk) && chunk.batch == first.batch;
+         chunk_iterator_next(&chunk)) {
       meet_cell(all, &so_far, &all->cells[all->plan->fields[chunk.field].slab][chunk.cell]);
       add_chunk(&so_far, &chunk);
     }

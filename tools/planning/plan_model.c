@@ -1,5 +1,5 @@
 /* The model that `cairn plan` plans for: its fields, and what each rank owns. */
-#include "client/mapl_cube.h"
+#include "adapters/mapl/cube.h"
 #include "config/scan.h"
 #include "server/server.h"
 #include "tools/command.h"

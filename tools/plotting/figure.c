@@ -97,7 +97,7 @@ static int write_png(const picture *scene, const char *path, failure *why) {
   return code;
 }
 
-int figure_draw(const slice *level, const invocation *call, const char *draft, failure *why) {
+int figure_draw(const slice *level, const invocation *call, const char *temporary, failure *why) {
   picture scene = {0};
   slice_range range;
   int code = slice_read(level, &scene, &range, why);
@@ -105,7 +105,7 @@ int figure_draw(const slice *level, const invocation *call, const char *draft, f
   scene.title = title.text;
   scene.subtitle = subtitle.text;
   if (!code) code = choose_scale(&scene, &range, call, why);
-  if (!code) code = write_png(&scene, draft, why);
+  if (!code) code = write_png(&scene, temporary, why);
   free(scene.cells);
   return code;
 }

@@ -6,6 +6,6 @@
 #include "tools/plotting/slice.h"
 
 /* Writes a new PNG. */
-int figure_draw(const slice *level, const invocation *call, const char *draft, failure *why);
+int figure_draw(const slice *level, const invocation *call, const char *temporary, failure *why);
 
 #endif

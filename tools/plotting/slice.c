@@ -1,6 +1,6 @@
 #include "tools/plotting/slice.h"
 
-#include "client/mapl_cube.h"
+#include "adapters/mapl/cube.h"
 #include "common/plan.h"
 #include "tools/reading/describe.h"
 #include "tools/reading/numbers.h"
@@ -114,7 +114,7 @@ static int put_strips(const raster *grid, failure *why) {
   double *numbers = NEW(double, 2 * shape_volume(rank, piece));
   int code = CAIRN_OK;
   for (int64_t n = 0; !code && n < grid_count(rank, shape, piece); n++) {
-    grid_piece(rank, shape, piece, n, strip.start + outer, strip.count + outer);
+    grid_box(rank, shape, piece, n, strip.start + outer, strip.count + outer);
     code = put_strip(grid, &strip, &space, numbers, why);
   }
   free(numbers);

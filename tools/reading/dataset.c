@@ -1,6 +1,6 @@
 /* A dataset's description: building one, and looking things up in it. */
 #include "common/values.h"
-#include "server/store/netcdf_header.h"
+#include "store/formats/netcdf_header.h"
 #include "tools/reading/dataset_parts.h"
 
 #include <stdlib.h>
@@ -162,6 +162,6 @@ int64_t dataset_box_count(const dataset_variable *values) {
 
 box dataset_box(const dataset_variable *values, int64_t number) {
   box part = {.rank = values->rank};
-  grid_piece(values->rank, values->shape, values->piece, number, part.start, part.count);
+  grid_box(values->rank, values->shape, values->piece, number, part.start, part.count);
   return part;
 }

@@ -3,8 +3,8 @@
 #ifndef TOOLS_DATASET_H
 #define TOOLS_DATASET_H
 
-#include "server/store/manifest.h"
-#include "server/store/pool.h"
+#include "store/pool.h"
+#include "store/sets/manifest.h"
 
 /* Types that are not plain are strings and netCDF-4's user-defined ones. Their values are given as
  * uint64 digests, which are equal where the values are. */

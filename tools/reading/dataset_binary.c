@@ -1,6 +1,6 @@
 /* Describes a binary file: as its set lists it, or by a layout, as MAPL would write it in netCDF.
  */
-#include "server/store/binary.h"
+#include "store/formats/binary.h"
 #include "tools/reading/dataset_parts.h"
 #include "tools/reading/layout.h"
 

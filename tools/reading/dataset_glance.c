@@ -2,8 +2,8 @@
  * netCDF-C takes three times as long again, which for hundreds of small fields is longer than
  * reading them. Whatever is unusual is left to it. */
 #include "common/values.h"
-#include "server/store/hdf5_file.h"
-#include "server/store/netcdf_header.h"
+#include "store/formats/hdf5_file.h"
+#include "store/formats/netcdf_header.h"
 #include "tools/reading/dataset_parts.h"
 
 #include <stdlib.h>

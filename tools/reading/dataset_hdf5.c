@@ -1,5 +1,5 @@
 /* What netCDF-C does not tell of an HDF5 file: whether it is plain, and what it has passed over. */
-#include "server/store/hdf5_file.h"
+#include "store/formats/hdf5_file.h"
 #include "tools/reading/dataset_parts.h"
 
 #include <errno.h>

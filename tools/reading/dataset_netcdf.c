@@ -1,6 +1,6 @@
 /* Describes a netCDF or HDF5 file, as netCDF-C sees it. */
 #include "common/values.h"
-#include "server/store/netcdf_header.h"
+#include "store/formats/netcdf_header.h"
 #include "tools/reading/dataset_parts.h"
 
 #include <errno.h>

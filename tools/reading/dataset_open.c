@@ -1,5 +1,5 @@
 /* Opens a dataset: has it described, then maps where its values lie. */
-#include "server/store/split.h"
+#include "store/formats/split.h"
 #include "tools/reading/dataset_parts.h"
 
 #include <netcdf.h>

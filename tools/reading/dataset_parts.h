@@ -2,7 +2,7 @@
 #ifndef TOOLS_DATASET_PARTS_H
 #define TOOLS_DATASET_PARTS_H
 
-#include "server/store/source.h"
+#include "store/source.h"
 #include "tools/reading/dataset.h"
 
 /* What a binary file has beside its fields, as attributes that let it be written again. */

@@ -105,7 +105,7 @@ static int read_by_netcdf(const dataset *file, int variable, const box *part, ch
 static int read_by_map(const dataset *file, int f, const box *part, workspace *space,
                        const char **values, uint32_t *crc, failure *why) {
   source *mapped = &file->access->source;
-  bool locks = source_lane(mapped, f) == CLERK_LANE;
+  bool locks = source_queue(mapped, f) == METADATA_QUEUE;
   if (locks) library_lock();
   int code = source_read_box(mapped, f, part, part->count, space, (char **)values, crc, why);
   if (locks) library_unlock();

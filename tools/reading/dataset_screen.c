@@ -1,5 +1,5 @@
 /* Names what a sound HDF5 file has that netCDF-C would fail on, misread or never return from. */
-#include "server/store/hdf5_header.h"
+#include "store/formats/hdf5_header.h"
 #include "tools/reading/dataset_parts.h"
 
 #include <errno.h>

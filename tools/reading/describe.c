@@ -1,6 +1,6 @@
 #include "tools/reading/describe.h"
 
-#include "client/mapl_cube.h"
+#include "adapters/mapl/cube.h"
 #include "config/scan.h"
 #include "tools/reading/numbers.h"
 #include "tools/reading/stretching.h"

@@ -3,7 +3,7 @@
 #include "config/settings.h"
 #include "config/values.h"
 #include "config/yaml_file.h"
-#include "server/store/disk.h"
+#include "store/disk.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "tools/reading/target.h"
 
-#include "server/store/split.h"
+#include "store/formats/split.h"
 
 #include <stdlib.h>
 #include <string.h>

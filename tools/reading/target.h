@@ -2,7 +2,7 @@
 #ifndef TOOLS_TARGET_H
 #define TOOLS_TARGET_H
 
-#include "server/store/set.h"
+#include "store/sets/set.h"
 #include "tools/command.h"
 #include "tools/reading/dataset.h"
 

@@ -1,9 +1,9 @@
 #include "tools/writing/emit.h"
 
 #include "common/values.h"
-#include "server/store/chunk_list.h"
-#include "server/store/netcdf_header.h"
-#include "server/store/runs.h"
+#include "store/formats/chunk_list.h"
+#include "store/formats/netcdf_header.h"
+#include "store/formats/runs.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -85,7 +85,7 @@ static void add_attribute(attributes *all, int field, const dataset_attribute *i
                   duplicate(item->values, item->count * item->type.size)};
 }
 
-static int outline_classic(emission *out, failure *why) {
+static int make_classic_template(emission *out, failure *why) {
   const dataset *shown = &out->recipe->shown;
   for (int f = OF_FILE; f < shown->variable_count; f++) {
     const attribute_list *list =
@@ -95,7 +95,7 @@ static int outline_classic(emission *out, failure *why) {
   }
   TRY(format_check(&out->schema, why));
   out->swaps = true;
-  return format_of(&out->schema)->outline(&out->outline, &out->plan, &out->attributes, why);
+  return format_of(&out->schema)->make_template(&out->template, &out->plan, &out->attributes, why);
 }
 
 /* A field may have other dimensions of length 1 than the layout gives it. */
@@ -110,28 +110,28 @@ static placement place_as(const field *values, const field *listed, const placem
   return out;
 }
 
-static int outline_binary(emission *out, failure *why) {
+static int make_binary_template(emission *out, failure *why) {
   schema layout = out->recipe->layout;
   layout.storage = out->schema.storage;
   TRY(format_check(&layout, why));
-  binary_outline(&layout, &out->recipe->style, &out->outline);
-  placement *listed = out->outline.placements;
-  out->outline.placements = NEW(placement, out->schema.field_count);
+  binary_make_template(&layout, &out->recipe->style, &out->template);
+  placement *listed = out->template.placements;
+  out->template.placements = NEW(placement, out->schema.field_count);
   for (int f = 0; f < out->schema.field_count; f++) {
     int l = names_find(&layout.field_names, out->schema.fields[f].name);
-    out->outline.placements[f] = place_as(&out->schema.fields[f], &layout.fields[l], &listed[l]);
+    out->template.placements[f] = place_as(&out->schema.fields[f], &layout.fields[l], &listed[l]);
   }
   free(listed);
   out->swaps = out->recipe->style.big_endian;
   return CAIRN_OK;
 }
 
-static int make_outline(emission *out, failure *why) {
+static int make_template(emission *out, failure *why) {
   library_lock();
   errno = 0;
-  int code = out->schema.storage.format == FORMAT_BINARY ? outline_binary(out, why)
-             : format_of(&out->schema)->contiguous       ? outline_classic(out, why)
-                                                   : emit_define(out->recipe, &out->outline, why);
+  int code = out->schema.storage.format == FORMAT_BINARY ? make_binary_template(out, why)
+             : format_of(&out->schema)->contiguous       ? make_classic_template(out, why)
+                                                   : emit_define(out->recipe, &out->template, why);
   if (code && !is_system_fault(code) && library_system_fault(NC_EHDFERR, "make the header", why))
     code = why->code;
   library_unlock();
@@ -143,13 +143,13 @@ static int make_outline(emission *out, failure *why) {
 static int write_values(emission *out, failure *why) {
   int64_t room = emit_guess_header(out->recipe);
   if (format_of(&out->schema)->contiguous || schema_bytes(&out->schema) < 256 * room) {
-    TRY(make_outline(out, why));
+    TRY(make_template(out, why));
     return emit_values(out, NULL, why);
   }
-  out->outline.data_start = room;
-  TRY(emit_values(out, make_outline, why));
-  if (out->outline.data_start <= room) {
-    out->outline.data_start = room;
+  out->template.data_start = room;
+  TRY(emit_values(out, make_template, why));
+  if (out->template.data_start <= room) {
+    out->template.data_start = room;
     return CAIRN_OK;
   }
   memset(out->crcs, 0, out->schema.field_count * sizeof *out->crcs);
@@ -162,8 +162,8 @@ static int write_metadata(emission *out, listed_file *sizes, failure *why) {
   chunk_list chunks = chunk_list_reported(&out->chunks, 0);
   contents written = {&out->plan, &out->attributes, out->crcs, &chunks, out->data_end};
   metadata around = {0};
-  int code = kind->complete ? kind->complete(&out->outline, &written, &around, why) : CAIRN_OK;
-  if (!kind->complete) around.head = blob_move(&out->outline.header);
+  int code = kind->complete ? kind->complete(&out->template, &written, &around, why) : CAIRN_OK;
+  if (!kind->complete) around.head = blob_move(&out->template.header);
   *sizes = (listed_file){.size = out->data_end + (int64_t)around.tail.size,
                          .data_start = (int64_t)around.head.size,
                          .data_end = out->data_end};
@@ -211,7 +211,7 @@ int emit(const recipe *made, const char *path, listed_file *listed, failure *why
   disk_close(&out.sink.disk);
   blob_free(&out.sink.edges);
   blob_free(&out.chunks);
-  outline_free(&out.outline);
+  header_template_free(&out.template);
   attributes_free(&out.attributes);
   schema_free(&out.schema);
   free(out.variables);

@@ -3,7 +3,7 @@
 #ifndef TOOLS_EMIT_H
 #define TOOLS_EMIT_H
 
-#include "server/store/runs.h"
+#include "store/formats/runs.h"
 #include "tools/writing/recipe.h"
 
 /* Refuses groups, strings and user-defined types, unless the format has them. */
@@ -23,7 +23,7 @@ typedef struct {
   attributes attributes;
   plan plan;
   int *variables; /* by field */
-  outline outline;
+  header_template template;
   bool swaps;
 
   sink sink;
@@ -33,7 +33,7 @@ typedef struct {
 } emission;
 
 /* emit_header.c: netCDF-4 or HDF5. Errors are bare. */
-int emit_define(const recipe *made, outline *out, failure *why);
+int emit_define(const recipe *made, header_template *out, failure *why);
 /* A generous guess at the size of that header. */
 int64_t emit_guess_header(const recipe *made);
 /* emit_types.c: copies the user-defined types, and tells the new id of an old one. */

@@ -1,6 +1,6 @@
 /* Has netCDF-C define a recipe in memory, groups and types included. */
-#include "server/store/hdf5_index.h"
-#include "server/store/netcdf_header.h"
+#include "store/formats/hdf5_index.h"
+#include "store/formats/netcdf_header.h"
 #include "tools/writing/emit.h"
 
 #include <stdlib.h>
@@ -79,7 +79,7 @@ static int define(definition *made, failure *why) {
   return netcdf_defined(nc_enddef(made->group_ids[0]), "file", basename(shown->path), why);
 }
 
-int emit_define(const recipe *made, outline *out, failure *why) {
+int emit_define(const recipe *made, header_template *out, failure *why) {
   const dataset *shown = &made->shown;
   TRY(library_check_memory(shown->variable_count, why));
   definition ids = {made, NEW(int, shown->group_count), NEW(int, shown->dim_count), {0}};
@@ -92,7 +92,7 @@ int emit_define(const recipe *made, outline *out, failure *why) {
     code = define(&ids, why);
     if (!code && plain && !emit_make_plain(made, hdf5_find_open(name)))
       code = FAIL(why, CAIRN_ERR_USAGE, "HDF5 refuses its attributes; use format netcdf4");
-    if (!code) code = hdf5_take_outline(hdf5_find_open(name), out, why);
+    if (!code) code = hdf5_take_template(hdf5_find_open(name), out, why);
     nc_close(ids.group_ids[0]);
   }
   free(name);

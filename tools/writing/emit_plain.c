@@ -1,6 +1,6 @@
 /* Plain HDF5 differs from netCDF-4 in having labels on its axes, strings for text, and scalars for
  * single numbers. */
-#include "server/store/hdf5_index.h"
+#include "store/formats/hdf5_index.h"
 #include "tools/writing/emit.h"
 
 #include <hdf5_hl.h>

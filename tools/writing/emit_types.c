@@ -1,5 +1,5 @@
 /* Copies netCDF-4's user-defined types, each after those that it is made of. */
-#include "server/store/netcdf_header.h"
+#include "store/formats/netcdf_header.h"
 #include "tools/writing/emit.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Moves a file's values. Each thread takes a batch of boxes, reads them, and makes one write. */
 #include "common/values.h"
-#include "server/store/filters.h"
+#include "store/formats/filters.h"
 #include "tools/frame/progress.h"
 #include "tools/writing/emit.h"
 
@@ -122,7 +122,7 @@ static int move_box(mover *self, const cursor *at, placed_chunk *chunk, workspac
   pthread_mutex_unlock(&self->shared->lock);
   progress_add(shape_volume(part.rank, part.count) * shown->type.size);
   if (!chunk) {
-    int code = runs_put(&out->sink, &self->staged, &out->outline.placements[at->field], &part,
+    int code = runs_put(&out->sink, &self->staged, &out->template.placements[at->field], &part,
                         shown->type.size, out->swaps, values, why);
     return in_file(out->path, code, why);
   }
@@ -137,7 +137,7 @@ static int move_batches(mover *self, workspace *space, failure *why) {
   cursor at;
   for (int count; (count = take_batch(self->shared, &at));) {
     placed_chunk *chunks =
-        out->outline.placements ? NULL : (placed_chunk *)(void *)out->chunks.bytes + at.number;
+        out->template.placements ? NULL : (placed_chunk *)(void *)out->chunks.bytes + at.number;
     for (int n = 0; n < count && has_box(out, &at); n++, at.box++) {
       if (chunks && n)
         chunks[n].where.address = chunks[n - 1].where.address + chunks[n - 1].where.size;
@@ -175,7 +175,7 @@ static int run_movers(conveyor *shared, int (*meanwhile)(emission *, failure *),
   why->code = pool_start(&threads, count, why);
   for (; !why->code && shared->running < count; shared->running++) {
     movers[shared->running] = (mover){{.run = run_mover, .finish = count_down}, .shared = shared};
-    pool_submit(threads, DISK_LANE, &movers[shared->running].task);
+    pool_submit(threads, DISK_QUEUE, &movers[shared->running].task);
   }
   if (!why->code && meanwhile && (why->code = meanwhile(shared->out, why))) stop(shared);
   for (; shared->running; pool_collect(threads)) pool_nap(threads, 1);
@@ -192,9 +192,9 @@ int emit_values(emission *out, int (*meanwhile)(emission *, failure *), failure 
     boxes += dataset_box_count(variable_at(out, f));
     shared.bytes += dataset_box_count(variable_at(out, f)) * piece_bytes(variable_at(out, f));
   }
-  out->data_end = out->outline.placements ? out->outline.data_end : out->outline.data_start;
+  out->data_end = out->template.placements ? out->template.data_end : out->template.data_start;
   shared.reserved = out->data_end;
-  if (!out->outline.placements && boxes) {
+  if (!out->template.placements && boxes) {
     size_t size = boxes * sizeof(placed_chunk);
     out->chunks.size = 0;
     memset(blob_extend(&out->chunks, size), 0, size);

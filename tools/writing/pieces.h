@@ -2,8 +2,8 @@
 #ifndef TOOLS_PIECES_H
 #define TOOLS_PIECES_H
 
-#include "client/mapl_cube.h"
-#include "config/mapl.h"
+#include "adapters/mapl/cube.h"
+#include "adapters/mapl/keys/keys.h"
 #include "tools/writing/rewrite.h"
 
 #define BAND_ATTRIBUTE "Split_Cubed_Sphere"

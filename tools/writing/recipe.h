@@ -3,7 +3,7 @@
 #ifndef TOOLS_RECIPE_H
 #define TOOLS_RECIPE_H
 
-#include "server/store/binary.h"
+#include "store/formats/binary.h"
 #include "tools/reading/dataset_parts.h"
 #include "tools/reading/target.h"
 #include "tools/reading/visit.h"

@@ -1,6 +1,6 @@
 /* A cubed sphere as (lat, lon), with its faces stacked in the rows, and as (nf, Ydim, Xdim). The
  * values are in the same order in both, so only the boxes differ. */
-#include "client/mapl_cube.h"
+#include "adapters/mapl/cube.h"
 #include "tools/writing/recipe.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* A file that is read to write another, and so must be sound. */
 #include "common/values.h"
-#include "server/store/group.h"
+#include "store/group.h"
 #include "tools/reading/numbers.h"
 #include "tools/writing/recipe.h"
 

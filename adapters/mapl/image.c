@@ -1,0 +1,237 @@
+/* Describes a state's images: MAPL's dimensions in MAPL's order, its coordinates, and the model's
+ * fields under MAPL's names. */
+#include "adapters/mapl/mapl.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A dimension's place in the file. The model's other dimensions follow these, by rising length. */
+enum { UNUSED = -1, LON, LAT, LEV, EDGE, TILE, SUBTILE, FIRST_UNKNOWN };
+static const char *const KNOWN[] = {"lon", "lat", "lev", "edge", "tile", "subtile"};
+
+typedef struct {
+  const model_state *source;
+  int *places; /* by the source's dimension */
+  int place_count;
+  int band, band_count;
+} drawing;
+
+typedef struct {
+  char text[32];
+} dim_name;
+
+static dim_name name_of(int place) {
+  dim_name name;
+  if (place < FIRST_UNKNOWN)
+    strcpy(name.text, KNOWN[place]);
+  else
+    snprintf(name.text, sizeof name.text, "unknown_dim%d", place - FIRST_UNKNOWN + 1);
+  return name;
+}
+
+/* The shortest of the dimensions that are used and still have no place, or -1. */
+static int shortest_left(const schema *names, const bool *used, const int *places) {
+  int shortest = -1;
+  for (int d = 0; d < names->dim_count; d++)
+    if (used[d] && places[d] == UNUSED &&
+        (shortest < 0 || names->dims[d].length < names->dims[shortest].length))
+      shortest = d;
+  return shortest;
+}
+
+static void place_dims(drawing *out) {
+  const schema *names = &out->source->schema;
+  bool *used = NEW(bool, names->dim_count);
+  for (int f = 0; f < names->field_count; f++)
+    for (int d = 0; d < names->fields[f].rank; d++) used[names->fields[f].dims[d]] = true;
+  out->places = NEW(int, names->dim_count);
+  for (int d = 0; d < names->dim_count; d++) out->places[d] = UNUSED;
+  for (int place = 0; place < FIRST_UNKNOWN; place++) {
+    int d = names_find(&names->dim_names, KNOWN[place]);
+    if (d >= 0 && used[d]) out->places[d] = place;
+  }
+  out->place_count = FIRST_UNKNOWN;
+  for (int d, last = -1; (d = shortest_left(names, used, out->places)) >= 0; last = d) {
+    out->place_count += last < 0 || names->dims[d].length != names->dims[last].length;
+    out->places[d] = out->place_count - 1;
+  }
+  free(used);
+}
+
+static int dim_at(const drawing *plan, int place) {
+  for (int d = 0; d < plan->source->schema.dim_count; d++)
+    if (plan->places[d] == place) return d;
+  return -1;
+}
+
+static int check_dims(const drawing *plan, const cairn_state *block, failure *why) {
+  const schema *names = &plan->source->schema;
+  for (int d = 0; d < names->dim_count; d++) {
+    const selection *owned = &block->selections[d];
+    int place = plan->places[d];
+    bool fits = place == LON || place == LAT
+                    ? !owned->global && !owned->local
+                    : selection_spread(owned, &names->dims[d]) == WHOLE_EVERYWHERE;
+    if (fits || place == TILE || (place == UNUSED && names->dims[d].rank == 1)) continue;
+    return FAIL(why, CAIRN_ERR_LAYOUT,
+                "dimension \"%s\": in MAPL's layout a rank has ranges of \"lon\" and \"lat\", or a "
+                "list of tiles, and all of any other dimension",
+                names->dims[d].name);
+  }
+  return CAIRN_OK;
+}
+
+static void add_list(cairn_state *to, const dim *of, const selection *owned) {
+  int64_t *list = NEW(int64_t, owned->count);
+  for (int64_t i = 0; i < owned->count; i++)
+    list[owned->local ? owned->local[i] : i] = selection_index(owned, i);
+  cairn_add_indexed_dim(to, of->name, of->length, list, owned->count);
+  free(list);
+}
+
+static void add_dims(const drawing *plan, const cairn_state *from, cairn_state *to) {
+  for (int place = 0; place < plan->place_count; place++) {
+    int d = dim_at(plan, place);
+    if (d < 0) continue;
+    const dim *of = &plan->source->schema.dims[d];
+    const selection *owned = &from->selections[d];
+    int64_t length = place == LAT ? of->length / plan->band_count : of->length;
+    int64_t start = owned->start - (place == LAT ? plan->band * length : 0);
+    int64_t first = MAX(start, 0), end = MIN(start + owned->count, length);
+    if (place == TILE)
+      add_list(to, of, owned);
+    else
+      cairn_add_dim(to, name_of(place).text, length, first, MAX(end - first, 0));
+    cairn_mark_dim(to, name_of(place).text, of->marks);
+  }
+  cairn_add_dim(to, "time", 1, 0, 1);
+}
+
+static bool has_header(const model_state *state) {
+  mapl_state keys;
+  return !mapl_find_state(&state->io->settings, state->schema.name, &keys, &(failure){0}) &&
+         keys.header;
+}
+
+static void add_header_record(cairn_state *to, const char *name, const char *dim, int length) {
+  cairn_add_dim(to, dim, length, 0, length);
+  cairn_add_field(to, name, CAIRN_I32, dim, NULL);
+  cairn_mark_field(to, name, CAIRN_WRITE_ONLY);
+}
+
+/* The model's own field of the same name stands in for one. */
+static void add_coordinates(const drawing *plan, cairn_state *to) {
+  const char *const names[] = {"lon", "lat", "lev", "edge", "time"};
+  for (int c = 0; c < LENGTH(names); c++) {
+    if (names_find(&to->of->schema.dim_names, names[c]) < 0 ||
+        names_find(&plan->source->schema.field_names, names[c]) >= 0)
+      continue;
+    cairn_add_field(to, names[c], CAIRN_F64, names[c], NULL);
+    cairn_mark_field(to, names[c], CAIRN_WRITE_ONLY);
+  }
+}
+
+static void add_field(const drawing *plan, const field *values, cairn_state *to) {
+  char dims[MAX_DIMS * sizeof(dim_name)] = "", *end = dims;
+  for (int d = 0; d < values->rank; d++)
+    end = stpcpy(stpcpy(end, name_of(plan->places[values->dims[d]]).text), " ");
+  const char *joint = strstr(values->name, "::"), *name = joint ? joint + 2 : values->name;
+  cairn_add_field(to, name, values->type, dims, NULL);
+  cairn_mark_field(to, name, values->marks);
+  if (values->may_have_holes) cairn_allow_holes(to, name, &values->hole_value);
+}
+
+/* Errors are left in io->deferred, like the model's own. */
+static model_state *draw(const drawing *plan, int number) {
+  const model_state *source = plan->source;
+  model_state *image = state_new(source->io, source->schema.name, number);
+  image->schema.optional = source->schema.optional;
+  image->schema.storage = source->schema.storage;
+  for (int b = 0; b < source->block_count; b++) {
+    cairn_state *to = image->blocks[0];
+    if (b) cairn_add_block(to, &to);
+    add_dims(plan, source->blocks[b], to);
+    if (source->mapl->header_fields) {
+      add_header_record(to, "header_date", "header_date_items", 6);
+      add_header_record(to, "header_grid", "header_grid_items", 5);
+    }
+    add_coordinates(plan, to);
+    if (!b) source->mapl->first_field = image->schema.field_count;
+    for (int f = 0; f < source->schema.field_count; f++)
+      add_field(plan, &source->schema.fields[f], to);
+  }
+  return image;
+}
+
+static void count_up(model_state *state) {
+  int64_t longest = 0;
+  for (int place = LON; place <= EDGE; place++) {
+    int d = names_find(&state->schema.dim_names, KNOWN[place]);
+    if (d >= 0) longest = MAX(longest, state->schema.dims[d].length);
+  }
+  state->mapl->counting = NEW(double, longest + 1);
+  for (int64_t i = 0; i <= longest; i++) state->mapl->counting[i] = (double)i;
+}
+
+static void draw_all(model_state *state, int count) {
+  cairn_io *io = state->io;
+  mapl_side *side = state->mapl;
+  drawing plan = {.source = state, .band_count = count};
+  failure why;
+  place_dims(&plan);
+  side->header_fields = has_header(state) ? LENGTH(side->header) : 0;
+  int code = state_complete(state, &why);
+  for (int b = 0; !code && b < state->block_count; b++)
+    code = check_dims(&plan, state->blocks[b], &why);
+  state_result(state, code, &why);
+  if (!side->number_count) *APPEND(side->numbers, side->number_count) = state->number;
+  while (side->number_count < count) *APPEND(side->numbers, side->number_count) = io->numbered++;
+  for (; !code && plan.band < count; plan.band++)
+    *APPEND_POINTER(side->images, side->image_count) = draw(&plan, side->numbers[plan.band]);
+  if (!code) count_up(state);
+  free(plan.places);
+  failure_keep_first(&io->why, &io->deferred);
+  io->deferred.code = CAIRN_OK;
+}
+
+/* The vote's name has the layout in it, so that ranks that differ on that are told so. */
+static int agree_on_change(model_state *state, bool *changed) {
+  cairn_io *io = state->io;
+  uint64_t sum = *changed;
+  ballot mine = {.why = io->why, .sums = &sum, .sum_count = 1};
+  char *call = text_format("%s, with the state \"%s\" %s", io->call, state->schema.name,
+                           layout_of(state) == ON_CUBE ? "on a cube" : "on tiles");
+  call_open_vote(io, call, &mine);
+  call_close_vote(io);
+  blob_free(&mine.payload);
+  free(call);
+  *changed = sum;
+  return io->why.code;
+}
+
+int images_make(model_state *state, int count) {
+  if (layout_of(state) == AS_DESCRIBED) return CAIRN_OK;
+  bool changed = !state->prepared || state->mapl->image_count != count;
+  TRY(agree_on_change(state, &changed));
+  if (!changed) return CAIRN_OK;
+  if (state->mapl->image_count) TRY(call_wait(state->io));
+  images_free(state->mapl);
+  draw_all(state, count);
+  state->prepared = !call_agree(state->io, NULL);
+  return state->io->why.code;
+}
+
+model_state *image_of(model_state *state, int n) {
+  return layout_of(state) == AS_DESCRIBED ? state : state->mapl->images[n];
+}
+
+void images_free(mapl_side *side) {
+  for (int n = 0; n < side->image_count; n++) state_free(side->images[n]);
+  free(side->images);
+  free(side->counting);
+  side->images = NULL;
+  side->counting = NULL;
+  side->image_count = 0;
+}

@@ -1,0 +1,72 @@
+#include "store/formats/format.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+const format *const FORMATS[] = {
+    [FORMAT_NETCDF4] = &netcdf4_format, [FORMAT_HDF5] = &hdf5_format,
+    [FORMAT_CDF5] = &cdf5_format,       [FORMAT_CDF2] = &cdf2_format,
+    [FORMAT_CDF1] = &cdf1_format,       [FORMAT_PNETCDF] = &pnetcdf_format,
+    [FORMAT_BINARY] = &binary_format,   NULL};
+
+const format *format_of(const schema *state) { return FORMATS[state->storage.format]; }
+
+int format_check(const schema *state, failure *why) {
+  const format *kind = format_of(state);
+  int code = CAIRN_OK;
+  if (kind->contiguous && (state->storage.compression || state->storage.split))
+    code = FAIL(why, CAIRN_ERR_SETTING, "has no %s; turn that off, or use netcdf4 or hdf5",
+                state->storage.compression ? "compression" : "split output");
+  else if (kind->check)
+    code = kind->check(state, why);
+  return code ? FAIL(why, code, "format %s %s", kind->name, why->message) : CAIRN_OK;
+}
+
+int cut_short(const disk_file *file, int64_t whole, failure *why) {
+  return FAIL(why, CAIRN_ERR_DAMAGED,
+              "the file is cut short, at %" PRId64 " of %" PRId64 " bytes; use a whole copy",
+              file->size, whole);
+}
+
+location *location_at(int64_t address) {
+  return duplicate(&(location){.address = address}, sizeof(location));
+}
+
+int format_recognize(const disk_file *file, const format_reader **out, failure *why) {
+  static const format_reader *const readers[] = {&classic_reader, &hdf5_reader, &binary_reader};
+  char first[8];
+  /* This tells an empty file from one of another kind. */
+  TRY(disk_read(file, first, sizeof first, 0, why));
+  for (int n = 0; n < LENGTH(readers); n++) {
+    why->code = CAIRN_OK;
+    bool known = readers[n]->recognizes(file, why);
+    if (!known && is_system_fault(why->code)) return why->code;
+    why->code = CAIRN_OK;
+    if (!known) continue;
+    *out = readers[n];
+    return CAIRN_OK;
+  }
+  return FAIL(why, CAIRN_ERR_DAMAGED,
+              "this is not netCDF or HDF5, nor does it start with a whole Fortran record; check "
+              "the path");
+}
+
+int format_identify(const disk_file *file, const format_reader **out, failure *why) {
+  TRY(format_recognize(file, out, why));
+  return (*out)->check_length ? (*out)->check_length(file, why) : CAIRN_OK;
+}
+
+void header_template_copy(header_template *to, const header_template *from, const schema *state) {
+  *to = (header_template){.made = true, .data_start = from->data_start, .data_end = from->data_end};
+  blob_put_rest(&to->header, &from->header);
+  attributes_copy(&to->attributes, &from->attributes);
+  if (from->placements)
+    to->placements = duplicate(from->placements, state->field_count * sizeof(placement));
+}
+
+void header_template_free(header_template *kept) {
+  free(kept->placements);
+  blob_free(&kept->header);
+  attributes_free(&kept->attributes);
+  *kept = (header_template){0};
+}

@@ -1,0 +1,108 @@
+#include "store/formats/stripes.h"
+
+#include "store/formats/format.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Padding takes at most this share of a file. */
+enum { STRIPES_IN_A_REGION = 16 };
+
+int64_t stripe_for(const plan *cuts, int64_t reported) {
+  const schema *state = cuts->schema;
+  if (format_of(state)->contiguous || state->storage.compression) return 0;
+  int64_t stripe = state->storage.stripe_size ? state->storage.stripe_size : reported;
+  while (stripe > schema_bytes(state) / cuts->writer_count / STRIPES_IN_A_REGION) stripe /= 2;
+  return stripe <= LARGE_ALIGNMENT || stripe % file_alignment() ? 0 : stripe;
+}
+
+int64_t stripe_write_bytes(int64_t stripe) {
+  int64_t parts = MAX(divide_up(stripe, BATCH_BYTES), 1);
+  while (stripe % (parts * file_alignment())) parts++;
+  return stripe / parts;
+}
+
+/* One write's worth of the file, in which batches meet. */
+struct joint {
+  int64_t start, filled;
+  bool in_use;
+  pages buffer;
+  joint *next;
+};
+
+void stripes_start(stripes *out, int64_t stripe) {
+  *out = (stripes){.unit = stripe_write_bytes(stripe)};
+  if (out->unit) pthread_mutex_init(&out->lock, NULL);
+}
+
+void stripes_free(stripes *joiner) {
+  for (joint *next; joiner->joints; joiner->joints = next) {
+    next = joiner->joints->next;
+    pages_unmap(&joiner->joints->buffer);
+    free(joiner->joints);
+  }
+  if (joiner->unit) pthread_mutex_destroy(&joiner->lock);
+  *joiner = (stripes){0};
+}
+
+/* Under the lock. */
+static joint *joint_at(stripes *joiner, int64_t start) {
+  joint *spare = NULL;
+  for (joint *at = joiner->joints; at; at = at->next) {
+    if (at->in_use && at->start == start) return at;
+    if (!at->in_use) spare = at;
+  }
+  if (!spare) {
+    spare = NEW(joint, 1);
+    spare->next = joiner->joints;
+    joiner->joints = spare;
+  }
+  *spare = (joint){.start = start, .in_use = true, .buffer = spare->buffer, .next = spare->next};
+  return spare;
+}
+
+/* Copies a piece into its joint. *full is that joint if the piece was the last, or else NULL. */
+static int join(stripes *joiner, const char *bytes, int64_t size, int64_t offset, joint **full,
+                failure *why) {
+  *full = NULL;
+  if (!size) return CAIRN_OK;
+  pthread_mutex_lock(&joiner->lock);
+  joint *into = joint_at(joiner, offset - offset % joiner->unit);
+  int code = pages_map(&into->buffer, joiner->unit, why);
+  pthread_mutex_unlock(&joiner->lock);
+  TRY(code);
+  memcpy(into->buffer.bytes + offset % joiner->unit, bytes, size);
+  pthread_mutex_lock(&joiner->lock);
+  if ((into->filled += size) == joiner->unit) *full = into;
+  pthread_mutex_unlock(&joiner->lock);
+  return CAIRN_OK;
+}
+
+static int write_joint(stripes *joiner, const disk_file *file, joint *full, failure *why) {
+  if (!full) return CAIRN_OK;
+  int code = disk_write(file, full->buffer.bytes, full->filled, full->start, why);
+  pthread_mutex_lock(&joiner->lock);
+  full->in_use = false;
+  pthread_mutex_unlock(&joiner->lock);
+  return code;
+}
+
+int stripes_write(stripes *joiner, const disk_file *file, const char *bytes, int64_t size,
+                  int64_t offset, failure *why) {
+  if (!joiner->unit) return disk_write(file, bytes, size, offset, why);
+  int64_t head = MIN(round_up(offset, joiner->unit) - offset, size);
+  int64_t tail = (size - head) % joiner->unit, whole = size - head - tail;
+  /* Both ends go in before any write, so that a slow disk keeps few joints open. */
+  joint *first, *last;
+  TRY(join(joiner, bytes, head, offset, &first, why));
+  TRY(join(joiner, bytes + head + whole, tail, offset + head + whole, &last, why));
+  TRY(write_joint(joiner, file, first, why));
+  TRY(disk_write(file, bytes + head, whole, offset + head, why));
+  return write_joint(joiner, file, last, why);
+}
+
+int stripes_flush(stripes *joiner, const disk_file *file, failure *why) {
+  for (joint *at = joiner->joints; at; at = at->next)
+    if (at->in_use) TRY(write_joint(joiner, file, at, why));
+  return CAIRN_OK;
+}

@@ -1,0 +1,204 @@
+#include "store/temporary_file.h"
+
+#include "store/formats/chunk_list.h"
+#include "store/formats/split.h"
+#include "store/formats/stripes.h"
+
+#include <libdeflate.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+
+char *state_file_name(const schema *state) {
+  return text_format("%s%s", state->name, format_of(state)->suffix);
+}
+
+static int piece_count(const temporary_file *file) {
+  return file->plan->schema->storage.split ? file->plan->writer_count : 1;
+}
+
+static char *piece_path(const temporary_file *file, const char *path, int piece) {
+  const schema *state = file->plan->schema;
+  return state->storage.split ? split_piece_path(path, piece, format_of(state)) : text_copy(path);
+}
+
+/* People compare named files with cmp, so their bytes must not depend on earlier writes. */
+static bool still_fits(const temporary_file *file, const header_template *kept) {
+  if (!kept->made || !attributes_alike(&kept->attributes, &file->attributes)) return false;
+  if (file->in_set || !format_of(file->plan->schema)->keeps_old_text) return true;
+  for (int n = 0; n < file->attributes.count; n++)
+    if (!attribute_values_equal(&kept->attributes.items[n], &file->attributes.items[n]))
+      return false;
+  return true;
+}
+
+static int renew_template(const temporary_file *file, header_template *kept, failure *why) {
+  if (still_fits(file, kept)) return CAIRN_OK;
+  header_template_free(kept);
+  TRY(format_of(file->plan->schema)->make_template(kept, file->plan, &file->attributes, why));
+  /* netCDF-C has just freed some 40 KiB for each variable, which the windows should not add to. */
+  malloc_trim(0);
+  attributes_copy(&kept->attributes, &file->attributes);
+  kept->made = true;
+  return CAIRN_OK;
+}
+
+static int64_t data_start(const temporary_file *file) {
+  return round_up(file->template.data_start, file->plan->alignment);
+}
+
+int64_t temporary_file_lay_out(temporary_file *file, int piece) {
+  const plan *cuts = file->plan;
+  const storage *how = &cuts->schema->storage;
+  if (format_of(cuts->schema)->contiguous) return file->template.data_end;
+  int64_t end = data_start(file), size = 0;
+  for (int w = piece; w < (how->split ? piece + 1 : cuts->writer_count); w++) {
+    if (!how->compression && (w == piece || !bands_alike(cuts, w - 1, w)))
+      size = region_bytes(cuts, w);
+    file->regions[w] = size && file->stripe ? round_up(end, file->stripe) : end;
+    end = file->regions[w] + size;
+  }
+  return end;
+}
+
+/* Ask a file: Lustre reports only a page for a directory. */
+static int find_stripe(temporary_file *file, const disk_file *disk, failure *why) {
+  struct stat status;
+  if (fstat(disk->buffered, &status)) return FAIL_ERRNO(why, "cannot create");
+  file->stripe = stripe_for(file->plan, status.st_blksize);
+  return CAIRN_OK;
+}
+
+static int create_piece(temporary_file *file, int piece, failure *why) {
+  char *path = piece_path(file, file->path, piece);
+  const blob *header = &file->template.header;
+  disk_file disk;
+  int code = disk_open(&disk, path, DISK_CREATE, why);
+  if (!code && !piece) code = find_stripe(file, &disk, why);
+  if (!code) code = disk_reserve(&disk, 0, temporary_file_lay_out(file, piece), why);
+  if (!code && format_of(file->plan->schema)->collective) { /* PnetCDF will open it, elsewhere */
+    code = disk_write(&disk, header->bytes, (int64_t)header->size, 0, why);
+    if (!code) code = disk_sync_and_close(&disk, why);
+  }
+  disk_close(&disk);
+  free(path);
+  return code;
+}
+
+int temporary_file_create(temporary_file *file, header_template *kept, failure *why) {
+  TRY(renew_template(file, kept, why));
+  /* The state's next write may change its header template before this one is sealed. */
+  header_template_copy(&file->template, kept, file->plan->schema);
+  file->regions = NEW(int64_t, file->plan->writer_count);
+  if (file->plan->schema->storage.split && mkdir(file->path, 0777))
+    return FAIL_ERRNO(why, "cannot create");
+  for (int piece = 0; piece < piece_count(file); piece++) TRY(create_piece(file, piece, why));
+  return CAIRN_OK;
+}
+
+void temporary_file_put_target(blob *message, const temporary_file *file) {
+  blob_put_text(message, file->path);
+  if (file->template.placements)
+    blob_put(message, file->template.placements,
+             file->plan->schema->field_count * sizeof(placement));
+  else
+    blob_put(message, file->regions, file->plan->writer_count * sizeof(int64_t));
+  blob_put_int(message, file->stripe);
+}
+
+/* A whole second in the past survives any copy that keeps times, and no later write can leave it
+ * standing, however coarse the clock. Gives the time that the file then has, or 0. */
+static int64_t backdate(const disk_file *disk) {
+  const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = time(NULL) - 2}};
+  struct stat status;
+  if (futimens(disk->buffered, times) || fstat(disk->buffered, &status)) return 0;
+  return file_version_of(&status).modified;
+}
+
+static int write_metadata(const temporary_file *file, int piece, const metadata *around,
+                          int64_t data_end, int64_t *modified, failure *why) {
+  char *path = piece_path(file, file->path, piece);
+  disk_file disk;
+  int code = disk_open(&disk, path, DISK_WRITE, why);
+  if (!code) code = disk_write(&disk, around->head.bytes, (int64_t)around->head.size, 0, why);
+  if (!code)
+    code = disk_write(&disk, around->tail.bytes, (int64_t)around->tail.size, data_end, why);
+  *modified = !code && file->in_set ? backdate(&disk) : 0;
+  if (!code) code = disk_sync_and_close(&disk, why);
+  disk_close(&disk);
+  free(path);
+  return code;
+}
+
+static void list_piece(const temporary_file *file, int piece, const metadata *around,
+                       int64_t data_end, int64_t modified, listed_file *out) {
+  const schema *state = file->plan->schema;
+  char *name = state_file_name(state);
+  *out = (listed_file){.state = text_copy(state->name),
+                       .name = piece_path(file, name, piece),
+                       .size = data_end + (int64_t)around->tail.size,
+                       .modified = modified,
+                       .data_start = (int64_t)around->head.size,
+                       .data_end = data_end};
+  free(name);
+  for (const blob *part = &around->head; part; part = part == &around->head ? &around->tail : NULL)
+    if (part->size)
+      out->metadata_crc = libdeflate_crc32(out->metadata_crc, part->bytes, part->size);
+  for (int f = 0; !piece && f < state->field_count; f++) {
+    if (file->template.placements && file->template.placements[f].begin < 0 &&
+        field_bytes(&state->fields[f]))
+      continue;
+    listed_file_add_field(out, state->fields[f].name, file->digests[f].crc);
+    if (format_of(state)->reader->needs_layout) schema_copy_field(&out->layout, state, f);
+  }
+}
+
+static int seal_piece(temporary_file *file, int piece, const uint32_t *crcs, manifest *listing,
+                      failure *why) {
+  const plan *cuts = file->plan;
+  const storage *how = &cuts->schema->storage;
+  const format *kind = format_of(cuts->schema);
+  chunk_list chunks = kind->contiguous || how->compression
+                          ? chunk_list_reported(&file->chunks, piece)
+                          : chunk_list_planned(cuts, file->regions, piece,
+                                               how->split ? piece + 1 : cuts->writer_count);
+  contents written = {.plan = cuts,
+                      .attributes = &file->attributes,
+                      .crcs = crcs,
+                      .chunks = &chunks,
+                      .data_end = temporary_file_lay_out(file, piece)};
+  written.data_end = MAX(written.data_end, round_up(chunk_list_end(&chunks), cuts->alignment));
+  metadata around = {0};
+  int code = kind->complete ? kind->complete(&file->template, &written, &around, why) : CAIRN_OK;
+  int64_t modified;
+  if (!code) code = write_metadata(file, piece, &around, written.data_end, &modified, why);
+  if (!code)
+    list_piece(file, piece, &around, written.data_end, modified,
+               APPEND(listing->files, listing->file_count));
+  blob_free(&around.head);
+  blob_free(&around.tail);
+  chunk_list_free(&chunks);
+  return code;
+}
+
+int temporary_file_seal(temporary_file *file, manifest *listing, failure *why) {
+  chunks_sort(&file->chunks);
+  const schema *state = file->plan->schema;
+  uint32_t *crcs = NEW(uint32_t, state->field_count);
+  for (int f = 0; f < state->field_count; f++) crcs[f] = file->digests[f].crc;
+  int code = CAIRN_OK;
+  for (int piece = 0; !code && piece < piece_count(file); piece++)
+    code = seal_piece(file, piece, crcs, listing, why);
+  free(crcs);
+  return !code && state->storage.split ? directory_sync(file->path, why) : code;
+}
+
+void temporary_file_free(temporary_file *file) {
+  attributes_free(&file->attributes);
+  header_template_free(&file->template);
+  blob_free(&file->chunks);
+  free(file->regions);
+  free(file->digests);
+  free(file->path);
+}

@@ -1,0 +1,34 @@
+/* A state's file on its way to being published: made empty, filled by the writers, then sealed. */
+#ifndef STORE_TEMPORARY_FILE_H
+#define STORE_TEMPORARY_FILE_H
+
+#include "store/formats/format.h"
+#include "store/sets/manifest.h"
+
+typedef struct {
+  const plan *plan;
+  attributes attributes;
+  char *path;
+  bool in_set;
+  header_template template;
+  int64_t *regions; /* where each writer's chunks start */
+  int64_t stripe;   /* on which they do, or 0 */
+  /* What the writers report. */
+  field_digest *digests;
+  blob chunks; /* if they are compressed */
+} temporary_file;
+
+/* The name of a state's file within a set. The caller frees it. */
+char *state_file_name(const schema *state);
+
+/* Errors are bare. `kept` is the state's header template, which is reused if it still fits. */
+int temporary_file_create(temporary_file *file, header_template *kept, failure *why);
+/* Fills in the regions of one piece, and returns where its data will end, as far as is known. */
+int64_t temporary_file_lay_out(temporary_file *file, int piece);
+/* Tells the writers where to write; sink_get takes it. */
+void temporary_file_put_target(blob *message, const temporary_file *file);
+/* Every writer must have synced. Writes the metadata, syncs, and adds the file to a listing. */
+int temporary_file_seal(temporary_file *file, manifest *listing, failure *why);
+void temporary_file_free(temporary_file *file);
+
+#endif
