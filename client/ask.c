@@ -12,7 +12,11 @@ int ask_file(model_state *state, const char *path, const question *asked, int co
   put_path(&order, path);
   blob_put_text(&order, state->schema.name);
   PUT(&order, state->schema.optional);
-  for (int n = 0; n < count; n++) question_put(&order, &asked[n]);
+  for (int n = 0; n < count; n++) {
+    PUT(&order, asked[n]);
+    blob_put_text(&order, asked[n].field ? asked[n].field : "");
+    blob_put_text(&order, asked[n].name ? asked[n].name : "");
+  }
   TRY(call_query(io, ASK, &order, answer));
   blob_get(answer, version ? version : &(file_version){0}, sizeof *version);
   return CAIRN_OK;

@@ -2,7 +2,7 @@
  * who check their bands and say what to send. */
 #include "client/client.h"
 #include "common/band.h"
-#include "store/formats/format.h"
+#include "server/pnetcdf_format.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,7 +56,8 @@ static int agree_on_schema(model_state *state, spread *spreads) {
   blob_free(&mine.payload);
   if (code) return code;
   failure why;
-  if (!io->why.code && (format_check(&state->schema, &why) || state_complete(state, &why)))
+  if (!io->why.code && (format_check(writer_format(&state->schema), &state->schema, &why) ||
+                        state_complete(state, &why)))
     failure_set(&io->why, why.code, "state \"%s\": %s", state->schema.name, why.message);
   return agree_on_spreads(state, spreads);
 }

@@ -27,6 +27,20 @@ void blob_put_failure(blob *message, const failure *why) {
   if (why->code) blob_put_text(message, why->message);
 }
 
+/* Padded, so that the items can be used where they lie. */
+void blob_put_array(blob *message, const void *items, int count, size_t size) {
+  PUT(message, count);
+  size_t padding = -message->size % sizeof(int64_t);
+  memset(blob_extend(message, padding), 0, padding);
+  blob_put(message, items, count * size);
+}
+
+void *blob_get_array(blob *message, int *count, size_t size) {
+  GET(message, *count);
+  blob_take(message, -message->at % sizeof(int64_t));
+  return blob_take(message, *count * size);
+}
+
 void blob_put_rest(blob *message, const blob *other) {
   if (!blob_ended(other)) blob_put(message, other->bytes + other->at, other->size - other->at);
 }

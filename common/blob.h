@@ -20,15 +20,17 @@ char *blob_extend(blob *message, size_t size);
 void blob_put(blob *message, const void *bytes, size_t size);
 void blob_put_int(blob *message, int64_t value);
 void blob_put_text(blob *message, const char *text);
+void blob_put_array(blob *message, const void *items, int count, size_t size);
 void blob_put_failure(blob *message, const failure *why);
 /* Appends what has not yet been taken from another. */
 void blob_put_rest(blob *message, const blob *other);
 
-/* blob_take and blob_get_text point into the message. */
+/* blob_take, blob_get_text and blob_get_array point into the message. */
 char *blob_take(blob *message, size_t size);
 void blob_get(blob *message, void *bytes, size_t size);
 int64_t blob_get_int(blob *message);
 const char *blob_get_text(blob *message);
+void *blob_get_array(blob *message, int *count, size_t size);
 /* Keeps why as it is if it already holds an error. */
 void blob_get_failure(blob *message, failure *why);
 

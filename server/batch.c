@@ -75,7 +75,8 @@ int batch_write(task *work, workspace *space) {
   }
   free(places);
   self->load.space = space;
-  return batch_result(self, sink_deliver(&self->job->sink, &self->load, &work->why), &work->why);
+  return batch_result(
+      self, self->job->sink.format->write(&self->job->sink, &self->load, &work->why), &work->why);
 }
 
 int batch_read(task *work, workspace *space) {

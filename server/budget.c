@@ -15,7 +15,7 @@ int server_grant(int64_t memory, int peer_count) {
 
 plan_options server_plan_options(const schema *state, const network *net, int64_t memory) {
   const int usual_count = 16;
-  bool staged = sink_stages(state), wide = format_of(state)->contiguous;
+  bool staged = sink_stages(writer_format(state), state), wide = writer_format(state)->wide_bands;
   int64_t bytes = schema_bytes(state) / net->writers.count, share = MIN(memory, 256 * MIB) / 16;
   int64_t window = MIN(bytes / usual_count + BATCH_BYTES, staged || wide ? share : 2 * share);
   /* Larger ones are worth their memory if the whole state can then leave with no further call. */

@@ -12,9 +12,11 @@ enum { ACTIVE_JOBS = 64 };
 static void start_writing(job *work, blob *order) {
   blob_get_failure(order, &work->why);
   work->shown = text_copy(blob_get_text(order));
-  work->round.pending = format_of(&work->state->schema)->collective;
-  if (!work->why.code)
-    sink_get(order, &work->sink, &work->state->plan, work->server->net->writers.index);
+  work->round.pending = writer_format(&work->state->schema) == &pnetcdf_format;
+  if (work->why.code) return;
+  write_target target = write_target_get(order);
+  sink_start(&work->sink, writer_format(&work->state->schema), &work->state->plan, &target,
+             work->server->net->writers.index);
 }
 
 void job_start(server *self, blob *order) {

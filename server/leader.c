@@ -27,7 +27,7 @@ void leader_start_job(leader *self, job_kind kind, int state, const blob *detail
   blob_put_int(&order, self->next_id++);
   blob_put_int(&order, kind);
   blob_put_int(&order, state);
-  blob_put_rest(&order, details);
+  blob_put_rest(&order, details); /* after 24 bytes, which keeps its arrays aligned */
   *APPEND(self->started, self->started_count) = (started_job){state, done, context, NULL};
   self->running++;
   network *net = self->server->net;

@@ -208,7 +208,8 @@ static void start_filling(task *work) {
   blob details = {0};
   blob_put_failure(&details, &whole->why);
   blob_put_text(&details, file->shown);
-  if (!whole->why.code) temporary_file_put_target(&details, &file->temporary);
+  write_target target = temporary_file_target(&file->temporary);
+  if (!whole->why.code) write_target_put(&details, &target);
   leader_start_job(whole->leader, WRITING, file->number, &details, filled, file);
   blob_free(&details);
 }
@@ -242,6 +243,7 @@ void publish_write(leader *self, blob *order) {
   file->number = (int)blob_get_int(order);
   file->state = server_state(self->server, file->number);
   file->temporary.plan = &file->state->plan;
+  file->temporary.format = writer_format(&file->state->schema);
   double ago;
   GET(order, ago);
   GET(order, file->overwrite);

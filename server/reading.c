@@ -1,6 +1,7 @@
 /* The leader's part in reading: it finds the files, maps them for the writers, and judges what they
  * have read. All of it runs on the metadata thread. */
 #include "common/system.h"
+#include "common/values.h"
 #include "server/leader.h"
 #include "store/group.h"
 #include "store/inquiry.h"
@@ -56,37 +57,32 @@ static int find_in_set(const chosen_set *chosen, const char *state, bool optiona
 typedef struct {
   const char *state;
   bool optional;
-  blob questions, answers;
-  file_version version;
-} inquiry;
+  inquiry of_file;
+} state_inquiry;
 
-static int ask_named(const char *path, inquiry *asked, failure *why) {
+static int ask_named(const char *path, state_inquiry *asked, failure *why) {
   TRY(group_settle(path, why));
   if (asked->optional && !path_exists(path)) return CAIRN_OK;
-  return inquiry_answer(path, NULL, NULL, &asked->questions, &asked->answers, &asked->version, why);
+  return inquiry_answer(&asked->of_file, path, NULL, NULL, why);
 }
 
-static int ask_chosen(const chosen_set *chosen, inquiry *asked, failure *why) {
+static int ask_chosen(const chosen_set *chosen, state_inquiry *asked, failure *why) {
   const listed_file *file = NULL;
   if (chosen->path) TRY(find_in_set(chosen, asked->state, asked->optional, &file, why));
   if (!file) return CAIRN_OK;
   char *path = listed_file_path(file, chosen->path);
-  int code = inquiry_answer(path, &file->layout, &file->checked, &asked->questions, &asked->answers,
-                            &asked->version, why);
+  int code = inquiry_answer(&asked->of_file, path, &file->layout, &file->checked, why);
   free(path);
   return code;
 }
 
 /* Choosing checks every state's file, and a model may ask about each state. So the last choice
  * stands while it still gives answers, and always between a set's map and its read. */
-static int ask_set(leader *self, inquiry *asked, failure *why) {
+static int ask_set(leader *self, state_inquiry *asked, failure *why) {
   const reading *last = &self->reading;
-  size_t first = asked->questions.at;
   if (last->chosen.path) {
     int code = ask_chosen(&last->chosen, asked, why);
     if (!code || (last->of_set && last->count)) return code;
-    asked->questions.at = first;
-    blob_free(&asked->answers);
   }
   start_search(self, false);
   TRY(choose_set(self, why));
@@ -95,14 +91,29 @@ static int ask_set(leader *self, inquiry *asked, failure *why) {
 
 int reading_ask(leader *self, blob *order, blob *answer, failure *why) {
   const char *path = blob_get_text(order);
-  inquiry asked = {.state = blob_get_text(order)};
+  state_inquiry asked = {.state = blob_get_text(order)};
   GET(order, asked.optional);
-  asked.questions = *order;
+  question *questions = NULL;
+  int count = 0;
+  while (!blob_ended(order)) {
+    question *next = APPEND(questions, count);
+    GET(order, *next);
+    next->field = blob_get_text(order);
+    next->name = blob_get_text(order);
+  }
+  header_item *answers = NEW(header_item, count);
+  for (int n = 0; n < count; n++) answers[n].count = -1;
+  asked.of_file = (inquiry){.questions = questions, .count = count, .answers = answers};
   int code = *path ? ask_named(path, &asked, why) : ask_set(self, &asked, why);
-  inquiry_answer_absent(&asked.questions, &asked.answers);
-  PUT(answer, asked.version);
-  blob_put_rest(answer, &asked.answers);
-  blob_free(&asked.answers);
+  PUT(answer, asked.of_file.version);
+  for (int n = 0; n < count; n++) {
+    blob_put_int(answer, answers[n].count);
+    if (answers[n].values)
+      blob_put(answer, answers[n].values, answers[n].count * type_size(answers[n].type));
+    free(answers[n].values);
+  }
+  free(answers);
+  free(questions);
   return code;
 }
 

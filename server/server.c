@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+static void ring(void *own) { bell_ring(own); }
+
 int server_start(server **out, network *net, const server_options *options, failure *why) {
   server *self = *out = NEW(server, 1);
   self->net = net;
@@ -11,7 +13,7 @@ int server_start(server **out, network *net, const server_options *options, fail
   self->transfer = transfer_new();
   if (net->writers.index == 0) self->leader = leader_new(self);
   TRY(pool_start(&self->pool, server_disk_threads(options->memory), why));
-  pool_ring(self->pool, network_bell(net));
+  if (network_bell(net)) pool_notify(self->pool, ring, network_bell(net));
   return CAIRN_OK;
 }
 

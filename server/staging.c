@@ -41,7 +41,7 @@ void staging_begin(window *slot) {
   job *work = slot->job;
   const schema *state = &work->state->schema;
   slot->staged = true;
-  if (format_of(state)->collective) return; /* it waits for the other writers */
+  if (writer_format(state) == &pnetcdf_format) return; /* it waits for the other writers */
   /* It asks even if the job has failed, since later windows wait for this one's turn. */
   space_request request = {work->id,          work->server->net->writers.index,
                            slot->number,      slot->index,

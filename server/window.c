@@ -25,7 +25,8 @@ static void finish_batch(task *finished) {
 }
 
 static bool is_staged(const job *work) {
-  return work->kind == WRITING && sink_stages(&work->state->schema);
+  return work->kind == WRITING &&
+         sink_stages(writer_format(&work->state->schema), &work->state->schema);
 }
 
 static void submit_batches(window *slot) {
@@ -128,7 +129,8 @@ void window_measure_state(const writer_state *state, int64_t *message_bytes,
         bytes += claim_bytes(WRITING, &cell->claims[c], &chunk);
     }
     *message_bytes = MAX(*message_bytes, bytes);
-    if (sink_stages(&state->schema)) *staged_bytes = MAX(*staged_bytes, chunk.offset - start);
+    if (sink_stages(writer_format(&state->schema), &state->schema))
+      *staged_bytes = MAX(*staged_bytes, chunk.offset - start);
   }
 }
 

@@ -4,6 +4,7 @@
 #define SERVER_WRITER_H
 
 #include "common/band.h"
+#include "server/pnetcdf_format.h"
 #include "server/server.h"
 #include "store/sink.h"
 #include "store/source.h"

@@ -2,16 +2,10 @@
 #ifndef STORE_DISK_H
 #define STORE_DISK_H
 
+#include "common/file_version.h"
 #include "common/memory.h"
 
 #include <sys/stat.h>
-
-/* Tells a file from one that has replaced it, and from itself after a write. Times are in
- * nanoseconds. */
-typedef struct {
-  uint64_t inode;
-  int64_t size, modified, changed;
-} file_version;
 
 file_version file_version_of(const struct stat *status);
 /* For two looks from one node. */

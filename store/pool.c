@@ -28,7 +28,8 @@ struct pool {
   bool stopping;
   atomic_bool moved;
   atomic_int abort_code;
-  bell *owner;
+  void (*wake)(void *context);
+  void *context;
 };
 
 /* Spares every file routine an argument that only the watchdog and an abort need. */
@@ -72,7 +73,7 @@ static void *work_until_stopped(void *argument) {
     pthread_mutex_lock(&threads->lock);
     threads->spaces[threads->space_count++] = space;
     push(&threads->done, work);
-    if (threads->owner) bell_ring(threads->owner);
+    if (threads->wake) threads->wake(threads->context);
   }
   pthread_mutex_unlock(&threads->lock);
   return NULL;
@@ -137,7 +138,10 @@ bool pool_collect(pool *threads) {
   return any;
 }
 
-void pool_ring(pool *threads, bell *when_done) { threads->owner = when_done; }
+void pool_notify(pool *threads, void (*wake)(void *context), void *context) {
+  threads->wake = wake;
+  threads->context = context;
+}
 
 void pool_nap(pool *threads, double seconds) {
   if (seconds <= 0) return;

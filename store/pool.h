@@ -3,7 +3,6 @@
 #ifndef STORE_POOL_H
 #define STORE_POOL_H
 
-#include "common/bell.h"
 #include "common/plan.h"
 #include "store/disk.h"
 
@@ -40,8 +39,9 @@ void pool_submit(pool *threads, task_queue which, task *work);
 bool pool_collect(pool *threads);
 /* Sleeps, but no longer than until there is something to collect. */
 void pool_nap(pool *threads, double seconds);
-/* For an owner that sleeps on a bell instead. Call it before the first task. */
-void pool_ring(pool *threads, bell *when_done);
+/* For an owner that sleeps in another way: has `wake` called as each task is done. Call it before
+ * the first task. */
+void pool_notify(pool *threads, void (*wake)(void *context), void *context);
 
 /* A long task calls this after each step, to show that it is moving. Elsewhere it does nothing. */
 void pool_pulse(void);

@@ -9,26 +9,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool sink_stages(const schema *state) {
-  return state->storage.compression || format_of(state)->collective;
+bool sink_stages(const format *kind, const schema *state) {
+  return state->storage.compression || kind->stages;
 }
 
-void sink_get(blob *message, sink *out, const plan *cuts, int writer) {
-  const schema *state = cuts->schema;
-  const char *path = blob_get_text(message);
-  *out = (sink){.plan = cuts, .piece = state->storage.split ? writer : 0};
-  out->path =
-      state->storage.split ? split_piece_path(path, writer, format_of(state)) : text_copy(path);
+void write_target_put(blob *message, const write_target *target) {
+  blob_put_text(message, target->path);
+  PUT(message, target->stripe);
+  blob_put_array(message, target->regions, target->region_count, sizeof(int64_t));
+  blob_put_array(message, target->placements, target->placement_count, sizeof(placement));
+}
+
+write_target write_target_get(blob *message) {
+  write_target target = {.path = blob_get_text(message)};
+  GET(message, target.stripe);
+  target.regions = blob_get_array(message, &target.region_count, sizeof(int64_t));
+  target.placements = blob_get_array(message, &target.placement_count, sizeof(placement));
+  return target;
+}
+
+void sink_start(sink *out, const format *kind, const plan *cuts, const write_target *target,
+                int writer) {
+  bool split = cuts->schema->storage.split;
+  *out = (sink){
+      .format = kind,
+      .plan = cuts,
+      .path = split ? split_piece_path(target->path, writer, kind) : text_copy(target->path),
+      .piece = split ? writer : 0,
+      .region = target->regions[writer],
+      .placements = duplicate(target->placements, target->placement_count * sizeof(placement))};
   pthread_mutex_init(&out->lock, NULL);
-  if (format_of(state)->contiguous) {
-    size_t size = state->field_count * sizeof(placement);
-    out->placements = duplicate(blob_take(message, size), size);
-  } else {
-    blob_take(message, writer * sizeof(int64_t));
-    out->region = blob_get_int(message);
-    blob_take(message, (cuts->writer_count - writer - 1) * sizeof(int64_t));
-    stripes_start(&out->stripes, blob_get_int(message));
-  }
+  stripes_start(&out->stripes, target->stripe);
 }
 
 void sink_free(sink *file) {
@@ -88,33 +99,27 @@ static int stage_compressed(sink *file, write_batch *batch, failure *why) {
   return CAIRN_OK;
 }
 
-/* Each chunk keeps its place, but loses its padding. */
-static void stage_dense(write_batch *batch) {
-  chunk_iterator chunk = batch->first;
-  for (int n = 0; n < batch->chunk_count; n++, chunk_iterator_next(&chunk)) {
-    int64_t at = chunk.offset - chunk.batch_offset, strides[MAX_DIMS];
-    view values = {.first = batch->values + at,
-                   .size = type_size(chunk.plan->schema->fields[chunk.field].type),
-                   .rank = chunk.box.rank};
-    shape_strides(values.rank, chunk.plan->fields[chunk.field].chunk, values.size, strides);
-    for (int d = 0; d < values.rank; d++)
-      values.axes[d] = (view_axis){chunk.box.count[d], strides[d], NULL};
-    view_copy(&values, OUT_OF_VIEW, batch->staged + at, NULL);
-  }
+int sink_write_chunks(sink *file, write_batch *batch, failure *why) {
+  return file->plan->schema->storage.compression ? stage_compressed(file, batch, why)
+                                                 : write_in_place(file, batch, why);
 }
 
-int sink_deliver(sink *file, write_batch *batch, failure *why) {
-  const schema *state = file->plan->schema;
-  if (format_of(state)->collective) {
-    stage_dense(batch);
-    return CAIRN_OK;
-  }
-  if (format_of(state)->contiguous) return runs_deliver(file, batch, why);
-  return state->storage.compression ? stage_compressed(file, batch, why)
-                                    : write_in_place(file, batch, why);
+int sink_write_staged(sink *file, write_batch *batch, int64_t offset, failure *why) {
+  placed_chunk *chunks = (placed_chunk *)(void *)batch->placed.bytes;
+  for (int c = 0; c < batch->chunk_count; c++) chunks[c].where.address += file->region + offset;
+  return disk_write(&file->disk, batch->staged, batch->staged_bytes, file->region + offset, why);
+}
+
+int sink_reserve(const sink *file, int64_t offset, int64_t bytes, failure *why) {
+  return disk_reserve(&file->disk, file->region + offset, bytes, why);
+}
+
+int sink_open(sink *file, failure *why) {
+  return disk_open(&file->disk, file->path, DISK_WRITE, why);
 }
 
 int sink_close(sink *file, failure *why) {
+  if (!file->disk.open) return CAIRN_OK;
   int code = runs_write_edges(file, why);
   if (!code) code = stripes_flush(&file->stripes, &file->disk, why);
   if (!code) code = disk_sync_and_close(&file->disk, why);

@@ -8,7 +8,8 @@
 
 #include <pthread.h>
 
-typedef struct {
+typedef struct sink {
+  const format *format;
   const plan *plan;
   char *path;
   int piece; /* which file of a split one */
@@ -22,7 +23,7 @@ typedef struct {
 } sink;
 
 /* One batch. Its chunks lie in `values` as they do in the writer's region. */
-typedef struct {
+typedef struct write_batch {
   chunk_iterator first;
   int chunk_count;
   char *values;
@@ -35,14 +36,33 @@ typedef struct {
   blob placed; /* placed_chunks; if staged, with addresses from the start of that */
 } write_batch;
 
-bool sink_stages(const schema *state);
+/* Where the writers are to write, as the leader tells them. It owns nothing: it points into the
+ * temporary file that gave it, or into the message that it was taken from. */
+typedef struct {
+  const char *path;
+  int64_t stripe;
+  const int64_t *regions; /* by writer */
+  const placement *placements;
+  int region_count, placement_count;
+} write_target;
 
-/* Takes the rest of a START, as temporary_file_put_target wrote it. */
-void sink_get(blob *message, sink *out, const plan *cuts, int writer);
+void write_target_put(blob *message, const write_target *target);
+write_target write_target_get(blob *message);
+
+bool sink_stages(const format *kind, const schema *state);
+
+void sink_start(sink *out, const format *kind, const plan *cuts, const write_target *target,
+                int writer);
 void sink_free(sink *file);
 
-/* Errors are bare. It may overwrite the values. */
-int sink_deliver(sink *file, write_batch *batch, failure *why);
+/* The errors of the rest are bare. Between opening and closing, batches go to the format's `write`.
+ */
+int sink_open(sink *file, failure *why);
+/* The `write` of the formats that have chunks. */
+int sink_write_chunks(sink *file, write_batch *batch, failure *why);
+/* For compressed batches, once the leader has given them an offset in the file's data. */
+int sink_reserve(const sink *file, int64_t offset, int64_t bytes, failure *why);
+int sink_write_staged(sink *file, write_batch *batch, int64_t offset, failure *why);
 /* Writes what is held back, syncs and closes. */
 int sink_close(sink *file, failure *why);
 

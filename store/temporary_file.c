@@ -72,15 +72,11 @@ static int find_stripe(temporary_file *file, const disk_file *disk, failure *why
 
 static int create_piece(temporary_file *file, int piece, failure *why) {
   char *path = piece_path(file, file->path, piece);
-  const blob *header = &file->template.header;
   disk_file disk;
   int code = disk_open(&disk, path, DISK_CREATE, why);
   if (!code && !piece) code = find_stripe(file, &disk, why);
   if (!code) code = disk_reserve(&disk, 0, temporary_file_lay_out(file, piece), why);
-  if (!code && format_of(file->plan->schema)->collective) { /* PnetCDF will open it, elsewhere */
-    code = disk_write(&disk, header->bytes, (int64_t)header->size, 0, why);
-    if (!code) code = disk_sync_and_close(&disk, why);
-  }
+  if (!code && file->format->begin) code = file->format->begin(&disk, &file->template, why);
   disk_close(&disk);
   free(path);
   return code;
@@ -97,14 +93,14 @@ int temporary_file_create(temporary_file *file, header_template *kept, failure *
   return CAIRN_OK;
 }
 
-void temporary_file_put_target(blob *message, const temporary_file *file) {
-  blob_put_text(message, file->path);
-  if (file->template.placements)
-    blob_put(message, file->template.placements,
-             file->plan->schema->field_count * sizeof(placement));
-  else
-    blob_put(message, file->regions, file->plan->writer_count * sizeof(int64_t));
-  blob_put_int(message, file->stripe);
+write_target temporary_file_target(const temporary_file *file) {
+  return (write_target){.path = file->path,
+                        .stripe = file->stripe,
+                        .regions = file->regions,
+                        .placements = file->template.placements,
+                        .region_count = file->plan->writer_count,
+                        .placement_count =
+                            file->template.placements ? file->plan->schema->field_count : 0};
 }
 
 /* A whole second in the past survives any copy that keeps times, and no later write can leave it

@@ -2,10 +2,11 @@
 #ifndef STORE_TEMPORARY_FILE_H
 #define STORE_TEMPORARY_FILE_H
 
-#include "store/formats/format.h"
 #include "store/sets/manifest.h"
+#include "store/sink.h"
 
 typedef struct {
+  const format *format;
   const plan *plan;
   attributes attributes;
   char *path;
@@ -25,8 +26,8 @@ char *state_file_name(const schema *state);
 int temporary_file_create(temporary_file *file, header_template *kept, failure *why);
 /* Fills in the regions of one piece, and returns where its data will end, as far as is known. */
 int64_t temporary_file_lay_out(temporary_file *file, int piece);
-/* Tells the writers where to write; sink_get takes it. */
-void temporary_file_put_target(blob *message, const temporary_file *file);
+/* Where the writers are to write, once it is created. */
+write_target temporary_file_target(const temporary_file *file);
 /* Every writer must have synced. Writes the metadata, syncs, and adds the file to a listing. */
 int temporary_file_seal(temporary_file *file, manifest *listing, failure *why);
 void temporary_file_free(temporary_file *file);

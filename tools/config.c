@@ -1,6 +1,7 @@
 /* cairn config: reads the settings as a job would, and says where each came from. */
 #include "adapters/mapl/keys/keys.h"
 #include "adapters/mapl/keys/parsing.h"
+#include "server/pnetcdf_format.h"
 #include "store/sets/catalog.h"
 #include "tools/frame/report.h"
 #include "tools/frame/table.h"
@@ -59,7 +60,8 @@ static void add_setting(review *all, int number) {
 }
 
 static int check_storage(const review *all, const char *state, failure *why) {
-  int code = format_check(&(schema){.storage = settings_storage(&all->chosen, state)}, why);
+  schema stored = {.storage = settings_storage(&all->chosen, state)};
+  int code = format_check(writer_format(&stored), &stored, why);
   return code && *state ? FAIL(why, code, "state \"%s\": %s", state, why->message) : code;
 }
 

@@ -1,4 +1,5 @@
 #include "tools/planning/plan.h"
+#include "server/pnetcdf_format.h"
 
 #include "common/values.h"
 #include "config/keys.h"
@@ -65,7 +66,7 @@ static int read_model(const invocation *call, model *job, failure *why) {
   TRY(call->operand_count ? model_add_file(job, call->operands[0], why)
                           : read_grid(call, job, why));
   TRY(model_decompose(job, why));
-  return format_check(&job->schema, why);
+  return format_check(writer_format(&job->schema), &job->schema, why);
 }
 
 /* A size a second, with or without "/s". */

@@ -2,6 +2,7 @@
 
 #include "common/calendar.h"
 #include "common/values.h"
+#include "store/formats/runs.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -107,6 +108,8 @@ const format binary_format = {.name = "binary",
                               .suffix = ".bin",
                               .reader = &binary_reader,
                               .contiguous = true,
+                              .wide_bands = true,
+                              .write = runs_deliver,
                               .check = check,
                               .make_template = make_template};
 

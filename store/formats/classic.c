@@ -1,7 +1,10 @@
 /* format: cdf1, cdf2, cdf5 and pnetcdf. netCDF-C defines the header, in a sparse file in memory,
  * and the offsets follow from it. That is quick, so it is done again for the checksums. */
+#include "store/formats/classic.h"
+
 #include "common/values.h"
 #include "store/formats/netcdf_header.h"
+#include "store/formats/runs.h"
 
 #include <hdf5.h>
 #include <inttypes.h>
@@ -17,7 +20,7 @@ static bool is_record_field(const schema *state, const field *values) {
   return values->rank && is_record_dim(&state->dims[values->dims[0]]);
 }
 
-static int check_record_dim(const schema *state, failure *why) {
+int classic_check_record_dim(const schema *state, failure *why) {
   for (int d = 0, count = 0; d < state->dim_count; d++)
     if (is_record_dim(&state->dims[d]) && ++count > 1)
       return FAIL(why, CAIRN_ERR_SETTING,
@@ -49,7 +52,7 @@ static int check_old(const schema *state, int64_t field_limit, int64_t file_limi
     if (item->rank == 1 && item->length > INT32_MAX - 3)
       return FAIL(why, CAIRN_ERR_SETTING,
                   "is too small for the dimension \"%s\"; use cdf5 or netcdf4", item->name);
-  return check_record_dim(state, why);
+  return classic_check_record_dim(state, why);
 }
 
 static int check_cdf1(const schema *state, failure *why) {
@@ -58,16 +61,6 @@ static int check_cdf1(const schema *state, failure *why) {
 
 static int check_cdf2(const schema *state, failure *why) {
   return check_old(state, UINT32_MAX - 3, INT64_MAX, why);
-}
-
-static int check_pnetcdf(const schema *state, failure *why) {
-#ifdef CAIRN_HAS_PNETCDF
-  return check_record_dim(state, why);
-#else
-  (void)state;
-  return FAIL(why, CAIRN_ERR_SETTING,
-              "needs a Cairn built with PnetCDF; cdf5 writes the same file");
-#endif
 }
 
 static int define(const disk_file *memory, const schema *state, const attributes *wanted,
@@ -139,13 +132,13 @@ static int make_header(header_template *out, const schema *state, const attribut
   return code;
 }
 
-static int make_template(header_template *out, const plan *cuts, const attributes *wanted,
-                         failure *why) {
+int classic_make_template(header_template *out, const plan *cuts, const attributes *wanted,
+                          failure *why) {
   return make_header(out, cuts->schema, wanted, NULL, why);
 }
 
-static int complete(const header_template *from, const contents *written, metadata *out,
-                    failure *why) {
+int classic_complete(const header_template *from, const contents *written, metadata *out,
+                     failure *why) {
   (void)from;
   header_template again = {0};
   int code = make_header(&again, written->plan->schema, written->attributes, written->crcs, why);
@@ -154,12 +147,9 @@ static int complete(const header_template *from, const contents *written, metada
   return code;
 }
 
-#define CLASSIC                                                                                    \
-  .suffix = ".nc", .reader = &classic_reader, .contiguous = true, .big_endian = true,              \
-  .make_template = make_template, .complete = complete
-
-const format cdf1_format = {.name = "cdf1", .check = check_cdf1, CLASSIC};
-const format cdf2_format = {.name = "cdf2", .check = check_cdf2, CLASSIC};
-const format cdf5_format = {.name = "cdf5", .check = check_record_dim, CLASSIC};
-const format pnetcdf_format = {
-    .name = "pnetcdf", .check = check_pnetcdf, .collective = true, CLASSIC};
+const format cdf1_format = {
+    .name = "cdf1", .check = check_cdf1, .write = runs_deliver, CLASSIC_FORMAT};
+const format cdf2_format = {
+    .name = "cdf2", .check = check_cdf2, .write = runs_deliver, CLASSIC_FORMAT};
+const format cdf5_format = {
+    .name = "cdf5", .check = classic_check_record_dim, .write = runs_deliver, CLASSIC_FORMAT};

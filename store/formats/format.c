@@ -6,13 +6,12 @@
 const format *const FORMATS[] = {
     [FORMAT_NETCDF4] = &netcdf4_format, [FORMAT_HDF5] = &hdf5_format,
     [FORMAT_CDF5] = &cdf5_format,       [FORMAT_CDF2] = &cdf2_format,
-    [FORMAT_CDF1] = &cdf1_format,       [FORMAT_PNETCDF] = &pnetcdf_format,
+    [FORMAT_CDF1] = &cdf1_format,       [FORMAT_PNETCDF] = &cdf5_format,
     [FORMAT_BINARY] = &binary_format,   NULL};
 
 const format *format_of(const schema *state) { return FORMATS[state->storage.format]; }
 
-int format_check(const schema *state, failure *why) {
-  const format *kind = format_of(state);
+int format_check(const format *kind, const schema *state, failure *why) {
   int code = CAIRN_OK;
   if (kind->contiguous && (state->storage.compression || state->storage.split))
     code = FAIL(why, CAIRN_ERR_SETTING, "has no %s; turn that off, or use netcdf4 or hdf5",

@@ -5,6 +5,7 @@
 #include "common/attributes.h"
 #include "common/checksum.h"
 #include "common/plan.h"
+#include "common/question.h"
 #include "store/disk.h"
 
 /* ---- Reading ---- */
@@ -46,23 +47,6 @@ typedef struct {
   records records;
 } variable;
 
-/* What can be asked of a file with no state to go by. */
-typedef struct {
-  bool of_length;    /* else of an attribute */
-  const char *field; /* "" for the file's attributes */
-  const char *name;
-  cairn_type type; /* in which an attribute is wanted */
-  bool lenient;    /* one that cannot be given so counts as absent */
-} question;
-
-/* A length, or an attribute as the file has it. */
-typedef struct {
-  int64_t count;   /* -1 if there is no such thing */
-  bool plain_type; /* one of ours; else there are no values */
-  cairn_type type;
-  char *values; /* with WIDEST_TYPE bytes for each; the caller frees them */
-} header_item;
-
 /* ---- Writing ---- */
 
 /* Where a field lies in a contiguous format. */
@@ -91,6 +75,8 @@ typedef struct {
 } placed_chunk;
 
 typedef struct chunk_list chunk_list;
+struct sink;
+struct write_batch;
 
 /* What is known of a file once its data is written. */
 typedef struct {
@@ -134,24 +120,30 @@ typedef struct {
   bool contiguous; /* else chunked, which can be compressed and split */
   bool big_endian;
   bool keeps_old_text; /* a header in which a text has been overwritten still has the old one */
-  bool collective;     /* the writers hand their chunks to PnetCDF */
+  bool wide_bands;     /* a narrow band would be many small writes */
+  bool stages;         /* `write` only stages each batch, even if it is not compressed */
   /* Refuses a state that the format cannot hold. NULL if it holds all. */
   int (*check)(const schema *state, failure *why);
   int (*make_template)(header_template *out, const plan *cuts, const attributes *wanted,
                        failure *why);
   int (*complete)(const header_template *from, const contents *written, metadata *out,
                   failure *why);
+  /* Readies a new, empty file for `write`. May be NULL. */
+  int (*begin)(disk_file *file, const header_template *from, failure *why);
+  /* Writes or stages one batch, from any thread. It may overwrite the values. */
+  int (*write)(struct sink *file, struct write_batch *batch, failure *why);
 } format;
 
 extern const format_reader hdf5_reader, classic_reader, binary_reader;
 extern const format netcdf4_format, hdf5_format, cdf5_format, cdf2_format, cdf1_format,
-    pnetcdf_format, binary_format;
+    binary_format;
 /* By format_id, and then NULL. */
 extern const format *const FORMATS[];
 
+/* For `pnetcdf` this gives cdf5, whose file it is. server/pnetcdf_format.h has its own entry. */
 const format *format_of(const schema *state);
 /* Refuses a state that cannot be stored as it asks, and names a way that would do. */
-int format_check(const schema *state, failure *why);
+int format_check(const format *kind, const schema *state, failure *why);
 
 /* Finds the format from the file's content. */
 int format_recognize(const disk_file *file, const format_reader **out, failure *why);

@@ -3,6 +3,7 @@
 #include "store/formats/hdf5_index.h"
 #include "store/formats/netcdf_header.h"
 #include "store/pool.h"
+#include "store/sink.h"
 
 #include <hdf5_hl.h>
 #include <stdlib.h>
@@ -157,4 +158,5 @@ const format hdf5_format = {.name = "hdf5",
                             .reader = &hdf5_reader,
                             .keeps_old_text = true,
                             .make_template = make_template,
-                            .complete = hdf5_complete};
+                            .complete = hdf5_complete,
+                            .write = sink_write_chunks};

@@ -1,6 +1,7 @@
 /* format: netcdf4. netCDF-C defines the header. */
 #include "store/formats/hdf5_index.h"
 #include "store/formats/netcdf_header.h"
+#include "store/sink.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,4 +48,5 @@ const format netcdf4_format = {.name = "netcdf4",
                                .suffix = ".nc",
                                .reader = &hdf5_reader,
                                .make_template = make_template,
-                               .complete = hdf5_complete};
+                               .complete = hdf5_complete,
+                               .write = sink_write_chunks};

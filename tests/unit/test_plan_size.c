@@ -49,7 +49,7 @@ static void claim_tile(const plan *cuts, int rank, int writer_groups, parts *cut
 }
 
 static bool as_root(int writers, format_id kind) {
-  component state = {.io = NEW(cairn_io, 1), .credits = NEW(int, writers)};
+  model_state state = {.io = NEW(cairn_io, 1), .credits = NEW(int, writers)};
   make_plan(&state.schema, &state.plan, writers, kind);
   blob *letters = NEW(blob, writers);
   claim_tile(&state.plan, 0, state.plan.slabs->writer_group_count, &state.parts, letters);
@@ -78,7 +78,8 @@ static bool as_leader(int writers, format_id kind) {
     if (received[rank].size) band_add_peer(&mine, rank, &received[rank]);
     blob_free(&received[rank]);
   }
-  temporary_file file = {.plan = &cuts, .regions = NEW(int64_t, writers)};
+  temporary_file file = {
+      .format = format_of(&state), .plan = &cuts, .regions = NEW(int64_t, writers)};
   return !band_settle(&mine, 0, &(failure){0}) &&
          (format_of(&state)->contiguous ||
           temporary_file_lay_out(&file, 0) >= schema_bytes(&state));
@@ -89,7 +90,8 @@ static bool as_indexer(int writers, format_id kind) {
   schema state;
   plan cuts;
   make_plan(&state, &cuts, writers, kind);
-  temporary_file file = {.plan = &cuts, .regions = NEW(int64_t, writers)};
+  temporary_file file = {
+      .format = format_of(&state), .plan = &cuts, .regions = NEW(int64_t, writers)};
   failure why;
   if (format_of(&state)->make_template(&file.template, &cuts, &file.attributes, &why)) return false;
   chunk_list chunks = chunk_list_planned(&cuts, file.regions, 0, writers);

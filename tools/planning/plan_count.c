@@ -1,6 +1,7 @@
 /* Cuts every rank's tiles and walks every writer's chunks, as a job would, and counts. */
 #include "common/band.h"
 #include "common/values.h"
+#include "server/pnetcdf_format.h"
 #include "server/window.h"
 #include "store/formats/stripes.h"
 #include "tools/planning/plan.h"
@@ -118,7 +119,7 @@ static int64_t buffer_bytes(const census *all, const tour *whole) {
   }
   bool two = state->storage.compression || format_of(state)->contiguous;
   int64_t each = (1 + two) * WORKSPACE_BYTES + whole->unit;
-  return (1 + sink_stages(state)) * windows + MIN(threads, batches) * each;
+  return (1 + sink_stages(writer_format(state), state)) * windows + MIN(threads, batches) * each;
 }
 
 static writer_load count_writer(census *all, int writer) {

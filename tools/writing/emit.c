@@ -93,7 +93,7 @@ static int make_classic_template(emission *out, failure *why) {
     for (const dataset_attribute *item = list->items; item < list->items + list->count; item++)
       add_attribute(&out->attributes, f, item);
   }
-  TRY(format_check(&out->schema, why));
+  TRY(format_check(format_of(&out->schema), &out->schema, why));
   out->swaps = true;
   return format_of(&out->schema)->make_template(&out->template, &out->plan, &out->attributes, why);
 }
@@ -113,7 +113,7 @@ static placement place_as(const field *values, const field *listed, const placem
 static int make_binary_template(emission *out, failure *why) {
   schema layout = out->recipe->layout;
   layout.storage = out->schema.storage;
-  TRY(format_check(&layout, why));
+  TRY(format_check(format_of(&layout), &layout, why));
   binary_make_template(&layout, &out->recipe->style, &out->template);
   placement *listed = out->template.placements;
   out->template.placements = NEW(placement, out->schema.field_count);
