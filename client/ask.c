@@ -1,25 +1,27 @@
-/* Asking a file for its lengths and attributes. */
-#include "client/client.h"
+#include "client/ask.h"
+
+#include "client/instance.h"
 #include "common/values.h"
 
-int ask_file(model_state *state, const char *path, const question *asked, int count, blob *answer,
-             file_version *version) {
+#include <stdlib.h>
+#include <string.h>
+
+int ask_file(model_state *state, const char *path, const question *asked, int count,
+             header_answer *answer) {
   cairn_io *io = state->io;
   if (path) require_path(io, path);
-  if (!io->why.code && (!asked->name || (unsigned)asked->type >= TYPE_COUNT))
-    failure_set(&io->why, CAIRN_ERR_USAGE, "%s: give a name and a cairn_type", io->call);
-  blob order = {0};
-  put_path(&order, path);
-  blob_put_text(&order, state->schema.name);
-  PUT(&order, state->schema.optional);
-  for (int n = 0; n < count; n++) {
-    PUT(&order, asked[n]);
-    blob_put_text(&order, asked[n].field ? asked[n].field : "");
-    blob_put_text(&order, asked[n].name ? asked[n].name : "");
-  }
-  TRY(call_query(io, ASK, &order, answer));
-  blob_get(answer, version ? version : &(file_version){0}, sizeof *version);
-  return CAIRN_OK;
+  if (!io->errors.call.code && (!asked->name || (unsigned)asked->type >= TYPE_COUNT))
+    failure_set(&io->errors.call, CAIRN_ERR_USAGE, "%s: give a name and a cairn_type",
+                io->call.name);
+  char *whole = path_for_leader(path);
+  header_query query = {whole, state->schema.name, state->schema.optional, (question *)asked,
+                        count};
+  blob body;
+  int code = call_query(io, ASK, header_query_pack(&query), &body);
+  *answer = code ? (header_answer){0} : header_answer_unpack(&body);
+  blob_free(&body);
+  free(whole);
+  return code;
 }
 
 int cairn_ask_length(cairn_state *state, const char *path, const char *dim, int64_t *length) {
@@ -27,10 +29,10 @@ int cairn_ask_length(cairn_state *state, const char *path, const char *dim, int6
   if (!state) return CAIRN_ERR_USAGE;
   TRY(call_begin(state->of->io, "cairn_ask_length of \"%s\" in \"%s\"", dim ? dim : "",
                  path ? path : state->of->schema.name));
-  blob answer;
-  if (!ask_file(state->of, path, &(question){.of_length = true, .name = dim}, 1, &answer, NULL))
-    *length = blob_get_int(&answer);
-  blob_free(&answer);
+  header_answer answer;
+  if (!ask_file(state->of, path, &(question){.of_length = true, .name = dim}, 1, &answer))
+    *length = answer.items->count;
+  header_answer_free(&answer);
   return call_end(state->of->io);
 }
 
@@ -41,12 +43,12 @@ int cairn_ask_attribute(cairn_state *state, const char *path, const char *field,
   question asked = {.field = field ? field : "", .name = name, .type = type};
   TRY(call_begin(state->of->io, "cairn_ask_attribute of \"%s:%s\", as type %d, in \"%s\"",
                  asked.field, name ? name : "", (int)type, path ? path : state->of->schema.name));
-  blob answer;
-  if (!ask_file(state->of, path, &asked, 1, &answer, NULL)) *count = blob_get_int(&answer);
+  header_answer answer;
+  if (!ask_file(state->of, path, &asked, 1, &answer)) *count = answer.items->count;
   if (*count >= 0 && capacity > 0) {
-    blob_get(&answer, values, MIN(*count, capacity) * type_size(type));
+    memcpy(values, answer.items->values, MIN(*count, capacity) * type_size(type));
     if (type == CAIRN_TEXT && *count < capacity) ((char *)values)[*count] = '\0';
   }
-  blob_free(&answer);
+  header_answer_free(&answer);
   return call_end(state->of->io);
 }

@@ -1,5 +1,7 @@
-/* What every collective call has in common: agreeing, asking the leader, and ending in an error. */
-#include "client/client.h"
+#include "client/call.h"
+
+#include "client/instance.h"
+#include "comm/orders.h"
 #include "common/system.h"
 #include "store/paths.h"
 
@@ -7,27 +9,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-int client_usable(cairn_io *io) {
+int require_model_rank(cairn_io *io) {
   if (!io) return CAIRN_ERR_USAGE;
   if (io->connected) return CAIRN_OK;
-  if (!io->last.code)
-    failure_set(&io->last, CAIRN_ERR_USAGE,
+  if (!io->errors.last.code)
+    failure_set(&io->errors.last, CAIRN_ERR_USAGE,
                 "rank %d has no part in the model; where cairn_init gives MPI_COMM_NULL, call only "
                 "cairn_finalize",
                 io->net.rank);
-  if (!returns_errors(io)) abort_all(&io->last);
-  return io->last.code;
+  if (!returns_errors(io)) abort_all(&io->errors.last);
+  return io->errors.last.code;
 }
 
-/* Aborting here would print the same message from every rank. */
 int local_failure(cairn_io *io, const failure *why) {
-  io->last = *why;
-  if (!io->deferred.code)
-    failure_set(&io->deferred, why->code, "on rank %d: %s", io->net.rank, why->message);
-  return why->code;
+  return errors_add_local(&io->errors, io->net.rank, why);
 }
 
-const char *cairn_error_message(const cairn_io *io) { return io ? io->last.message : ""; }
+const char *cairn_error_message(const cairn_io *io) { return io ? io->errors.last.message : ""; }
 
 int cairn_get_stats(const cairn_io *io, cairn_stats *stats) {
   *stats = io ? io->stats : (cairn_stats){0};
@@ -35,93 +33,133 @@ int cairn_get_stats(const cairn_io *io, cairn_stats *stats) {
 }
 
 int call_begin(cairn_io *io, const char *format, ...) {
-  TRY(client_usable(io));
-  client_lock(io);
-  io->call_began = seconds_now();
+  TRY(require_model_rank(io));
+  progress_lock(io);
+  io->call.began = seconds_now();
   va_list args;
   va_start(args, format);
-  if (vasprintf(&io->call, format, args) < 0) require_memory(NULL);
+  if (vasprintf(&io->call.name, format, args) < 0) require_memory(NULL);
   va_end(args);
-  scheduler_settle(io);
-  failure_keep_first(&io->why, &io->deferred);
-  io->deferred.code = CAIRN_OK;
+  call_settle(io);
+  errors_take_local(&io->errors, &io->errors.call);
   return CAIRN_OK;
 }
 
-/* Every verdict also brings what the root has heard from the leader. */
-void call_open_vote(cairn_io *io, const char *call, ballot *mine) {
+/* The root's part of every allreduce, by which the others hear what it has heard from the leader.
+ */
+typedef struct {
+  cairn_stats stats;
+  failure background;
+  blob broadcast;
+} roots_news;
+
+static blob roots_news_pack(const roots_news *news) {
+  blob body = {0};
+  PUT(&body, news->stats);
+  blob_put_failure(&body, &news->background);
+  blob_put_nested(&body, &news->broadcast);
+  return body;
+}
+
+static roots_news roots_news_unpack(blob *body) {
+  roots_news news = {0};
+  GET(body, news.stats);
+  blob_get_failure(body, &news.background);
+  news.broadcast = blob_get_nested(body);
+  return news;
+}
+
+static void start_allreduce(cairn_io *io, const char *name, contribution *mine,
+                            const blob *broadcast) {
   if (is_root(io)) {
-    if (io->unanswered) client_progress(io);
-    blob payload = {0};
-    PUT(&payload, io->newest_stats);
-    blob_put_failure(&payload, io->news.code ? &io->news : &io->unannounced);
-    if (!io->news.code) io->unannounced.code = CAIRN_OK;
-    blob_put_rest(&payload, &mine->payload);
-    blob_free(&mine->payload);
-    mine->payload = payload;
+    if (io->leader.unanswered) progress_once(io);
+    mine->from_root = roots_news_pack(&(roots_news){
+        io->leader.stats, errors_share_background(&io->errors), broadcast ? *broadcast : NO_BODY});
   }
-  vote_start(&io->vote, call, mine);
+  allreduce_start(&io->allreduce, name, mine);
 }
 
-void call_close_vote(cairn_io *io) {
-  ballot *verdict = io->vote.ballot;
-  AWAIT(io, io->vote.phase == DECIDED);
-  if (verdict->payload.size > SHORT_LETTER) AWAIT(io, post_flush(&io->net.mail));
-  vote_end(&io->vote);
-  GET(&verdict->payload, io->stats);
-  blob_get_failure(&verdict->payload, &io->news);
-  if (verdict->why.code) io->why = verdict->why;
+static void finish_allreduce(cairn_io *io, blob *broadcast) {
+  contribution *result = io->allreduce.own;
+  AWAIT(io, io->allreduce.phase == REDUCED);
+  if (io->allreduce.has_long_result) AWAIT(io, channel_flush(&io->net.control));
+  allreduce_end(&io->allreduce);
+  roots_news news = roots_news_unpack(&result->from_root);
+  io->stats = news.stats;
+  failure_keep_first(&io->errors.background, &news.background);
+  if (broadcast && !is_root(io)) {
+    blob_free(broadcast);
+    *broadcast = blob_copy(&news.broadcast);
+  }
+  blob_free(&result->from_root);
+  if (result->why.code) io->errors.call = result->why;
 }
 
-int call_agree(cairn_io *io, ballot *mine) {
-  ballot plain = {0};
-  ballot *own = mine ? mine : &plain;
-  own->why = io->why;
-  call_open_vote(io, io->call, own);
-  call_close_vote(io);
-  io->all_arrived = !io->vote.calls_differed;
-  blob_free(&plain.payload);
-  return io->why.code;
+void call_start_in_background(cairn_io *io, const char *name, contribution *mine) {
+  start_allreduce(io, name, mine, NULL);
 }
 
-void root_order(cairn_io *io, letter_kind kind, const blob *order) {
-  if (!is_root(io)) return;
-  post_send(&io->net.mail, io->net.writers.ranks[0], kind, order);
-  io->unanswered++;
+void call_settle(cairn_io *io) {
+  if (io->allreduce.phase != NOT_REDUCING) finish_allreduce(io, NULL);
 }
 
-static void root_await_all(cairn_io *io) { AWAIT(io, !io->unanswered); }
-
-void root_await_answer(cairn_io *io, blob *answer) {
-  if (!is_root(io)) return;
-  AWAIT(io, io->answer.bytes);
-  *answer = blob_move(&io->answer);
-  blob_get_failure(answer, &io->why);
+static int agree(cairn_io *io, const char *name, contribution *mine, blob *broadcast) {
+  mine->why = io->errors.call;
+  start_allreduce(io, name, mine, broadcast);
+  finish_allreduce(io, broadcast);
+  io->call.all_arrived = !io->allreduce.calls_differed;
+  return io->errors.call.code;
 }
 
-int call_query(cairn_io *io, letter_kind kind, blob *order, blob *answer) {
-  ballot mine = {0};
+int call_agree(cairn_io *io, contribution *mine) {
+  return agree(io, io->call.name, mine ? mine : &(contribution){0}, NULL);
+}
+
+int call_agree_as(cairn_io *io, const char *name, contribution *mine) {
+  return agree(io, name, mine, NULL);
+}
+
+int call_broadcast(cairn_io *io, blob *bytes) {
+  return agree(io, io->call.name, &(contribution){0}, bytes);
+}
+
+static void root_await_all(cairn_io *io) { AWAIT(io, !io->leader.unanswered); }
+
+/* The caller frees the result, which is empty on other ranks. */
+static blob root_await_answer(cairn_io *io) {
+  if (!is_root(io)) return NO_BODY;
+  AWAIT(io, io->leader.answer.bytes);
+  query_answer answer = query_answer_unpack(&io->leader.answer);
+  failure_keep_first(&io->errors.call, &answer.why);
+  blob body = blob_copy(&answer.body);
+  blob_free(&io->leader.answer);
+  return body;
+}
+
+void call_await_answer(cairn_io *io) {
+  blob body = root_await_answer(io);
+  blob_free(&body);
+}
+
+int call_query(cairn_io *io, message_kind kind, blob query, blob *answer) {
+  blob body = {0};
   root_await_all(io);
-  if (!io->why.code) {
-    root_order(io, kind, order);
-    root_await_answer(io, &mine.payload);
+  if (!io->errors.call.code) {
+    leader_link_send(&io->leader, &io->net, kind, blob_move(&query));
+    body = root_await_answer(io);
   }
-  blob_free(order);
-  call_agree(io, &mine);
-  if (answer) *answer = blob_move(&mine.payload);
-  blob_free(&mine.payload);
-  return io->why.code;
+  blob_free(&query);
+  call_broadcast(io, &body);
+  if (answer) *answer = blob_move(&body);
+  blob_free(&body);
+  return io->errors.call.code;
 }
 
-void put_path(blob *order, const char *path) {
-  char *whole = path ? path_absolute(path) : text_copy("");
-  blob_put_text(order, whole);
-  free(whole);
-}
+char *path_for_leader(const char *path) { return path ? path_absolute(path) : text_copy(""); }
 
 void require_path(cairn_io *io, const char *path) {
-  if (!io->why.code && (!path || !*path))
-    failure_set(&io->why, CAIRN_ERR_USAGE, "%s: give a path", io->call);
+  if (!io->errors.call.code && (!path || !*path))
+    failure_set(&io->errors.call, CAIRN_ERR_USAGE, "%s: give a path", io->call.name);
 }
 
 /* The root hears that a file is durable before every rank has seen its own sends finish. */
@@ -134,60 +172,48 @@ int call_wait(cairn_io *io) {
 /* Another rank is about to end the job. Should it fail to, this one does, with the same words. */
 static _Noreturn void await_abort(cairn_io *io) {
   const double patience = 30;
-  post_flush(&io->net.mail);
+  channel_flush(&io->net.control);
   sleep_through(patience);
-  abort_all(&io->last);
+  abort_all(&io->errors.last);
 }
 
 void abort_from(cairn_io *io, bool speaks) {
-  if (speaks) abort_all(&io->last);
+  if (speaks) abort_all(&io->errors.last);
   await_abort(io);
 }
 
 /* Earlier checkpoints are let finish: they are what the run will resume from. The error is printed
  * first, and is part of any timeout's message, since that wait may never end. */
 static _Noreturn void abort_together(cairn_io *io) {
-  if (is_root(io)) say("%s", io->last.message);
-  char *call = io->call;
-  io->call = text_format("%s, which has failed (%s)", call, io->last.message);
+  if (is_root(io)) say("%s", io->errors.last.message);
+  char *call = io->call.name;
+  io->call.name = text_format("%s, which has failed (%s)", call, io->errors.last.message);
   free(call);
-  io->net.watchdog.compute_timeout = io->net.watchdog.timeout;
+  io->net.watchdog.limits.computing = io->net.watchdog.limits.usual;
   call_wait(io);
   if (!is_root(io)) await_abort(io);
-  if (io->news.code) say("%s", io->news.message);
-  if (io->unannounced.code) say("%s", io->unannounced.message);
-  abort_quietly(io->last.code);
-}
-
-/* The first error gives the code. */
-static void add_failure(failure *first, const failure *next) {
-  if (first->code && next->code)
-    failure_set(first, first->code, "%s. Also: %s", first->message, next->message);
-  else
-    failure_keep_first(first, next);
+  if (io->errors.background.code) say("%s", io->errors.background.message);
+  if (io->errors.unshared.code) say("%s", io->errors.unshared.message);
+  abort_quietly(io->errors.last.code);
 }
 
 /* The model may well end on this error, so its checkpoint must be on disk by then. Ranks that made
  * different calls may not all have it. */
-static void report_misfit(cairn_io *io) {
-  if (!io->why.code) call_wait(io);
-  if (!io->vote.calls_differed) add_failure(&io->why, &io->misfit);
-  io->misfit.code = CAIRN_OK;
+static void report_calendar_error(cairn_io *io) {
+  if (!io->errors.call.code) call_wait(io);
+  if (!io->allreduce.calls_differed) errors_take_calendar(&io->errors);
+  io->errors.calendar.code = CAIRN_OK;
 }
 
 int call_end(cairn_io *io) {
-  if (io->misfit.code) report_misfit(io);
-  failure *outcome = io->why.code ? &io->why : &io->news;
-  int code = outcome->code;
-  if (code) io->last = *outcome;
-  outcome->code = CAIRN_OK;
+  if (io->errors.calendar.code) report_calendar_error(io);
+  int code = errors_end_call(&io->errors);
   if (code && !returns_errors(io)) abort_together(io);
-  /* It waits for a call that can return its own code, but the model may make none. */
-  if (io->news.code) add_failure(&io->last, &io->news);
-  free(io->call);
-  io->call = NULL;
-  io->all_arrived = false;
-  client_unlock(io);
+  errors_mention_background(&io->errors);
+  free(io->call.name);
+  io->call.name = NULL;
+  io->call.all_arrived = false;
+  progress_unlock(io);
   return code;
 }
 

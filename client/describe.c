@@ -1,5 +1,7 @@
-/* The calls by which a model describes its state. All are local. */
-#include "client/client.h"
+#include "client/describe.h"
+
+#include "client/instance.h"
+#include "client/plain_layout.h"
 #include "common/values.h"
 
 #include <inttypes.h>
@@ -28,7 +30,8 @@ static cairn_state *new_block(model_state *state) {
 
 model_state *state_new(cairn_io *io, const char *name, int number) {
   model_state *state = NEW(model_state, 1);
-  *state = (model_state){.io = io, .number = number, .overwrite = io->settings.overwrite};
+  *state = (model_state){
+      .io = io, .number = number, .layout = &PLAIN_LAYOUT, .overwrite = io->settings->overwrite};
   state->schema.name = text_copy(name);
   new_block(state);
   return state;
@@ -48,14 +51,14 @@ static int check_new_state(const cairn_io *io, const char *name, failure *why) {
 
 int cairn_add_state(cairn_io *io, const char *name, cairn_state **state) {
   *state = NULL;
-  TRY(client_usable(io));
+  TRY(require_model_rank(io));
   failure why;
   int code = check_new_state(io, name, &why) ? local_failure(io, &why) : CAIRN_OK;
   if (code && returns_errors(io)) return code;
   /* A model that checks no results needs a handle, on which its next collective call will abort. */
   if (code) name = "?";
   model_state *added = state_new(io, name, io->numbered++);
-  added->schema.storage = settings_storage(&io->settings, name);
+  added->schema.storage = io->adapter.storage(io->settings, name);
   names_add(&io->state_names, name, io->state_count);
   *APPEND_POINTER(io->states, io->state_count) = added;
   *state = added->blocks[0];
@@ -66,7 +69,7 @@ void report_stray_settings(cairn_io *io) {
   if (!is_root(io)) return;
   const char **states = NEW(const char *, io->state_count);
   for (int n = 0; n < io->state_count; n++) states[n] = io->states[n]->schema.name;
-  settings_report_strays(&io->settings, states, io->state_count);
+  settings_report_strays(io->settings, states, io->state_count);
   free(states);
 }
 

@@ -1,10 +1,14 @@
-/* Starting an instance, and taking its network down again. */
-#include "adapters/mapl/mapl.h"
+#include "client/init.h"
+
+#include "client/instance.h"
+#include "client/roles.h"
+#include "client/signals.h"
+#include "comm/arrival.h"
+#include "comm/process.h"
 #include "common/system.h"
 #include "store/paths.h"
 
-#include <limits.h>
-#include <stdio.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,7 +28,7 @@ static int anchor(char *path, failure *why) {
 }
 
 static int read_settings(settings *out, const char *path, failure *why) {
-  TRY(settings_load(out, path, why));
+  TRY(settings_load(out, choose_dialect(), path, why));
   char *paths[] = {out->directory, out->start_from, out->stop_file, out->stats_file,
                    out->trace_file};
   for (int n = 0; n < LENGTH(paths); n++) TRY(anchor(paths[n], why));
@@ -32,7 +36,7 @@ static int read_settings(settings *out, const char *path, failure *why) {
 }
 
 static int start_server(cairn_io *io, failure *why) {
-  const settings *chosen = &io->settings;
+  const settings *chosen = io->settings;
   server_options options = {
       .memory = chosen->writer_memory,
       .directory = chosen->directory,
@@ -53,54 +57,30 @@ static int start_threads(cairn_io *io) {
   network *net = &io->net;
   failure why = {0};
   if (net->writers.index >= 0) start_server(io, &why);
-  if (net->compute.index >= 0 && !why.code) background_start(io, &why);
-  int failed = why.code ? net->rank : INT_MAX;
-  MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MIN, net->data);
-  if (failed == INT_MAX) return CAIRN_OK;
-  failure_set(&io->last, why.code, "rank %d %s", net->rank, why.message);
-  MPI_Bcast(&io->last, sizeof io->last, MPI_BYTE, failed, net->data);
-  return io->last.code;
+  if (net->compute.index >= 0 && !why.code) progress_start(io, &why);
+  if (why.code) failure_set(&io->errors.last, why.code, "rank %d %s", net->rank, why.message);
+  return network_share_failure(net, &io->errors.last);
 }
 
-static void release(cairn_io *io) {
-  background_stop(io);
-  server_stop(io->server);
-  network_close(&io->net);
-}
-
-void client_disconnect(cairn_io *io, const failure *parting) {
-  background_stop(io);
-  if (is_root(io) && !is_inline(io)) {
-    blob order = {0};
-    blob_put_failure(&order, parting);
-    post_send(&io->net.mail, io->net.writers.ranks[0], STOP, &order);
-    blob_free(&order);
-  }
-  release(io);
-  free(io->mover.open_sends);
-  free(io->grants);
-  io->connected = false;
-}
-
-/* For an error that every rank has in io->last. */
+/* For an error that every rank has in io->errors.last. */
 static int refuse_to_start(cairn_io *io) {
   if (!returns_errors(io)) abort_from(io, io->net.rank == 0);
-  release(io);
-  return io->last.code;
+  finalize_close_network(io);
+  return io->errors.last.code;
 }
 
 /* Finds at the start, not hours later, a directory that cannot be written. */
 static int connect_model(cairn_io *io) {
   io->connected = true;
-  client_lock(io);
-  io->mover = (mover){.net = &io->net, .open_sends = NEW(int, io->net.writers.count)};
-  client_unlock(io);
-  io->vote.net = &io->net;
-  io->grants = NEW(blob, io->net.writers.count);
+  progress_lock(io);
+  io->mover = mover_start(&io->net);
+  progress_unlock(io);
+  io->allreduce.net = &io->net;
+  io->grants.by_writer = NEW(blob, io->net.writers.count);
   scheduler_start(io);
   TRY(call_begin(io, "cairn_init"));
-  io->all_arrived = true;
-  call_query(io, OPEN, &(blob){0}, NULL);
+  io->call.all_arrived = true;
+  call_query(io, OPEN, NO_BODY, NULL);
   TRY(call_end(io));
   finalize_install_hooks(io);
   return CAIRN_OK;
@@ -108,49 +88,43 @@ static int connect_model(cairn_io *io) {
 
 static int take_role(cairn_io *io, MPI_Comm world, MPI_Comm *model) {
   bool computes = io->net.compute.index >= 0;
-  MPI_Comm_split(world, computes ? 0 : MPI_UNDEFINED, io->net.rank, model);
+  *model = comm_of_members(world, computes);
   if (io->net.data == MPI_COMM_NULL) {
     io->signals = 0; /* it may finalize long before the job ends, so it keeps the handlers */
     return CAIRN_OK;
   }
-  MPI_Comm_split(io->net.data, io->net.writers.index >= 0 ? 0 : MPI_UNDEFINED, io->net.rank,
-                 &io->net.writers_comm);
   int code = start_threads(io);
   if (code) {
     refuse_to_start(io);
   } else {
     code = computes ? connect_model(io)
-                    : server_run(io->server, signals_caught, io->signals, &io->last);
-    if (code || !computes) client_disconnect(io, &io->last);
+                    : server_run(io->server, signals_caught, io->signals, &io->errors.last);
+    if (code || !computes) finalize_disconnect(io, &io->errors.last);
   }
-  if (code && computes) MPI_Comm_free(model);
+  if (code) comm_free(model);
   return code;
 }
 
-int check_mpi_unfinished(const char *call, failure *why) {
-  int finished;
-  MPI_Finalized(&finished);
-  if (!finished) return CAIRN_OK;
-  return FAIL(why, CAIRN_ERR_USAGE,
-              "%s came after MPI had ended; call it before MPI_Finalize, and before the "
-              "cairn_finalize of an instance that started MPI",
-              call);
-}
+typedef struct {
+  settings *chosen;
+  const char *path;
+  bool is_read;
+} early_settings;
 
-bool client_start_mpi(void) {
-  int started, level;
-  failure why;
-  if (check_mpi_unfinished("cairn_init", &why)) abort_all(&why);
-  MPI_Initialized(&started);
-  if (!started) MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
-  return !started;
+/* For a rank that waits long for the others, before rank 0 has shared the settings. */
+static timeouts find_timeouts(void *context) {
+  const early_settings *early = context;
+  if (!early->is_read) settings_load(early->chosen, choose_dialect(), early->path, &(failure){0});
+  return (timeouts){early->chosen->timeout, early->chosen->compute_timeout};
 }
 
 /* One rank reads the settings, since launchers do not give every node the same environment. */
 static int meet(cairn_io *io, MPI_Comm world, const char *config_path) {
-  MPI_Comm_rank(world, &io->net.rank);
-  if (io->net.rank == 0) io->last.code = read_settings(&io->settings, config_path, &io->last);
-  arrival_await(io, world, config_path);
+  io->net.rank = process_rank(world);
+  if (io->net.rank == 0)
+    io->errors.last.code = read_settings(io->settings, config_path, &io->errors.last);
+  arrival_await(world, find_timeouts,
+                &(early_settings){io->settings, config_path, io->net.rank == 0});
   network_open(&io->net, world);
   return roles_assign(io);
 }
@@ -163,7 +137,7 @@ static int meet_and_take_signals(cairn_io *io, MPI_Comm world, const char *confi
   uint64_t meanwhile = signals_install(usual, false);
   int code = meet(io, world, config_path);
   if (!code) {
-    uint64_t chosen = io->settings.signals;
+    uint64_t chosen = io->settings->signals;
     io->scheduler.signals_seen =
         signals_caught(chosen & ~usual) + (chosen & usual ? usual_seen : 0);
     io->signals = signals_install(chosen, is_root(io));
@@ -174,18 +148,19 @@ static int meet_and_take_signals(cairn_io *io, MPI_Comm world, const char *confi
 
 /* With no MPI to share them, each rank finds in the settings how to report that. */
 static int refuse_without_mpi(cairn_io *io, const char *config_path) {
-  settings_load(&io->settings, config_path, &(failure){0});
-  if (!returns_errors(io)) abort_all(&io->last);
-  return io->last.code;
+  settings_load(io->settings, choose_dialect(), config_path, &(failure){0});
+  if (!returns_errors(io)) abort_all(&io->errors.last);
+  return io->errors.last.code;
 }
 
 int client_init(MPI_Comm world, const char *config_path, caller who, cairn_io **out,
                 MPI_Comm *model) {
   cairn_io *io = *out = NEW(cairn_io, 1);
   io->caller = who;
-  *model = io->mapl.with_servers = MPI_COMM_NULL;
-  if (check_mpi_unfinished("cairn_init", &io->last)) return refuse_without_mpi(io, config_path);
-  io->caller.started_mpi |= client_start_mpi();
+  io->settings = allocate(1, choose_dialect()->size);
+  *model = io->with_servers = MPI_COMM_NULL;
+  if (process_check_mpi("cairn_init", &io->errors.last)) return refuse_without_mpi(io, config_path);
+  io->caller.started_mpi |= process_start_mpi();
   if (meet_and_take_signals(io, world, config_path)) return refuse_to_start(io);
   return take_role(io, world, model);
 }

@@ -1,5 +1,7 @@
-/* Reading, as a compute rank does it. */
-#include "client/client.h"
+#include "client/read.h"
+
+#include "client/instance.h"
+#include "client/replicas.h"
 
 #include <stdlib.h>
 
@@ -28,7 +30,7 @@ static void expect_every_field(model_state *state) {
   failure why;
   if (state->reads.buffer_bytes <= state->snapshot.size) return;
   if (pages_map(&room, state->reads.buffer_bytes, &why)) {
-    failure_set(&state->io->why, why.code,
+    failure_set(&state->io->errors.call, why.code,
                 "state \"%s\": rank %d %s to read it; give the job more memory", state->schema.name,
                 state->io->net.rank, why.message);
     return;
@@ -43,8 +45,8 @@ int read_prepare(cairn_io *io, model_state **states, int count) {
   TRY(prepare_states(io, states, count, &(uint64_t){0}, &(bool){false}));
   /* The read takes over the snapshot's buffer. Any error is agreed on by the query that follows. */
   AWAIT(io, !io->mover.first);
-  for (int n = 0; n < count && !io->why.code; n++)
-    if (!state_check_bound(states[n], true, &io->why)) expect_every_field(states[n]);
+  for (int n = 0; n < count && !io->errors.call.code; n++)
+    if (!state_check_bound(states[n], true, &io->errors.call)) expect_every_field(states[n]);
   return CAIRN_OK;
 }
 
@@ -61,25 +63,22 @@ static void start_receiving(model_state *state) {
 }
 
 static int receive_states(cairn_io *io, model_state **states, int count) {
-  blob answer = {0};
-  root_order(io, READ, NULL);
+  leader_link_send(&io->leader, &io->net, READ, NO_BODY);
   for (int n = 0; n < count; n++)
     if (states[n]->found) start_receiving(states[n]);
   AWAIT(io, !io->mover.first);
   for (int n = 0; n < count; n++) flow_free(&states[n]->reads);
-  root_await_answer(io, &answer);
-  blob_free(&answer);
+  call_await_answer(io);
   return call_agree(io, NULL);
 }
 
 /* After falling back, a field that a failed read has overwritten must be read again. */
-static void take_map(model_state *state, blob *answer) {
-  GET(answer, state->found);
+static void take_map(model_state *state, const mapped_file *file) {
+  state->found = file->found;
   for (int f = 0; f < state->schema.field_count; f++) {
-    bool wanted = false;
-    if (state->found) GET(answer, wanted);
+    bool wanted = file->found && file->fields[f];
     if (state->was_read[f] && !wanted)
-      failure_set(&state->io->why, CAIRN_ERR_MISMATCH,
+      failure_set(&state->io->errors.call, CAIRN_ERR_MISMATCH,
                   "a damaged set has overwritten the field \"%s\", which the set before it lacks; "
                   "move the damaged set away, and run again",
                   state->schema.fields[f].name);
@@ -87,9 +86,46 @@ static void take_map(model_state *state, blob *answer) {
   }
 }
 
-int read_take_maps(model_state **states, int count, blob *answer) {
-  for (int n = 0; n < count; n++) take_map(states[n], answer);
-  return states[0]->io->why.code;
+/* The result has no files. */
+static map_answer map_files(cairn_io *io, model_state **states, const map_query *query) {
+  blob body;
+  map_answer answer = {0};
+  if (!call_query(io, MAP, map_query_pack(query), &body)) answer = map_answer_unpack(&body);
+  for (int n = 0; n < answer.count; n++) take_map(states[n], &answer.files[n]);
+  free(answer.files);
+  blob_free(&body);
+  return (map_answer){.found = answer.found, .clock = answer.clock};
+}
+
+int read_map_named(cairn_io *io, const named_read *files, int count, const char *remedy) {
+  model_state **states = NEW(model_state *, count);
+  map_query query = {.remedy = remedy, .files = NEW(file_to_map, count), .count = count};
+  for (int n = 0; n < count; n++) {
+    states[n] = files[n].state;
+    query.files[n] =
+        (file_to_map){states[n]->number, path_for_leader(files[n].path), files[n].inspected};
+  }
+  if (!read_prepare(io, states, count)) map_files(io, states, &query);
+  for (int n = 0; n < count; n++) free((char *)query.files[n].path);
+  free(query.files);
+  free(states);
+  return io->errors.call.code;
+}
+
+int read_map_set(cairn_io *io, model_state **states, int count, bool again, bool *found,
+                 cairn_clock *clock) {
+  map_query query = {.of_set = true,
+                     .again = again,
+                     .remedy = "",
+                     .files = NEW(file_to_map, count),
+                     .count = count};
+  for (int n = 0; n < count; n++)
+    query.files[n] = (file_to_map){.state = states[n]->number, .path = ""};
+  map_answer answer = map_files(io, states, &query);
+  free(query.files);
+  *found = answer.found;
+  *clock = answer.clock;
+  return io->errors.call.code;
 }
 
 int read_values(cairn_io *io, model_state **states, int count) {
@@ -98,22 +134,15 @@ int read_values(cairn_io *io, model_state **states, int count) {
   return code;
 }
 
-int read_map_named(cairn_io *io, const named_read *files, int count, const char *remedy) {
-  model_state **states = NEW(model_state *, count);
-  blob order = {0}, answer = {0};
-  for (int n = 0; n < count; n++) {
-    states[n] = files[n].state;
-    put_path(&order, files[n].path);
-    blob_put_text(&order, remedy);
-    blob_put_int(&order, states[n]->number);
-    PUT(&order, files[n].inspected);
-  }
-  if (!read_prepare(io, states, count) && !call_query(io, MAP_FILES, &order, &answer))
-    read_take_maps(states, count, &answer);
-  blob_free(&order);
-  blob_free(&answer);
-  free(states);
-  return io->why.code;
+void read_conclude(model_state *state) {
+  const cairn_io *io = state->io;
+  if (io->errors.call.code)
+    state->found = false;
+  else if (state->layout->take_read)
+    state->layout->take_read(state);
+  if (!state->found) return;
+  state->read_failed = false;
+  if (!io->adapter.destination->newest_is_restored) state->restore_failed = false;
 }
 
 bool cairn_was_read(const cairn_state *state, const char *field) {

@@ -1,6 +1,6 @@
-/* Tiles that several ranks or blocks hold. One copy is sent, so the others must be checked against
- * it. */
-#include "client/client.h"
+#include "client/replicas.h"
+
+#include "client/instance.h"
 #include "common/checksum.h"
 
 #include <libdeflate.h>
@@ -30,21 +30,20 @@ void replicas_find(model_state *state) {
       add_replica(state, s, b, b ? 1 : first - (state->block_count - 1));
 }
 
-/* Steps through a replica's pieces of one field. */
-static bool next_piece(const model_state *state, const replica *copy, int f, int64_t *n,
-                       view *out) {
-  if (*n == copy->parts.count * state->plan.fields[f].layer_group_count) return false;
-  *out = piece_view(state, f, *n / copy->parts.count, &copy->parts.items[*n % copy->parts.count]);
-  ++*n;
-  return true;
+static int64_t count_segments(const model_state *state, const replica *copy, int f) {
+  return copy->parts.count * state->plan.fields[f].layer_group_count;
 }
 
-static uint64_t fingerprint(const model_state *state, const replica *copy, int f, blob *scratch) {
+static segment segment_of(const replica *copy, int f, int64_t n) {
+  return (segment){f, n / copy->parts.count, &copy->parts.items[n % copy->parts.count]};
+}
+
+static uint64_t checksum(const model_state *state, const replica *copy, int f, blob *scratch) {
   uint32_t crc = 0;
-  view values;
-  for (int64_t n = 0; next_piece(state, copy, f, &n, &values);) {
+  for (int64_t n = 0; n < count_segments(state, copy, f); n++) {
+    segment next = segment_of(copy, f, n);
     scratch->size = 0;
-    view_copy(&values, OUT_OF_VIEW, blob_extend(scratch, view_bytes(&values)), NULL);
+    arrays_pack(state, &next, blob_extend(scratch, segment_bytes(state, &next)), 0);
     crc = libdeflate_crc32(crc, scratch->bytes, scratch->size);
   }
   return hash_mix(hash_mix(hash_mix(copy->tile, state->number), f), crc);
@@ -58,7 +57,7 @@ static void add_terms(const model_state *state, uint64_t *sums, size_t stride) {
     const slab *layer = &state->plan.slabs[copy->slab];
     for (int n = 0; copy->weight && n < layer->field_count; n++)
       sums[layer->fields[n] * stride] +=
-          (uint64_t)copy->weight * fingerprint(state, copy, layer->fields[n], &scratch);
+          (uint64_t)copy->weight * checksum(state, copy, layer->fields[n], &scratch);
   }
   blob_free(&scratch);
 }
@@ -70,24 +69,24 @@ uint64_t replicas_balance(const model_state *state) {
 }
 
 typedef struct {
-  uint64_t tile, fingerprint;
+  uint64_t tile, checksum;
   int64_t rank;
-} witness;
+} tile_checksum;
 
 static int by_tile(const void *a, const void *b) {
-  const witness *x = a, *y = b;
+  const tile_checksum *x = a, *y = b;
   if (x->tile != y->tile) return x->tile < y->tile ? -1 : 1;
   return (x->rank > y->rank) - (x->rank < y->rank);
 }
 
 static void name_ranks(model_state *state, int f, blob *gathered) {
-  witness *all = (witness *)(void *)gathered->bytes;
+  tile_checksum *all = (tile_checksum *)(void *)gathered->bytes;
   size_t count = gathered->size / sizeof *all, n = 1;
   qsort(all, count, sizeof *all, by_tile);
   while (n + 1 < count &&
-         (all[n].tile != all[n - 1].tile || all[n].fingerprint == all[n - 1].fingerprint))
+         (all[n].tile != all[n - 1].tile || all[n].checksum == all[n - 1].checksum))
     n++;
-  failure_set(&state->io->why, CAIRN_ERR_LAYOUT,
+  failure_set(&state->io->errors.call, CAIRN_ERR_LAYOUT,
               "state \"%s\": field \"%s\" differs between rank %d and rank %d, which describe the "
               "same tile of it; make the values equal, or give each rank its own indices",
               state->schema.name, state->schema.fields[f].name, (int)all[n - 1].rank,
@@ -95,78 +94,78 @@ static void name_ranks(model_state *state, int f, blob *gathered) {
 }
 
 static int blame_field(model_state *state, int f) {
-  ballot mine = {0};
+  contribution mine = {0};
   blob scratch = {0};
   for (const replica *copy = state->replicas; copy < state->replicas + state->replica_count;
        copy++) {
     if (copy->slab != state->plan.fields[f].slab) continue;
-    witness own = {copy->tile, fingerprint(state, copy, f, &scratch), state->io->net.rank};
+    tile_checksum own = {copy->tile, checksum(state, copy, f, &scratch), state->io->net.rank};
     PUT(&mine.gathered, own);
   }
   if (!call_agree(state->io, &mine) && is_root(state->io)) name_ranks(state, f, &mine.gathered);
   blob_free(&scratch);
   blob_free(&mine.gathered);
-  blob_free(&mine.payload);
   return call_agree(state->io, NULL);
 }
 
 int replicas_blame(cairn_io *io, model_state **states, int count) {
-  for (int n = 0; n < count && !io->why.code; n++) {
+  for (int n = 0; n < count && !io->errors.call.code; n++) {
     int fields = states[n]->schema.field_count;
-    ballot mine = {.sums = NEW(uint64_t, fields), .sum_count = fields};
+    contribution mine = {.sums = NEW(uint64_t, fields), .sum_count = fields};
     add_terms(states[n], mine.sums, 1);
     call_agree(io, &mine);
-    for (int f = 0; f < fields && !io->why.code; f++)
+    for (int f = 0; f < fields && !io->errors.call.code; f++)
       if (mine.sums[f]) blame_field(states[n], f);
-    blob_free(&mine.payload);
     free(mine.sums);
   }
-  return io->why.code;
+  return io->errors.call.code;
 }
 
-/* The root fills a parcel and sends it; the others take the same pieces out, in the same order. */
+/* The root fills a batch and broadcasts it. The others take the same segments out, in the same
+ * order. */
 typedef struct {
-  ballot vote;
-  int64_t bytes;
-} parcel;
+  blob values;
+  int64_t bytes; /* put in or taken out so far */
+} broadcast_batch;
 
-static int spread_piece(model_state *state, const replica *first, int f, int64_t n, parcel *batch) {
+static int spread_segment(model_state *state, const replica *first, int f, int64_t n,
+                          broadcast_batch *batch) {
   cairn_io *io = state->io;
-  view values;
-  next_piece(state, first, f, &(int64_t){n}, &values);
-  int64_t size = view_bytes(&values);
+  segment next = segment_of(first, f, n);
+  int64_t size = segment_bytes(state, &next);
   char *bytes;
   if (is_root(io)) {
-    view_copy(&values, OUT_OF_VIEW, bytes = blob_extend(&batch->vote.payload, size), NULL);
+    bytes = blob_extend(&batch->values, size);
+    arrays_pack(state, &next, bytes, 0);
   } else {
-    if (!batch->bytes) TRY(call_agree(io, &batch->vote));
-    bytes = blob_take(&batch->vote.payload, size);
+    if (!batch->bytes) TRY(call_broadcast(io, &batch->values));
+    bytes = blob_take(&batch->values, size);
   }
   for (int b = is_root(io); b < state->block_count; b++) {
-    next_piece(state, first + b, f, &(int64_t){n}, &values);
-    view_copy(&values, INTO_VIEW, bytes, NULL);
+    next = segment_of(first + b, f, n);
+    arrays_unpack(state, &next, bytes, 0);
   }
   batch->bytes += size;
   return CAIRN_OK;
 }
 
-static int close_parcel(cairn_io *io, parcel *batch) {
-  if (is_root(io) && batch->bytes) call_agree(io, &batch->vote);
-  blob_free(&batch->vote.payload);
+static int close_batch(cairn_io *io, broadcast_batch *batch) {
+  if (is_root(io) && batch->bytes) call_broadcast(io, &batch->values);
+  blob_free(&batch->values);
   batch->bytes = 0;
-  return io->why.code;
+  return io->errors.call.code;
 }
 
-static int spread_field(model_state *state, const replica *first, int f, parcel *batch) {
-  for (int64_t n = 0; n < first->parts.count * state->plan.fields[f].layer_group_count; n++) {
-    TRY(spread_piece(state, first, f, n, batch));
-    if (batch->bytes >= BATCH_BYTES) TRY(close_parcel(state->io, batch));
+static int spread_field(model_state *state, const replica *first, int f, broadcast_batch *batch) {
+  for (int64_t n = 0; n < count_segments(state, first, f); n++) {
+    TRY(spread_segment(state, first, f, n, batch));
+    if (batch->bytes >= BATCH_BYTES) TRY(close_batch(state->io, batch));
   }
   return CAIRN_OK;
 }
 
 int replicas_spread(model_state *state) {
-  parcel batch = {0};
+  broadcast_batch batch = {0};
   int code = CAIRN_OK;
   for (const replica *copy = state->replicas; copy < state->replicas + state->replica_count;
        copy++) {
@@ -175,5 +174,5 @@ int replicas_spread(model_state *state) {
       if (state->was_read[layer->fields[n]])
         code = spread_field(state, copy, layer->fields[n], &batch);
   }
-  return close_parcel(state->io, &batch);
+  return close_batch(state->io, &batch);
 }

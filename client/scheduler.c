@@ -1,9 +1,7 @@
-/* Decides when to checkpoint, and when to stop.
- *
- * Marks of model time need no talk, since every rank has the clock. Signals, the stop file and wall
- * time are known to one rank or a few, so they go into a vote that starts on one step and is read
- * an agreed number of steps later, by which time it has nearly always finished. */
-#include "client/client.h"
+#include "client/scheduler.h"
+
+#include "client/instance.h"
+#include "client/signals.h"
 #include "common/system.h"
 #include "store/paths.h"
 
@@ -35,31 +33,31 @@ static int check_calendar(const settings *chosen, const cairn_clock *now, bool s
 }
 
 int scheduler_check_calendar(const cairn_io *io, const cairn_clock *now, failure *why) {
-  return check_calendar(&io->settings, now, true, why);
+  return check_calendar(io->settings, now, true, why);
 }
 
 /* A model that has asked cairn_due follows the schedule, whichever call then writes. */
 void require_clock(cairn_io *io, const cairn_clock *now) {
   failure why;
-  if (check_clock(&io->settings, now, false, &why))
-    failure_keep_first(&io->why, &why);
+  if (check_clock(io->settings, now, false, &why))
+    failure_keep_first(&io->errors.call, &why);
   else if (now->month)
-    check_calendar(&io->settings, now, io->scheduler.decided, &io->misfit);
+    check_calendar(io->settings, now, io->scheduler.decided, &io->errors.calendar);
 }
 
 /* It is left over from another job, as in a shell that outlived its allocation. */
 static void forget_past_job_end(cairn_io *io) {
-  double ago = seconds_on(CLOCK_REALTIME) - io->settings.job_end;
-  if (io->settings.job_end <= 0 || ago < 0) return;
+  double ago = seconds_on(CLOCK_REALTIME) - io->settings->job_end;
+  if (io->settings->job_end <= 0 || ago < 0) return;
   if (is_root(io))
     say("warning: SLURM_JOB_END_TIME passed %.0f s ago, so it is ignored; to stop before a limit, "
         "set walltime",
         ago);
-  io->settings.job_end = 0;
+  io->settings->job_end = 0;
 }
 
 void scheduler_start(cairn_io *io) {
-  const settings *chosen = &io->settings;
+  const settings *chosen = io->settings;
   scheduler *self = &io->scheduler;
   double now = self->saved_at = seconds_now();
   self->lag = 1;
@@ -71,16 +69,12 @@ void scheduler_start(cairn_io *io) {
   self->margin = MIN(MAX(0.02 * (self->deadline - now), 1), 120);
 }
 
-static const cairn_clock *last_clock(const scheduler *self) {
-  return self->has_clock ? &self->clock : NULL;
-}
-
 static void advance_keep_every(cairn_io *io, const cairn_clock *now) {
-  const settings *chosen = &io->settings;
+  const settings *chosen = io->settings;
   scheduler *self = &io->scheduler;
   if (chosen->keep_every.count)
     self->keep_is_due |= interval_advance(chosen->schedule.calendar, &chosen->keep_every,
-                                          &self->keep_history, last_clock(self), now);
+                                          &self->keep_history, scheduler_clock(self), now);
 }
 
 /* A model that calls Cairn once in each lap of a loop shows only the same date at a later step. */
@@ -88,7 +82,7 @@ static bool is_same_date_again(const cairn_io *io, const cairn_clock *now) {
   cairn_clock then = io->scheduler.clock;
   bool much_later = io->scheduler.has_clock && now->step > then.step + 1;
   then.step = now->step;
-  return much_later && needs_date(&io->settings, false) && clocks_equal(&then, now);
+  return much_later && needs_date(io->settings, false) && clocks_equal(&then, now);
 }
 
 bool scheduler_is_permanent(cairn_io *io, const cairn_clock *now) {
@@ -98,11 +92,27 @@ bool scheduler_is_permanent(cairn_io *io, const cairn_clock *now) {
   return self->keep_is_due || is_same_date_again(io, now);
 }
 
+/* Any collective call may have finished the round's allreduce, so this comes before its result is
+ * used. */
+static void take_round(cairn_io *io) {
+  scheduler *self = &io->scheduler;
+  if (!self->round_is_open || io->allreduce.phase != NOT_REDUCING) return;
+  self->round_is_open = false;
+  if (self->round.why.code) return;
+  const double *maxima = self->round.maxima;
+  self->agreed |= (maxima[SIGNALLED] > 0 ? CAIRN_DUE_SIGNAL : 0) |
+                  (maxima[STOP_FILE] > 0 ? CAIRN_DUE_STOP_FILE : 0) |
+                  (maxima[OUT_OF_TIME] > 0 ? CAIRN_DUE_WALLTIME : 0);
+  self->wall_is_due |= maxima[WALL_INTERVAL] > 0;
+  self->lag = (int)maxima[NEXT_LAG];
+}
+
 void scheduler_note_saved(cairn_io *io, const cairn_clock *now) {
   scheduler *self = &io->scheduler;
+  take_round(io);
   /* A set does not say how many laps came before it, and one set too many is the lesser harm. */
   if (!self->has_clock && !self->followed)
-    history_assume_repeated(&io->settings.keep_every, &self->keep_history);
+    history_assume_repeated(&io->settings->keep_every, &self->keep_history);
   self->owed = 0;
   self->keep_is_due = self->followed = false;
   self->has_saved = self->has_clock = true;
@@ -111,10 +121,22 @@ void scheduler_note_saved(cairn_io *io, const cairn_clock *now) {
   self->wall_is_due = false;
 }
 
+/* A mark at the start itself counts as passed only if the clock comes from just before it. */
+void scheduler_begin_run(cairn_io *io, const cairn_clock *start, bool due) {
+  scheduler *self = &io->scheduler;
+  scheduler_note_saved(io, start);
+  if (due) self->clock = calendar_add(io->settings->schedule.calendar, start, 0, -1);
+  self->clock.step = start->step;
+}
+
+cairn_clock scheduler_last_saved(const scheduler *self, const cairn_clock *now) {
+  return self->has_saved ? self->saved : *now;
+}
+
 /* Until one of about the whole size has been timed, a guess at a slow disk. */
 static double checkpoint_seconds(cairn_io *io) {
   const double bytes_a_second = 200e6;
-  const cairn_cost *last = &io->newest_stats.last;
+  const cairn_cost *last = &io->leader.stats.last;
   scheduler *self = &io->scheduler;
   self->longest_durable = MAX(self->longest_durable, last->durable);
   self->largest_timed = MAX(self->largest_timed, last->bytes);
@@ -124,27 +146,28 @@ static double checkpoint_seconds(cairn_io *io) {
   return MAX(self->longest_durable, (double)bytes / bytes_a_second);
 }
 
-/* If this vote says go on, the next is acted on two rounds from now. By then one checkpoint may
+/* If this round says go on, the next is acted on two rounds from now. By then one checkpoint may
  * still be under way, and the model may write one more of its own after the last. */
 static bool is_out_of_time(cairn_io *io, double now) {
   const scheduler *self = &io->scheduler;
-  if (io->settings.walltime <= 0 && io->settings.job_end <= 0) return false;
-  double checkpoints = (2 + (io->unanswered > 0)) * checkpoint_seconds(io);
+  if (io->settings->walltime <= 0 && io->settings->job_end <= 0) return false;
+  double checkpoints = (2 + (io->leader.unanswered > 0)) * checkpoint_seconds(io);
   return now + 2 * self->longest_round + checkpoints + self->margin >= self->deadline;
 }
 
 /* A parallel filesystem takes milliseconds to say that a file is not there. */
 static bool sees_stop_file(cairn_io *io, double now) {
-  if (!*io->settings.stop_file || now < io->scheduler.next_stop_file_check) return false;
+  if (!*io->settings->stop_file || now < io->scheduler.next_stop_file_check) return false;
   io->scheduler.next_stop_file_check = now + 1;
-  char *directory = path_parent(io->settings.stop_file);
+  char *directory = path_parent(io->settings->stop_file);
   directory_refresh(directory); /* it is often made on another node */
   free(directory);
-  return access(io->settings.stop_file, F_OK) == 0;
+  return access(io->settings->stop_file, F_OK) == 0;
 }
 
-/* A vote takes a step for each hop up and down the tree, and fewer steps than that mean waiting for
- * other ranks. If steps are long, a prompt stop matters more than all but one hop each way.
+/* An allreduce takes a step for each hop up and down the tree, and fewer steps than that mean
+ * waiting for other ranks. If steps are long, a prompt stop matters more than all but one hop each
+ * way.
  */
 static int next_lag(const cairn_io *io, double step_seconds) {
   const double usual_round = 0.25, longest_round = 10;
@@ -154,50 +177,38 @@ static int next_lag(const cairn_io *io, double step_seconds) {
   return (int)MAX(MIN(lag, MIN(2 * io->scheduler.lag, LONGEST_LAG)), hops ? 2 : 1);
 }
 
-static void add_roots_view(cairn_io *io, double *peaks) {
+static void add_roots_part(cairn_io *io, double *maxima) {
   scheduler *self = &io->scheduler;
-  double now = seconds_now(), wall = schedule_wall_seconds(&io->settings.schedule);
-  peaks[NEXT_LAG] = 1;
+  double now = seconds_now(), wall = schedule_wall_seconds(&io->settings->schedule);
+  maxima[NEXT_LAG] = 1;
   if (self->timing) {
     double step = MAX((now - self->round_began) / MAX(self->steps_in_round, 1), 1e-9);
-    peaks[NEXT_LAG] = next_lag(io, step);
+    maxima[NEXT_LAG] = next_lag(io, step);
     self->longest_round =
-        MAX(self->longest_round, step * MAX(peaks[NEXT_LAG], self->steps_in_round));
+        MAX(self->longest_round, step * MAX(maxima[NEXT_LAG], self->steps_in_round));
   }
   self->timing = true;
   self->round_began = now;
-  client_progress(io);
-  if (self->writer_signalled) peaks[SIGNALLED] = 1;
-  peaks[STOP_FILE] = sees_stop_file(io, now);
-  peaks[OUT_OF_TIME] = is_out_of_time(io, now);
-  peaks[WALL_INTERVAL] = wall > 0 && now - self->saved_at >= wall;
+  progress_once(io);
+  if (io->leader.signalled) maxima[SIGNALLED] = 1;
+  maxima[STOP_FILE] = sees_stop_file(io, now);
+  maxima[OUT_OF_TIME] = is_out_of_time(io, now);
+  maxima[WALL_INTERVAL] = wall > 0 && now - self->saved_at >= wall;
 }
 
 static void open_round(cairn_io *io, const cairn_clock *now) {
   scheduler *self = &io->scheduler;
-  self->ballot = (ballot){.why = io->deferred};
-  io->deferred.code = CAIRN_OK;
-  self->ballot.peaks[SIGNALLED] = signals_caught(io->settings.signals) != self->signals_seen;
-  if (is_root(io)) add_roots_view(io, self->ballot.peaks);
+  take_round(io);
+  self->round = (contribution){0};
+  self->round_is_open = true;
+  errors_take_local(&io->errors, &self->round.why);
+  self->round.maxima[SIGNALLED] = signals_caught(io->settings->signals) != self->signals_seen;
+  if (is_root(io)) add_roots_part(io, self->round.maxima);
   char call[sizeof(clock_text) + 32];
   snprintf(call, sizeof call, "cairn_step at %s", clock_format(now).text);
-  call_open_vote(io, call, &self->ballot);
+  call_start_in_background(io, call, &self->round);
   self->steps_left = self->lag;
   self->steps_in_round = 0;
-}
-
-void scheduler_settle(cairn_io *io) {
-  scheduler *self = &io->scheduler;
-  if (io->vote.phase == NO_VOTE) return;
-  call_close_vote(io);
-  blob_free(&self->ballot.payload);
-  if (self->ballot.why.code) return;
-  const double *peaks = self->ballot.peaks;
-  self->voted |= (peaks[SIGNALLED] > 0 ? CAIRN_DUE_SIGNAL : 0) |
-                 (peaks[STOP_FILE] > 0 ? CAIRN_DUE_STOP_FILE : 0) |
-                 (peaks[OUT_OF_TIME] > 0 ? CAIRN_DUE_WALLTIME : 0);
-  self->wall_is_due |= peaks[WALL_INTERVAL] > 0;
-  self->lag = (int)peaks[NEXT_LAG];
 }
 
 void scheduler_end_step(cairn_io *io, const cairn_clock *now) {
@@ -208,7 +219,7 @@ void scheduler_end_step(cairn_io *io, const cairn_clock *now) {
   }
   self->has_clock = self->has_saved = true;
   self->clock = *now;
-  if (io->vote.phase == NO_VOTE) open_round(io, now);
+  if (io->allreduce.phase == NOT_REDUCING) open_round(io, now);
 }
 
 /* Whether the clock's move calls for a checkpoint. The first date that the calendar lacks does, so
@@ -219,7 +230,7 @@ static bool follow_clock(cairn_io *io, const cairn_clock *now, bool off_calendar
   self->off_calendar = off_calendar;
   self->followed = true;
   advance_keep_every(io, now);
-  return schedule_advance(&io->settings.schedule, self->histories, last_clock(self), now) ||
+  return schedule_advance(&io->settings->schedule, self->histories, scheduler_clock(self), now) ||
          left_calendar;
 }
 
@@ -232,16 +243,17 @@ void scheduler_decide(cairn_io *io, const cairn_clock *now) {
   self->decided = true;
   if (now) self->decided_at = *now;
   self->steps_in_round++;
-  if (io->vote.phase != DECIDED) client_progress(io);
-  client_poll(io);
-  if (--self->steps_left <= 0) scheduler_settle(io);
-  self->reasons = (self->stopping ? 0 : self->voted) | self->owed;
+  if (io->allreduce.phase != REDUCED) progress_once(io);
+  progress_poll(io);
+  if (--self->steps_left <= 0) call_settle(io);
+  take_round(io);
+  self->reasons = (self->stopping ? 0 : self->agreed) | self->owed;
   self->refusal.code = CAIRN_OK;
   failure why;
-  bool dated = needs_date(&io->settings, true);
-  bool fits = now && !clock_check(io->settings.schedule.calendar, now, dated, &why);
-  if (!fits && check_clock(&io->settings, now, true, &why)) {
-    failure_keep_first(&io->why, &why);
+  bool dated = needs_date(io->settings, true);
+  bool fits = now && !clock_check(io->settings->schedule.calendar, now, dated, &why);
+  if (!fits && check_clock(io->settings, now, true, &why)) {
+    failure_keep_first(&io->errors.call, &why);
     self->off_calendar = false;
     return;
   }

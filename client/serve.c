@@ -1,5 +1,5 @@
 /* The writers as a program of their own. */
-#include "client/client.h"
+#include "client/instance.h"
 
 int cairn_serve(MPI_Comm world) {
   cairn_io *io;

@@ -1,5 +1,6 @@
-/* The library's only global state: a handler belongs to the whole process. */
-#include "client/client.h"
+#include "client/signals.h"
+
+#include "common/failure.h"
 
 #include <dlfcn.h>
 #include <signal.h>

@@ -1,14 +1,8 @@
 #include "client/state.h"
 
-#include "client/client.h"
-#include "common/values.h"
+#include "client/instance.h"
 
 #include <stdlib.h>
-
-const binding *state_binding(const model_state *state, int block, int field) {
-  const binding *own = &state->blocks[block]->bindings[field];
-  return own->given ? own : &state->blocks[state->field_givers[field]]->bindings[field];
-}
 
 static const field *first_field_on(const schema *state, int d) {
   for (const field *values = state->fields; values < state->fields + state->field_count; values++)
@@ -104,36 +98,6 @@ int state_check_bound(const model_state *state, bool reading, failure *why) {
   return CAIRN_OK;
 }
 
-view piece_view(const model_state *state, int f, int64_t layer_group, const part *of) {
-  const field *values = &state->schema.fields[f];
-  const selection *block = state->blocks[of->block]->selections;
-  const binding *bound = state_binding(state, of->block, f);
-  int layer_rank = state->plan.fields[f].layer_rank;
-  box layers;
-  plan_layer_group(&state->plan, f, layer_group, &layers);
-  view out = {.first = bound->first, .size = type_size(values->type), .rank = values->axis_count};
-  int64_t dense = 1;
-  for (int a = out.rank - 1; a >= 0; a--) {
-    const selection *owned = &block[values->axes[a]];
-    int64_t first = a < layer_rank ? layers.start[a] : of->first[a - layer_rank];
-    view_axis *axis = &out.axes[a];
-    axis->count = a < layer_rank ? layers.count[a] : of->count[a - layer_rank];
-    axis->stride = (bound->strided ? bound->strides[a] : dense) * out.size;
-    if (owned->local)
-      axis->index = owned->local + first;
-    else
-      out.first += first * axis->stride;
-    dense *= owned->count;
-  }
-  return out;
-}
-
-int64_t view_bytes(const view *values) {
-  int64_t bytes = values->size;
-  for (int a = 0; a < values->rank; a++) bytes *= values->axes[a].count;
-  return bytes;
-}
-
 void state_forget_plan(model_state *state) {
   for (int n = 0; n < state->replica_count; n++) free(state->replicas[n].parts.items);
   free(state->replicas);
@@ -150,6 +114,7 @@ void state_forget_plan(model_state *state) {
 }
 
 void state_free(model_state *state) {
+  if (state->layout->free) state->layout->free(state);
   state_forget_plan(state);
   for (int b = 0; b < state->block_count; b++) {
     cairn_state *block = state->blocks[b];

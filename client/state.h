@@ -1,4 +1,5 @@
-/* A state on one compute rank: what the model said of it, and the plan made from that. */
+/* A state on one compute rank: what the model said of it, and the plan made from that. The instance
+ * owns the model's states, and a layout owns any that it makes. The arrays stay the model's. */
 #ifndef CLIENT_STATE_H
 #define CLIENT_STATE_H
 
@@ -6,8 +7,8 @@
 #include "client/flow.h"
 #include "common/attributes.h"
 #include "common/tile.h"
-#include "common/view.h"
 
+/* Where a block has a field's values. */
 typedef struct {
   bool given;
   char *first;
@@ -16,7 +17,8 @@ typedef struct {
   int64_t truth;             /* for a Fortran logical, the bits of .true. */
 } binding;
 
-/* The model's handle is one block of a state. The arrays are by dimension and by field, and may be
+/* The model's handle is one block of a state: one of the pieces of the domain that the rank owns.
+ * The arrays are by dimension and by field, and may be
  * shorter than the schema's until the state is prepared. */
 struct cairn_state {
   model_state *of;
@@ -33,13 +35,14 @@ typedef struct {
   parts parts;
 } replica;
 
-typedef struct mapl_side mapl_side;
+typedef struct state_layout state_layout;
 
 struct model_state {
   cairn_io *io;
   int number;
-  mapl_side *mapl; /* NULL unless it has MAPL's layout or files */
-  bool overwrite;  /* whether a named file may be replaced */
+  const state_layout *layout; /* see adapter.h */
+  void *layout_data;          /* the layout's own */
+  bool overwrite;             /* whether a named file may be replaced */
   schema schema;
   attributes attributes;
   cairn_state **blocks;
@@ -55,9 +58,9 @@ struct model_state {
   int replica_count;
   int *credits; /* by writer */
   flow writes, reads;
-  pages snapshot;
+  pages snapshot; /* the buffer of both flows */
 
-  bool found, *was_read;
+  bool found, *was_read; /* by the last read; the latter is by field */
   int was_read_count;
 
   /* Failed calls that would make a checkpoint of it wrong. Each lasts until it is made good. */
@@ -65,12 +68,10 @@ struct model_state {
   char *unread_path; /* of the last cairn_read, if that failed */
 };
 
-/* With one block. It is not among the model's states until it is put there. */
-model_state *state_new(cairn_io *io, const char *name, int number);
-/* Ends a local call on a state, whose name it adds to any error. */
-int state_result(model_state *state, int code, failure *why);
-
-const binding *state_binding(const model_state *state, int block, int field);
+static inline const binding *state_binding(const model_state *state, int block, int field) {
+  const binding *own = &state->blocks[block]->bindings[field];
+  return own->given ? own : &state->blocks[state->field_givers[field]]->bindings[field];
+}
 
 /* Gives every block an entry for every dimension and field, and checks what it can alone. */
 int state_complete(model_state *state, failure *why);
@@ -78,10 +79,6 @@ int state_complete(model_state *state, failure *why);
 int state_check_sound(const model_state *state, bool for_set, failure *why);
 /* Refuses a field that has a tile but no memory. */
 int state_check_bound(const model_state *state, bool reading, failure *why);
-
-/* Where one layer group of a part lies in the model's array. */
-view piece_view(const model_state *state, int field, int64_t layer_group, const part *of);
-int64_t view_bytes(const view *values);
 
 void state_forget_plan(model_state *state);
 void state_free(model_state *state);

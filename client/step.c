@@ -1,5 +1,6 @@
-/* The calls that a model makes once a step. They act on what pacing.c decides. */
-#include "client/client.h"
+/* The calls that a model makes once a step. They act on what the scheduler decides. */
+#include "client/checkpoint.h"
+#include "client/instance.h"
 #include "common/system.h"
 
 #include <unistd.h>
@@ -10,19 +11,20 @@ enum { STOP_REASONS = CAIRN_DUE_SIGNAL | CAIRN_DUE_STOP_FILE | CAIRN_DUE_WALLTIM
 static int report_failure(cairn_io *io) {
   TRY(call_begin(io, "cairn_step"));
   call_agree(io, NULL);
-  if (io->scheduler.decided) failure_keep_first(&io->scheduler.refusal, &io->why);
+  if (io->scheduler.decided) failure_keep_first(&io->scheduler.refusal, &io->errors.call);
   return call_end(io);
 }
 
 int cairn_due(cairn_io *io, const cairn_clock *now, unsigned *reasons) {
   *reasons = 0;
-  TRY(client_usable(io));
-  client_lock(io);
+  TRY(require_model_rank(io));
+  progress_lock(io);
   scheduler_decide(io, now);
-  client_unlock(io);
+  progress_unlock(io);
   *reasons = io->scheduler.reasons;
   /* An earlier checkpoint's failure may end the run, so it waits for the one that is due. */
-  return io->why.code || (io->news.code && !*reasons) ? report_failure(io) : CAIRN_OK;
+  return io->errors.call.code || (io->errors.background.code && !*reasons) ? report_failure(io)
+                                                                           : CAIRN_OK;
 }
 
 static const char *cause_of_stop(unsigned reasons) {
@@ -33,45 +35,53 @@ static const char *cause_of_stop(unsigned reasons) {
 static void begin_stopping(cairn_io *io, const cairn_clock *now, unsigned reasons) {
   io->scheduler.stopping = true;
   if (!is_root(io)) return;
-  if (io->settings.log) say("stopping at %s: %s", clock_format(now).text, cause_of_stop(reasons));
-  if ((reasons & CAIRN_DUE_STOP_FILE) && unlink(io->settings.stop_file))
-    say("warning: cannot remove %s, which will stop the next job too", io->settings.stop_file);
+  if (io->settings->log) say("stopping at %s: %s", clock_format(now).text, cause_of_stop(reasons));
+  if ((reasons & CAIRN_DUE_STOP_FILE) && unlink(io->settings->stop_file))
+    say("warning: cannot remove %s, which will stop the next job too", io->settings->stop_file);
 }
 
 /* After a failed call the state may not be what the model means, so its error refuses the
- * checkpoint. An earlier checkpoint's failure is in io->news, and refuses nothing. */
+ * checkpoint. An earlier checkpoint's failure is in io->errors.background, and refuses nothing. */
 static int act(cairn_io *io, const cairn_clock *now, unsigned reasons) {
   scheduler *self = &io->scheduler;
   TRY(call_begin(io, "cairn_step, with a checkpoint of %s at %s", states_format(io).text,
                  clock_format(now).text));
   if ((reasons & STOP_REASONS) && !self->stopping) begin_stopping(io, now, reasons);
-  failure_keep_first(&io->why, &self->refusal);
-  if (self->off_calendar) scheduler_check_calendar(io, now, &io->misfit);
+  failure_keep_first(&io->errors.call, &self->refusal);
+  if (self->off_calendar) scheduler_check_calendar(io, now, &io->errors.calendar);
   /* Ranks that made different calls would not all know that it is still due. */
-  if (checkpoint_write(io, now, reasons) && !io->vote.calls_differed) self->owed = reasons;
+  if (checkpoint_write(io, now, false) && !io->allreduce.calls_differed) self->owed = reasons;
   /* Only the model's own time counts as the length of a round. */
-  io->scheduler.round_began += seconds_now() - io->call_began;
+  io->scheduler.round_began += seconds_now() - io->call.began;
   return call_end(io);
 }
 
 int cairn_step(cairn_io *io, const cairn_clock *now, bool *stop) {
   *stop = false;
-  TRY(client_usable(io));
+  TRY(require_model_rank(io));
   scheduler *self = &io->scheduler;
-  client_lock(io);
+  progress_lock(io);
   scheduler_decide(io, now);
-  client_unlock(io);
+  progress_unlock(io);
   self->decided = false;
-  if (self->off_calendar && !self->reasons && !io->why.code)
-    scheduler_check_calendar(io, now, &io->why);
+  if (self->off_calendar && !self->reasons && !io->errors.call.code)
+    scheduler_check_calendar(io, now, &io->errors.call);
   int code = CAIRN_OK;
   if (self->reasons)
     code = act(io, now, self->reasons);
-  else if (io->why.code || io->news.code)
+  else if (io->errors.call.code || io->errors.background.code)
     code = report_failure(io);
   *stop = self->stopping;
-  client_lock(io);
+  progress_lock(io);
   if (now) scheduler_end_step(io, now);
-  client_unlock(io);
+  progress_unlock(io);
   return code;
+}
+
+int cairn_poll(cairn_io *io) {
+  TRY(require_model_rank(io));
+  progress_lock(io);
+  progress_poll(io);
+  progress_unlock(io);
+  return CAIRN_OK;
 }

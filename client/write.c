@@ -1,7 +1,10 @@
-/* Writing, as a compute rank does it: wait for the buffer, copy, agree, send. Nothing is sent
- * before all ranks agree, so the writers never see a call that was refused. */
-#include "client/client.h"
+#include "client/write.h"
+
+#include "client/instance.h"
+#include "client/replicas.h"
 #include "common/system.h"
+
+#include <stdlib.h>
 
 static bool any_leaving(model_state *const *states, int count) {
   for (int n = 0; n < count; n++)
@@ -17,12 +20,12 @@ static bool all_packed(model_state *const *states, int count) {
 
 /* Returns this rank's term of the replicas' balance. */
 static uint64_t take_snapshots(cairn_io *io, model_state **states, int count) {
-  if (io->why.code || !all_prepared(states, count)) return 0;
+  if (io->errors.call.code || !all_prepared(states, count)) return 0;
   for (int n = 0; n < count; n++)
-    if (state_check_bound(states[n], false, &io->why)) return 0;
+    if (state_check_bound(states[n], false, &io->errors.call)) return 0;
   double began = seconds_now();
   AWAIT(io, !any_leaving(states, count));
-  io->commit.waited += seconds_now() - began;
+  io->pending.commit.waited += seconds_now() - began;
   uint64_t balance = 0;
   for (int n = 0; n < count; n++) {
     flow_snapshot(&states[n]->writes);
@@ -32,16 +35,16 @@ static uint64_t take_snapshots(cairn_io *io, model_state **states, int count) {
 }
 
 static void order_write(model_state *state, const char *path, const cairn_clock *now) {
-  double ago = seconds_now() - state->io->call_began;
-  blob order = {0};
-  blob_put_int(&order, state->number);
-  PUT(&order, ago);
-  PUT(&order, state->overwrite);
-  put_path(&order, path);
-  attributes_put(&order, &state->attributes);
-  if (!path) PUT(&order, *now);
-  root_order(state->io, WRITE, &order);
-  blob_free(&order);
+  cairn_io *io = state->io;
+  char *whole = path_for_leader(path);
+  write_order order = {.state = state->number,
+                       .path = whole,
+                       .clock = path ? (cairn_clock){0} : *now,
+                       .overwrite = state->overwrite,
+                       .seconds_ago = seconds_now() - io->call.began,
+                       .attributes = state->attributes};
+  leader_link_send(&io->leader, &io->net, WRITE, write_order_pack(&order));
+  free(whole);
 }
 
 int write_states(cairn_io *io, model_state **states, int count, const char *path,
@@ -56,45 +59,53 @@ int write_states(cairn_io *io, model_state **states, int count, const char *path
     if (is_root(io)) order_write(states[n], path, now);
     mover_add(&io->mover, &states[n]->writes);
   }
-  io->group.begun = true;
+  io->pending.has_files = true;
   mover_progress(&io->mover);
-  if (!is_inline(io) && !io->settings.snapshot_memory) return CAIRN_OK;
+  if (!is_inline(io) && !io->settings->snapshot_memory) return CAIRN_OK;
   AWAIT(io, all_packed(states, count));
   /* Inline writers work only inside this call, and the model may use HDF5 itself after it. */
   return is_inline(io) ? call_wait(io) : call_agree(io, NULL);
 }
 
 int write_commit(cairn_io *io) {
-  io->commit.stall += seconds_now() - io->call_began;
-  blob order = {0};
-  PUT(&order, io->commit);
-  blob_put_failure(&order, &io->group.why);
-  bool begun = io->group.begun;
-  if (begun) root_order(io, COMMIT, &order);
-  blob_free(&order);
-  io->commit = (commit_order){0};
-  io->group.open = io->group.begun = false;
-  io->group.why.code = CAIRN_OK;
-  return begun && is_inline(io) ? call_wait(io) : io->why.code;
+  io->pending.commit.stall += seconds_now() - io->call.began;
+  bool has_files = io->pending.has_files;
+  if (has_files)
+    leader_link_send(&io->leader, &io->net, COMMIT, commit_order_pack(&io->pending.commit));
+  io->pending = (pending_commit){0};
+  return has_files && is_inline(io) ? call_wait(io) : io->errors.call.code;
+}
+
+int write_commit_set(cairn_io *io, const cairn_clock *now, bool permanent) {
+  io->pending.commit.clock = *now;
+  io->pending.commit.permanent = permanent;
+  return write_commit(io);
 }
 
 int write_named(model_state *state, const char *path) {
   cairn_io *io = state->io;
   require_path(io, path);
   int code = write_states(io, &state, 1, path, NULL);
-  if (!io->group.open) return code ? code : write_commit(io);
-  if (code && !io->group.why.code)
-    failure_set(&io->group.why, code, "no file of the group is published, because of this: %s",
-                io->why.message);
+  if (!io->pending.in_group) return code ? code : write_commit(io);
+  if (code && !io->pending.commit.why.code)
+    failure_set(&io->pending.commit.why, code,
+                "no file of the group is published, because of this: %s", io->errors.call.message);
   return code;
 }
 
+void write_begin_group(cairn_io *io) { io->pending.in_group = true; }
+
+int write_end_group(cairn_io *io) {
+  failure_keep_first(&io->pending.commit.why, &io->errors.call);
+  return write_commit(io);
+}
+
 void require_no_group(cairn_io *io) {
-  if (io->group.open && !io->why.code)
-    failure_set(&io->why, CAIRN_ERR_USAGE, "%s cannot be in a group; call cairn_end_group first",
-                io->call);
+  if (io->pending.in_group && !io->errors.call.code)
+    failure_set(&io->errors.call, CAIRN_ERR_USAGE,
+                "%s cannot be in a group; call cairn_end_group first", io->call.name);
 }
 
 void require_sound(const model_state *state, bool for_set) {
-  if (!state->io->why.code) state_check_sound(state, for_set, &state->io->why);
+  if (!state->io->errors.call.code) state_check_sound(state, for_set, &state->io->errors.call);
 }

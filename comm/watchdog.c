@@ -6,11 +6,12 @@ bool watchdog_tick(watchdog *dog) {
   /* A longer gap was spent computing, or with the whole job suspended. */
   const double longest_tick = 0.05;
   double now = seconds_now();
-  dog->into_round += MIN(now - dog->last_tick, longest_tick);
+  dog->into_period += MIN(now - dog->last_tick, longest_tick);
   dog->last_tick = now;
-  if (dog->timeout <= 0 || dog->into_round < dog->timeout / ROUNDS_IN_A_TIMEOUT) return false;
-  dog->into_round = 0;
-  dog->round++;
+  if (dog->limits.usual <= 0 || dog->into_period < dog->limits.usual / PERIODS_IN_A_TIMEOUT)
+    return false;
+  dog->into_period = 0;
+  dog->period++;
   return true;
 }
 
@@ -21,18 +22,18 @@ static ping *find_ping(const watchdog *dog, int rank) {
 }
 
 static double limit_for(const watchdog *dog, bool may_compute) {
-  return may_compute ? dog->compute_timeout : dog->timeout;
+  return may_compute ? dog->limits.computing : dog->limits.usual;
 }
 
-bool watchdog_is_overdue(const watchdog *dog, int64_t rounds, bool may_compute) {
-  return (double)rounds * dog->timeout >= ROUNDS_IN_A_TIMEOUT * limit_for(dog, may_compute);
+bool watchdog_is_overdue(const watchdog *dog, int64_t periods, bool may_compute) {
+  return (double)periods * dog->limits.usual >= PERIODS_IN_A_TIMEOUT * limit_for(dog, may_compute);
 }
 
 static void report_silence(const watchdog *dog, ping *sent, awaited other, const char *doing) {
-  int64_t rounds = dog->round - sent->round;
+  int64_t periods = dog->period - sent->period;
   int self;
-  MPI_Comm_rank(dog->mail->comm, &self);
-  if (watchdog_is_overdue(dog, rounds, other.may_compute)) {
+  MPI_Comm_rank(dog->control->comm, &self);
+  if (watchdog_is_overdue(dog, periods, other.may_compute)) {
     failure why;
     failure_set(&why, CAIRN_ERR_IO,
                 "timeout: %s rank %d has not responded for %g s, while rank %d waits in %s; check "
@@ -40,19 +41,19 @@ static void report_silence(const watchdog *dog, ping *sent, awaited other, const
                 other.role, other.rank, limit_for(dog, other.may_compute), self, doing);
     abort_all(&why);
   }
-  if (rounds < ROUNDS_IN_A_TIMEOUT || sent->named) return;
+  if (periods < PERIODS_IN_A_TIMEOUT || sent->named) return;
   sent->named = true;
   say("warning: %s rank %d has not responded for %g s, while rank %d waits in %s; it may only be "
       "computing, so the job ends only after %g s. To change that, set timeout",
-      other.role, other.rank, dog->timeout, self, doing, dog->compute_timeout);
+      other.role, other.rank, dog->limits.usual, self, doing, dog->limits.computing);
 }
 
 void watchdog_expect(watchdog *dog, awaited other, const char *doing) {
   ping *earlier = find_ping(dog, other.rank);
   if (!earlier) {
     *APPEND(dog->unanswered, dog->unanswered_count) =
-        (ping){.rank = other.rank, .round = dog->round, .may_compute = other.may_compute};
-    post_send(dog->mail, other.rank, PING, NULL);
+        (ping){.rank = other.rank, .period = dog->period, .may_compute = other.may_compute};
+    channel_send(dog->control, other.rank, PING, NO_BODY);
     return;
   }
   /* A rank that has just come back from computing may not have seen the ping yet. */
@@ -60,20 +61,19 @@ void watchdog_expect(watchdog *dog, awaited other, const char *doing) {
   report_silence(dog, earlier, other, doing);
 }
 
-/* A goodbye is a PONG with a body. */
 void watchdog_say_goodbye(const watchdog *dog, int rank) {
-  MPI_Send("", 1, MPI_BYTE, rank, PONG, dog->mail->comm);
+  MPI_Send(NULL, 0, MPI_BYTE, rank, GOODBYE, dog->control->comm);
 }
 
-void watchdog_receive(watchdog *dog, const letter *arrived) {
-  if (arrived->kind == PING) {
-    post_send(dog->mail, arrived->source, PONG, NULL);
-    dog->goodbye_round = dog->round; /* the model is still at work, in an exit handler */
-  } else if (arrived->body.size) {
-    dog->heard_goodbye = true;
-    dog->goodbye_round = dog->round;
-  } else {
-    ping *answered = find_ping(dog, arrived->source);
-    if (answered) *answered = dog->unanswered[--dog->unanswered_count];
-  }
+bool watchdog_has_lost_a_rank(const watchdog *dog) {
+  return dog->heard_goodbye && dog->period - dog->goodbye_period > PERIODS_IN_A_TIMEOUT;
+}
+
+void watchdog_receive(watchdog *dog, const control_message *arrived) {
+  if (arrived->kind == PING) channel_send(dog->control, arrived->source, PONG, NO_BODY);
+  if (arrived->kind == GOODBYE) dog->heard_goodbye = true;
+  /* A ping after a goodbye shows that the model is still at work, in an exit handler. */
+  if (arrived->kind == PING || arrived->kind == GOODBYE) dog->goodbye_period = dog->period;
+  ping *answered = arrived->kind == PONG ? find_ping(dog, arrived->source) : NULL;
+  if (answered) *answered = dog->unanswered[--dog->unanswered_count];
 }

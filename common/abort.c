@@ -8,7 +8,8 @@ static _Thread_local void (*own_relay)(int code);
 
 void abort_relay_from_this_thread(void (*relay)(int code)) { own_relay = relay; }
 
-/* For programs that are linked without MPI. In all others, the one in post.c takes its place. */
+/* For programs that are linked without MPI. In all others, the one in comm/process.c takes its
+ * place. */
 __attribute__((weak)) void abort_quietly(int code) {
   (void)code;
   abort();

@@ -28,17 +28,38 @@ void blob_put_failure(blob *message, const failure *why) {
 }
 
 /* Padded, so that the items can be used where they lie. */
-void blob_put_array(blob *message, const void *items, int count, size_t size) {
-  PUT(message, count);
+static void put_aligned(blob *message, const void *bytes, size_t size) {
+  PUT(message, size);
   size_t padding = -message->size % sizeof(int64_t);
   memset(blob_extend(message, padding), 0, padding);
-  blob_put(message, items, count * size);
+  blob_put(message, bytes, size);
+}
+
+void blob_put_array(blob *message, const void *items, int count, size_t size) {
+  put_aligned(message, items, count * size);
+}
+
+void blob_put_nested(blob *message, const blob *inner) {
+  put_aligned(message, inner->size ? inner->bytes + inner->at : NULL, inner->size - inner->at);
+}
+
+blob blob_get_nested(blob *message) {
+  size_t size;
+  GET(message, size);
+  blob_take(message, -message->at % sizeof(int64_t));
+  return (blob){.bytes = blob_take(message, size), .size = size};
 }
 
 void *blob_get_array(blob *message, int *count, size_t size) {
-  GET(message, *count);
-  blob_take(message, -message->at % sizeof(int64_t));
-  return blob_take(message, *count * size);
+  blob items = blob_get_nested(message);
+  *count = (int)(items.size / size);
+  return items.bytes;
+}
+
+blob blob_copy(const blob *message) {
+  blob copy = {0};
+  blob_put_rest(&copy, message);
+  return copy;
 }
 
 void blob_put_rest(blob *message, const blob *other) {

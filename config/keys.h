@@ -19,7 +19,7 @@ enum { KEY_COUNT = 26 };
 extern const setting_key SETTING_KEYS[KEY_COUNT];
 
 /* A later source wins. */
-typedef enum { FROM_MAPL, FROM_FILE, FROM_ENVIRONMENT, SOURCE_COUNT } answer_source;
+typedef enum { FROM_MODELS_KEYS, FROM_FILE, FROM_ENVIRONMENT, SOURCE_COUNT } answer_source;
 
 typedef struct {
   char *where, *text;
@@ -57,8 +57,5 @@ const answer *answers_winner(const answers *all, int key);
 /* Sets every key from its winning answer or its default. Yields the first error of all. */
 int answers_apply(answers *all, settings *out, failure *why);
 void answers_free(answers *all);
-
-/* settings_load, which also leaves what each source said in `all`. Free that even if this fails. */
-int settings_trace(settings *out, const char *path, answers *all, failure *why);
 
 #endif

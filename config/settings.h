@@ -1,4 +1,5 @@
-/* Cairn's settings. They hold no pointer, so one rank loads them and broadcasts the bytes. */
+/* Cairn's settings. They hold no pointer, so one rank loads them, with load.h, and broadcasts the
+ * bytes. */
 #ifndef CONFIG_SETTINGS_H
 #define CONFIG_SETTINGS_H
 
@@ -28,23 +29,14 @@ typedef struct {
   } items[128];
 } by_state;
 
-/* What MAPL's keys say of the whole job. mapl.h puts it to use. */
-typedef struct {
-  enum { MAPL_NO_KEYS, MAPL_RC_KEYS, MAPL_YAML_KEYS } keys;
-  int nx, ny;             /* 0 if not given */
-  int model_ranks;        /* NX x NY, or model_petcount; 0 if not given */
-  int server_nodes;       /* IOSERVER_NODES, or the sum over mapl.servers */
-  int num_writers;        /* NUM_WRITERS */
-  bool spare_ranks_write; /* WRITE_RESTART_BY_OSERVER; always so in MAPL 3 */
-  bool enabled;           /* MAPL 3's cap.checkpointing.enabled */
-  int offset_count;
-  interval offsets[64]; /* MAPL 3's, from the start of the run */
-
-  bool writers_given, inline_writers_given, overwrite_given; /* Cairn's own keys, which win */
-
-  char notes[8192]; /* lines, each ending in a newline, for one rank to print once */
-  rc_file rc;       /* empty unless the settings came from an rc file */
-} mapl_settings;
+typedef enum {
+  ROLE_MODEL,  /* these are always the first ranks */
+  ROLE_WRITER, /* a dedicated writer */
+  ROLE_EITHER, /* one of those two, as `writers` decides */
+  ROLE_SERVER, /* it runs a server of the model's own, and is not Cairn's */
+  ROLE_IDLE,   /* nobody's */
+  ROLE_COUNT
+} rank_role;
 
 typedef struct {
   rank_share writers;        /* a count of 0 is inline mode */
@@ -53,7 +45,6 @@ typedef struct {
   int64_t snapshot_memory;   /* bytes for each state on each rank; 0 is no cap */
 
   char directory[SETTING_PATH];
-  bool directory_given; /* by the user, who then means to write sets */
   char start_from[SETTING_PATH];
   int64_t keep;        /* 0 keeps all */
   interval keep_every; /* a count of 0 is none */
@@ -77,27 +68,21 @@ typedef struct {
   char stats_file[SETTING_PATH];
   char trace_file[SETTING_PATH];
 
-  mapl_settings mapl;
+  /* Which keys the user has set. Those win over what the model's own keys imply, and a directory
+   * means that the user wants sets. */
+  bool directory_given, writers_given, inline_writers_given, overwrite_given;
+
+  char notes[8192]; /* lines, each ending in a newline, for one rank to print once */
+  rc_file rc;       /* empty unless the settings came from an rc file */
 } settings;
-
-/* Takes the defaults, then the file (path may be NULL), then the environment. Even when it fails,
- * return_errors is what the user asked for, as far as that can be read. A file is YAML, unless its
- * name has ".rc" in it and does not end in .yaml or .yml. */
-int settings_load(settings *out, const char *path, failure *why);
-
-/* The same from a file's bytes, and a list of NAME=value that ends with NULL or is NULL. */
-int settings_parse(settings *out, const char *path, const char *bytes, size_t size,
-                   char *const *environment, failure *why);
 
 /* How a state is to be stored. Whether that is possible is for the format to say. */
 storage settings_storage(const settings *chosen, const char *state);
+/* Whether `format` has an item for this very state. */
+bool settings_give_format(const settings *chosen, const char *state);
 
 /* Warns, once each, of the items for a state that is not among these. It is no error, since one
  * file may serve models with different components. */
 void settings_report_strays(settings *chosen, const char *const *states, int count);
-
-/* Undoes what editors and web pages add: a byte-order mark, CR, and no-break spaces. The caller
- * frees *text. */
-int clean_text(const char *bytes, size_t size, char **text, failure *why);
 
 #endif

@@ -1,6 +1,5 @@
 #include "config/storage.h"
 
-#include "adapters/mapl/keys/parsing.h"
 #include "common/memory.h"
 #include "common/names.h"
 #include "config/values.h"
@@ -107,9 +106,12 @@ int set_stripe_size(settings *out, const char *text, failure *why) {
                 text, (long long)out->stripe_size);
 }
 
+bool settings_give_format(const settings *chosen, const char *state) {
+  return value_for(&chosen->format, state);
+}
+
 storage settings_storage(const settings *chosen, const char *state) {
-  bool by_mapl = !value_for(&chosen->format, state) && mapl_asks_for_binary(chosen, state);
-  return (storage){by_mapl ? FORMAT_BINARY : (format_id)chosen_for(&chosen->format, state),
+  return (storage){(format_id)chosen_for(&chosen->format, state),
                    chosen_for(&chosen->compression, state), chosen_for(&chosen->split, state),
                    chosen->stripe_size};
 }

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-int64_t claim_bytes(job_kind kind, const claim *owner, const chunk_iterator *chunk) {
-  if (kind == WRITING && is_spare_copy(owner->weight)) return 0;
+int64_t claim_bytes(data_direction way, const claim *owner, const chunk_iterator *chunk) {
+  if (way == TO_WRITERS && is_spare_copy(owner->weight)) return 0;
   return owner->elements * chunk->layers *
          type_size(chunk->plan->schema->fields[chunk->field].type);
 }
@@ -14,10 +14,10 @@ int64_t claim_bytes(job_kind kind, const claim *owner, const chunk_iterator *chu
 /* Copies between a chunk and the messages. Shared edges go in first, to be overwritten by the tile
  * that starts on them. `places` has room for the claims of a cell. */
 static void exchange(batch *work, const chunk_iterator *chunk, char *values, char **places) {
-  const cell_owners *cell = band_cell(&work->job->state->band, chunk);
+  const cell_owners *cell = band_cell(&work->stream->state->band, chunk);
   for (int c = 0; c < cell->claim_count; c++) {
     int p = cell->claims[c].peer;
-    int64_t bytes = claim_bytes(work->job->kind, &cell->claims[c], chunk);
+    int64_t bytes = claim_bytes(work->stream->way, &cell->claims[c], chunk);
     places[c] =
         bytes && work->starts[p] >= 0 ? work->buffer + work->starts[p] + work->taken[p] : NULL;
     work->taken[p] += bytes;
@@ -26,7 +26,7 @@ static void exchange(batch *work, const chunk_iterator *chunk, char *values, cha
     for (int c = 0; c < cell->claim_count; c++) {
       if (!places[c] || cell->claims[c].edges != edges) continue;
       view area = claim_view(&cell->claims[c], chunk, values);
-      if (work->job->kind == WRITING)
+      if (work->stream->way == TO_WRITERS)
         view_copy(&area, INTO_VIEW, places[c], NULL);
       else
         view_stream(&area, OUT_OF_VIEW, places[c], work->window_bytes);
@@ -37,7 +37,7 @@ static void exchange(batch *work, const chunk_iterator *chunk, char *values, cha
 static void fill_background(const batch *work, const chunk_iterator *chunk, char *values) {
   const field *of = &chunk->plan->schema->fields[chunk->field];
   int size = type_size(of->type);
-  if (band_cell(&work->job->state->band, chunk)->has_holes) {
+  if (band_cell(&work->stream->state->band, chunk)->has_holes) {
     view all = {values, size, 1, {{chunk->bytes / size, size, NULL}}};
     view_copy(&all, INTO_VIEW, (char *)&of->hole_value, &(int64_t){0});
   } else if (shape_volume(of->rank, chunk->box.count) * size < chunk->bytes) {
@@ -46,22 +46,22 @@ static void fill_background(const batch *work, const chunk_iterator *chunk, char
 }
 
 int batch_result(const batch *work, int code, failure *why) {
-  const job *of = work->job;
+  const data_stream *of = work->stream;
   if (!code) return CAIRN_OK;
-  return FAIL(why, code, "%s: field \"%s\", on writer rank %d: %s", of->shown,
-              of->state->schema.fields[work->load.first.field].name, of->server->net->rank,
+  return FAIL(why, code, "%s: field \"%s\", on writer rank %d: %s", of->path,
+              of->state->schema.fields[work->chunks.first.field].name, of->writer->net->rank,
               why->message);
 }
 
 int batch_write(task *work, workspace *space) {
   batch *self = (batch *)work;
-  const field *fields = self->job->state->schema.fields;
+  const field *fields = self->stream->state->schema.fields;
   TRY(batch_result(self, pages_map(&space->chunk, WORKSPACE_BYTES, &work->why), &work->why));
-  char *buffer = self->load.values = space->chunk.bytes;
-  char **places = NEW(char *, self->job->state->band.most_claims);
+  char *buffer = self->chunks.values = space->chunk.bytes;
+  char **places = NEW(char *, self->stream->state->band.most_claims);
   int64_t filled = 0;
-  chunk_iterator chunk = self->load.first;
-  for (int n = 0; n < self->load.chunk_count; n++, chunk_iterator_next(&chunk)) {
+  chunk_iterator chunk = self->chunks.first;
+  for (int n = 0; n < self->chunks.chunk_count; n++, chunk_iterator_next(&chunk)) {
     int64_t at = chunk.offset - chunk.batch_offset;
     memset(buffer + filled, 0, at - filled);
     fill_background(self, &chunk, buffer + at);
@@ -74,18 +74,19 @@ int batch_write(task *work, workspace *space) {
     filled = at + chunk.bytes;
   }
   free(places);
-  self->load.space = space;
+  self->chunks.space = space;
   return batch_result(
-      self, self->job->sink.format->write(&self->job->sink, &self->load, &work->why), &work->why);
+      self, self->stream->sink->format->write(self->stream->sink, &self->chunks, &work->why),
+      &work->why);
 }
 
 int batch_read(task *work, workspace *space) {
   batch *self = (batch *)work;
-  char **places = NEW(char *, self->job->state->band.most_claims), *values;
+  char **places = NEW(char *, self->stream->state->band.most_claims), *values;
   int code = CAIRN_OK;
-  chunk_iterator chunk = self->load.first;
-  for (int n = 0; !code && n < self->load.chunk_count; n++, chunk_iterator_next(&chunk)) {
-    code = source_read(&self->job->source, &chunk, space, &values, &self->shares[n].digest,
+  chunk_iterator chunk = self->chunks.first;
+  for (int n = 0; !code && n < self->chunks.chunk_count; n++, chunk_iterator_next(&chunk)) {
+    code = source_read(self->stream->source, &chunk, space, &values, &self->shares[n].digest,
                        &work->why);
     if (!code) exchange(self, &chunk, values, places);
   }

@@ -3,16 +3,8 @@
 #ifndef SERVER_FILE_SPACE_H
 #define SERVER_FILE_SPACE_H
 
+#include "comm/job_messages.h"
 #include "common/plan.h"
-
-/* The body of a RESERVE. */
-typedef struct {
-  int64_t job;
-  int writer, slot;
-  int64_t index; /* among the writer's windows of the job */
-  bool last;
-  int64_t bytes;
-} space_request;
 
 typedef struct file_space file_space;
 

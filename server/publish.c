@@ -1,9 +1,8 @@
-/* The leader's part in writing. A publication is the files between two COMMITs: a set, a group or a
- * lone file. Each is created, filled and sealed on its own; they appear together, in the order in
- * which the model asked, or not at all. */
+#include "server/publish.h"
+
 #include "common/calendar.h"
 #include "common/system.h"
-#include "server/leader.h"
+#include "server/pnetcdf_format.h"
 #include "store/group.h"
 #include "store/temporary_file.h"
 
@@ -19,19 +18,19 @@ typedef struct {
   bool overwrite;
   temporary_file temporary;
   manifest listing; /* of its files alone */
-} member;
+} published_file;
 
 struct publication {
   task task;
   leader *leader;
   bool is_set;
-  member **members;
-  int member_count, unsealed;
+  published_file **files;
+  int file_count, unsealed;
   bool committed, submitted;
   commit_order order;
   failure why;
-  record record;
-  /* The metadata thread's. */
+  checkpoint_record record;
+  /* Only the metadata thread uses these. */
   bool partly_published;
   char *temporary_set, *set_path;
   cairn_stats stats;
@@ -42,7 +41,7 @@ static void to_metadata_thread(leader *self, task *work, int (*run)(task *, work
                                void (*finish)(task *)) {
   work->run = run;
   work->finish = finish;
-  pool_submit(self->server->pool, METADATA_QUEUE, work);
+  pool_submit(self->writer->pool, METADATA_QUEUE, work);
 }
 
 /* ---- Publishing, on the metadata thread ---- */
@@ -50,10 +49,10 @@ static void to_metadata_thread(leader *self, task *work, int (*run)(task *, work
 /* `path` is NULL for named files, which have their own. */
 static void judge_values(const publication *whole, const char *path) {
   leader *self = whole->leader;
-  member **files = whole->members;
-  for (int n = 0; n < whole->member_count; n++)
+  published_file **files = whole->files;
+  for (int n = 0; n < whole->file_count; n++)
     history_note_written(&self->history, &files[n]->state->schema, files[n]->temporary.digests);
-  for (int n = 0; n < whole->member_count; n++)
+  for (int n = 0; n < whole->file_count; n++)
     history_judge(&self->history, &files[n]->state->schema, path ? path : files[n]->shown,
                   self->catalog.highest + 1);
 }
@@ -64,7 +63,7 @@ static int publish_set(publication *whole, failure *why) {
   judge_values(whole, path);
   free(path);
   manifest listing = {.clock = whole->order.clock, .permanent = self->owes_permanent};
-  for (member **file = whole->members; file < whole->members + whole->member_count; file++) {
+  for (published_file **file = whole->files; file < whole->files + whole->file_count; file++) {
     history_check_read(&self->history, &(*file)->state->schema, self->catalog.highest + 1);
     history_fill(&self->history, (*file)->listing.files);
     for (int piece = 0; piece < (*file)->listing.file_count; piece++)
@@ -80,21 +79,21 @@ static int publish_set(publication *whole, failure *why) {
 
 static int publish_named(publication *whole, failure *why) {
   judge_values(whole, NULL);
-  group_file *files = NEW(group_file, whole->member_count);
-  for (int n = 0; n < whole->member_count; n++) {
-    const member *file = whole->members[n];
-    files[n] = (group_file){file->temporary.path, file->shown, file->overwrite, file->number};
+  group_file *renames = NEW(group_file, whole->file_count);
+  for (int n = 0; n < whole->file_count; n++) {
+    const published_file *file = whole->files[n];
+    renames[n] = (group_file){file->temporary.path, file->shown, file->overwrite, file->number};
   }
-  int code = group_publish(files, whole->member_count, &whole->partly_published, why);
-  free(files);
+  int code = group_publish(renames, whole->file_count, &whole->partly_published, why);
+  free(renames);
   return code;
 }
 
 static void discard(const publication *whole) {
   failure ignored; /* the next job sweeps up what is left */
   if (whole->temporary_set) path_retire(whole->temporary_set, &ignored);
-  for (int n = 0; !whole->is_set && !whole->partly_published && n < whole->member_count; n++)
-    if (whole->members[n]->temporary.path) path_remove(whole->members[n]->temporary.path, &ignored);
+  for (int n = 0; !whole->is_set && !whole->partly_published && n < whole->file_count; n++)
+    if (whole->files[n]->temporary.path) path_remove(whole->files[n]->temporary.path, &ignored);
 }
 
 static int publish(task *work, workspace *space) {
@@ -112,7 +111,7 @@ static int publish(task *work, workspace *space) {
   if (why->code) discard(whole);
   if (!why->code && whole->is_set) catalog_prune(&self->catalog, whole->set_path);
   whole->record.path = whole->set_path && !why->code ? whole->set_path : work->path;
-  whole->record.file_count = whole->member_count;
+  whole->record.file_count = whole->file_count;
   whole->record.clock = whole->is_set ? &whole->order.clock : NULL;
   whole->record.stall = whole->order.stall;
   whole->record.waited = whole->order.waited;
@@ -133,19 +132,17 @@ static void publish_if_ready(leader *self) {
 
 static void finish_publication(task *work) {
   publication *whole = (publication *)work;
-  blob stats = {0};
-  PUT(&stats, whole->stats);
-  leader_reply(whole->leader, PUBLISHED, &work->why, &stats);
-  blob_free(&stats);
+  leader_reply(whole->leader, PUBLISHED,
+               commit_result_pack(&(commit_result){work->why, whole->stats}));
   whole->leader->publications = whole->next;
-  for (int n = 0; n < whole->member_count; n++) {
-    member *file = whole->members[n];
+  for (int n = 0; n < whole->file_count; n++) {
+    published_file *file = whole->files[n];
     temporary_file_free(&file->temporary);
     manifest_free(&file->listing);
     free(file->shown);
     free(file);
   }
-  free(whole->members);
+  free(whole->files);
   free(whole->temporary_set);
   free(whole->set_path);
   free(whole);
@@ -155,28 +152,28 @@ static void finish_publication(task *work) {
 
 static int seal_file(task *work, workspace *space) {
   (void)space;
-  member *file = (member *)work;
+  published_file *file = (published_file *)work;
   return in_file(file->shown, temporary_file_seal(&file->temporary, &file->listing, &work->why),
                  &work->why);
 }
 
 static void finish_file(task *work) {
-  publication *whole = ((member *)work)->whole;
+  publication *whole = ((published_file *)work)->whole;
   failure_keep_first(&whole->why, &work->why);
   whole->unsealed--;
   whole->record.sealed = seconds_now();
-  leader_reply(whole->leader, SEALED, &(failure){0}, &(blob){0});
+  leader_reply(whole->leader, SEALED, NO_BODY);
   publish_if_ready(whole->leader);
 }
 
-static void filled(void *context, const job_result *result) {
-  member *file = context;
+static void filled(void *context, const job_report *result) {
+  published_file *file = context;
   publication *whole = file->whole;
   failure_keep_first(&whole->why, &result->why);
   whole->record.filled = seconds_now();
   whole->record.starved += result->starved;
-  file->temporary.digests = job_result_digests(result, &file->state->schema);
-  blob_put_rest(&file->temporary.chunks, result->rest);
+  file->temporary.digests = duplicate(result->digests, result->field_count * sizeof(field_digest));
+  blob_put_rest(&file->temporary.chunks, &result->placed);
   if (whole->why.code)
     finish_file(&file->task);
   else
@@ -185,7 +182,7 @@ static void filled(void *context, const job_result *result) {
 
 static int create_file(task *work, workspace *space) {
   (void)space;
-  member *file = (member *)work;
+  published_file *file = (published_file *)work;
   publication *whole = file->whole;
   leader *self = whole->leader;
   if (whole->is_set && !whole->temporary_set)
@@ -201,17 +198,16 @@ static int create_file(task *work, workspace *space) {
 
 /* The job starts even if the file could not be made, because the data is already on its way. */
 static void start_filling(task *work) {
-  member *file = (member *)work;
+  published_file *file = (published_file *)work;
   publication *whole = file->whole;
   failure_keep_first(&whole->why, &work->why);
-  if (file == whole->members[0]) whole->record.created = seconds_now();
-  blob details = {0};
-  blob_put_failure(&details, &whole->why);
-  blob_put_text(&details, file->shown);
+  if (file == whole->files[0]) whole->record.created = seconds_now();
+  job_order order = {
+      .kind = WRITING, .state = file->number, .why = whole->why, .path = file->shown};
   write_target target = temporary_file_target(&file->temporary);
-  if (!whole->why.code) write_target_put(&details, &target);
-  leader_start_job(whole->leader, WRITING, file->number, &details, filled, file);
-  blob_free(&details);
+  if (!whole->why.code) write_target_put(&order.details, &target);
+  dispatch_start(&whole->leader->jobs, &order, filled, file);
+  blob_free(&order.details);
 }
 
 /* ---- Orders ---- */
@@ -238,47 +234,46 @@ static void add_clock(attributes *all, const cairn_clock *now) {
                    date.text, &impossible);
 }
 
-void publish_write(leader *self, blob *order) {
-  member *file = NEW(member, 1);
-  file->number = (int)blob_get_int(order);
-  file->state = server_state(self->server, file->number);
-  file->temporary.plan = &file->state->plan;
-  file->temporary.format = writer_format(&file->state->schema);
-  double ago;
-  GET(order, ago);
-  GET(order, file->overwrite);
-  const char *path = blob_get_text(order), *directory = self->server->options.directory;
-  attributes_get(order, &file->temporary.attributes);
-  if ((file->temporary.in_set = !*path)) {
-    cairn_clock now;
-    GET(order, now);
-    add_clock(&file->temporary.attributes, &now);
-  }
+static published_file *file_new(const leader *self, write_order *order) {
+  published_file *file = NEW(published_file, 1);
+  file->number = order->state;
+  file->state = writer_find_state(self->writer, order->state);
+  file->overwrite = order->overwrite;
+  file->temporary = (temporary_file){.format = writer_format(&file->state->schema),
+                                     .plan = &file->state->plan,
+                                     .attributes = order->attributes,
+                                     .in_set = !*order->path};
+  if (file->temporary.in_set) add_clock(&file->temporary.attributes, &order->clock);
   char *name = state_file_name(&file->state->schema);
   file->task.path = file->shown =
-      *path ? text_copy(path) : text_format("%s of a new set in %s", name, directory);
+      *order->path ? text_copy(order->path)
+                   : text_format("%s of a new set in %s", name, self->writer->options.directory);
   free(name);
+  return file;
+}
 
+void publish_write(leader *self, write_order *order) {
+  published_file *file = file_new(self, order);
   publication **open = open_publication(self);
   if (!*open) {
     *open = NEW(publication, 1);
     (*open)->leader = self;
-    (*open)->is_set = !*path;
-    (*open)->task.path = *path ? file->shown : directory;
-    (*open)->record.called = seconds_now() - ago;
+    (*open)->is_set = file->temporary.in_set;
+    (*open)->task.path = (*open)->is_set ? self->writer->options.directory : file->shown;
+    (*open)->record.called = seconds_now() - order->seconds_ago;
   }
   publication *whole = file->whole = *open;
-  *APPEND_POINTER(whole->members, whole->member_count) = file;
+  *APPEND_POINTER(whole->files, whole->file_count) = file;
   whole->unsealed++;
   whole->record.bytes += schema_bytes(&file->state->schema);
   to_metadata_thread(self, &file->task, create_file, start_filling);
 }
 
-void publish_commit(leader *self, blob *order) {
+void publish_commit(leader *self, const commit_order *order) {
   publication *whole = self->publications;
   while (whole->committed) whole = whole->next;
-  GET(order, whole->order);
-  blob_get_failure(order, &whole->why);
+  whole->order = *order;
+  failure_keep_first(&whole->why, &order->why);
   whole->committed = true;
   publish_if_ready(self);
 }

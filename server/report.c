@@ -34,13 +34,13 @@ static void emit(FILE *file, const char *before, json_t *value, const char *afte
   json_decref(value);
 }
 
-static void trace(const report *so_far, json_t *event) {
+static void trace(const cost_report *so_far, json_t *event) {
   if (so_far->trace_file) fseek(so_far->trace_file, -(long)strlen(trace_ending), SEEK_END);
   emit(so_far->trace_file, ",\n", event, trace_ending);
 }
 
 /* As async events, because one checkpoint may start before the last has ended. */
-static void trace_span(const report *so_far, const record *done, const char *track,
+static void trace_span(const cost_report *so_far, const checkpoint_record *done, const char *track,
                        const char *name, double from, double to) {
   json_int_t id = so_far->stats.published;
   for (int end = 0; end < 2; end++)
@@ -57,12 +57,12 @@ static int open_output(FILE **file, const char *key, const char *path, const cha
   return CAIRN_OK;
 }
 
-int report_open(report *out, const server_options *options, int writer_count, bool is_inline,
+int report_open(cost_report *out, const server_options *options, int writer_count, bool is_inline,
                 failure *why) {
-  *out = (report){.log = options->log,
-                  .is_inline = is_inline,
-                  .writer_count = writer_count,
-                  .began = seconds_now()};
+  *out = (cost_report){.log = options->log,
+                       .is_inline = is_inline,
+                       .writer_count = writer_count,
+                       .began = seconds_now()};
   TRY(open_output(&out->stats_file, "stats_file", options->stats_file, "ae", why));
   TRY(open_output(&out->trace_file, "trace_file", options->trace_file, "we", why));
   emit(out->trace_file, "[\n",
@@ -77,7 +77,7 @@ static json_t *cost_json(const char *event, const cairn_cost *cost) {
                    "stall", cost->stall, "durable", cost->durable);
 }
 
-static void add_published(report *so_far, const record *done) {
+static void add_published(cost_report *so_far, const checkpoint_record *done) {
   cairn_stats *stats = &so_far->stats;
   double durable = done->published - done->called;
   cairn_cost cost = {done->bytes, so_far->is_inline ? durable : done->stall, durable};
@@ -108,7 +108,7 @@ static void add_published(report *so_far, const record *done) {
   trace_span(so_far, done, "writers", "publish", done->sealed, done->published);
 }
 
-void report_add(report *so_far, const record *done, const failure *why) {
+void report_add(cost_report *so_far, const checkpoint_record *done, const failure *why) {
   if (!why->code) {
     add_published(so_far, done);
     return;
@@ -120,7 +120,7 @@ void report_add(report *so_far, const record *done, const failure *why) {
        "\n");
 }
 
-static const char *advice(const report *so_far, double elapsed) {
+static const char *advice(const cost_report *so_far, double elapsed) {
   const cairn_cost *total = &so_far->stats.total;
   if (so_far->is_inline)
     return total->stall > 0.01 * elapsed ? "writer ranks would take most of that off the model"
@@ -136,7 +136,7 @@ static const char *advice(const report *so_far, double elapsed) {
   return "more writers would not help";
 }
 
-void report_summary(report *so_far) {
+void report_summary(cost_report *so_far) {
   const cairn_stats *stats = &so_far->stats;
   if (!stats->published && !stats->failed) return;
   double elapsed = seconds_now() - so_far->began;
@@ -153,7 +153,7 @@ void report_summary(report *so_far) {
   emit(so_far->stats_file, "", line, "\n");
 }
 
-void report_close(report *so_far) {
+void report_close(cost_report *so_far) {
   if (so_far->stats_file) fclose(so_far->stats_file);
   if (so_far->trace_file) fclose(so_far->trace_file);
 }

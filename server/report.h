@@ -1,8 +1,9 @@
-/* What checkpoints cost: the log, the statistics and the trace. Only the leader writes them. */
+/* What checkpoints cost: the log, the statistics and the trace. The leader owns the report, and
+ * only its metadata thread writes to it. */
 #ifndef SERVER_REPORT_H
 #define SERVER_REPORT_H
 
-#include "server/server.h"
+#include "server/options.h"
 
 #include <stdio.h>
 
@@ -16,7 +17,7 @@ typedef struct {
   double waited;                                     /* by the model, for an earlier checkpoint */
   double starved;                                    /* by the disk, for the model's data */
   double called, created, filled, sealed, published; /* instants */
-} record;
+} checkpoint_record;
 
 typedef struct {
   bool log, is_inline;
@@ -24,12 +25,12 @@ typedef struct {
   FILE *stats_file, *trace_file;
   double began, waited, starved;
   cairn_stats stats;
-} report;
+} cost_report;
 
-int report_open(report *out, const server_options *options, int writer_count, bool is_inline,
+int report_open(cost_report *out, const server_options *options, int writer_count, bool is_inline,
                 failure *why);
-void report_add(report *so_far, const record *done, const failure *why);
-void report_summary(report *so_far);
-void report_close(report *so_far);
+void report_add(cost_report *so_far, const checkpoint_record *done, const failure *why);
+void report_summary(cost_report *so_far);
+void report_close(cost_report *so_far);
 
 #endif

@@ -1,115 +1,12 @@
-/* The life of a window: it is cut into batches and messages, and its batches go to the disk threads
- * after its messages have come, or before they leave. */
 #include "server/window.h"
+
+#include "server/pnetcdf_format.h"
 
 #include <stdlib.h>
 
 enum { MESSAGE_ALIGNMENT = 64 };
 
-/* Only a window's first round counts towards the checksums, so each later round must give what the
- * one before it did. Both add the same term to `rereads`, where equal terms cancel. */
-static void add_share(const window *slot, const share *part, uint64_t place) {
-  job *work = slot->job;
-  uint64_t term = hash_mix(place, part->digest.crc);
-  if (!slot->round) field_digest_add(&work->digests[part->field], &part->digest);
-  if (slot->round) work->rereads ^= hash_mix(term, slot->round - 1);
-  if (!slot->last_round) work->rereads ^= hash_mix(term, slot->round);
-}
-
-static void finish_batch(task *finished) {
-  batch *work = (batch *)finished;
-  failure_keep_first(&work->job->why, &finished->why);
-  for (int n = 0; n < work->load.chunk_count; n++)
-    add_share(work->window, &work->shares[n], hash_mix(work->load.first.batch, n));
-  work->window->batches_left--;
-}
-
-static bool is_staged(const job *work) {
-  return work->kind == WRITING &&
-         sink_stages(writer_format(&work->state->schema), &work->state->schema);
-}
-
-static void submit_batches(window *slot) {
-  slot->submitted = true;
-  slot->batches_left = slot->job->why.code ? 0 : slot->batch_count;
-  for (int n = 0; n < slot->batches_left; n++) {
-    const chunk_iterator *first = &slot->batches[n]->load.first;
-    if (is_staged(slot->job))
-      slot->batches[n]->load.staged = slot->staging.bytes + first->offset - first->window_offset;
-    slot->batches[n]->buffer = slot->buffer.bytes;
-    slot->batches[n]->window_bytes = slot->bytes;
-    pool_submit(slot->job->server->pool, slot->batches[n]->queue, &slot->batches[n]->task);
-  }
-}
-
-static batch *add_batch(window *slot, const chunk_iterator *chunk) {
-  job *work = slot->job;
-  batch *added = *APPEND_POINTER(slot->batches, slot->batch_count) = NEW(batch, 1);
-  added->task.run = work->kind == WRITING ? batch_write : batch_read;
-  added->task.finish = finish_batch;
-  added->task.path = work->task.path;
-  added->job = work;
-  added->load.first = *chunk;
-  added->starts = slot->starts;
-  added->taken = duplicate(slot->sizes, work->state->band.peer_count * sizeof(int64_t));
-  added->window = slot;
-  return added;
-}
-
-/* `newest` has the number of each peer's last message. */
-static void add_claim(window *slot, int peer, int64_t bytes, int *newest) {
-  if (!bytes) return;
-  if (!slot->sizes[peer] ||
-      (slot->job->kind == READING && slot->messages[newest[peer]].bytes >= READ_MESSAGE_BYTES)) {
-    newest[peer] = slot->message_count;
-    *APPEND(slot->messages, slot->message_count) = (message){peer, slot->sizes[peer], 0};
-  }
-  slot->messages[newest[peer]].bytes += bytes;
-  slot->sizes[peer] += bytes;
-}
-
-static int by_peer(const void *a, const void *b) {
-  const message *x = a, *y = b;
-  return x->peer != y->peer ? x->peer - y->peer : (x->offset > y->offset) - (x->offset < y->offset);
-}
-
-/* Finds the batches of the job's next window and the size of each message; returns the walk at the
- * window after. */
-static chunk_iterator measure(window *slot) {
-  job *work = slot->job;
-  chunk_iterator chunk = work->walk;
-  batch *last = NULL;
-  int *newest = NEW(int, work->state->band.peer_count);
-  for (; !chunk_iterator_ended(&chunk) && chunk.window == work->walk.window;
-       chunk_iterator_next(&chunk)) {
-    if (!last || last->load.first.batch != chunk.batch) last = add_batch(slot, &chunk);
-    APPEND(last->shares, last->load.chunk_count)->field = chunk.field;
-    if (work->kind == READING)
-      last->queue = MAX(last->queue, source_queue(&work->source, chunk.field));
-    const cell_owners *cell = band_cell(&work->state->band, &chunk);
-    for (const claim *owner = cell->claims; owner < cell->claims + cell->claim_count; owner++)
-      add_claim(slot, owner->peer, claim_bytes(work->kind, owner, &chunk), newest);
-  }
-  free(newest);
-  if (slot->messages) qsort(slot->messages, slot->message_count, sizeof(message), by_peer);
-  return chunk;
-}
-
-/* A restore sends a copy to every replica, which may be many times the window. It is then read
- * again for each run of peers that fits. Returns the bytes of this round. */
-static int64_t choose_peers(window *slot) {
-  job *work = slot->job;
-  int64_t bytes = 0, limit = work->state->plan.window_bytes * 5 / 4;
-  int p = work->next_peer, peer_count = work->state->band.peer_count;
-  for (int other = 0; other < peer_count; other++) slot->starts[other] = -1;
-  for (; p < peer_count && (work->kind == WRITING || !bytes || bytes + slot->sizes[p] <= limit);
-       p++) {
-    slot->starts[p] = bytes;
-    bytes += round_up(slot->sizes[p], MESSAGE_ALIGNMENT);
-  }
-  work->next_peer = p;
-  return bytes;
-}
+/* ---- Buffers ---- */
 
 /* Whole huge pages, or else steps that spare mapping it again for each slightly larger state. */
 static int64_t buffer_size(int64_t bytes) {
@@ -126,7 +23,7 @@ void window_measure_state(const writer_state *state, int64_t *message_bytes,
          chunk_iterator_next(&chunk)) {
       const cell_owners *cell = band_cell(&state->band, &chunk);
       for (int c = 0; c < cell->claim_count; c++)
-        bytes += claim_bytes(WRITING, &cell->claims[c], &chunk);
+        bytes += claim_bytes(TO_WRITERS, &cell->claims[c], &chunk);
     }
     *message_bytes = MAX(*message_bytes, bytes);
     if (sink_stages(writer_format(&state->schema), &state->schema))
@@ -149,62 +46,188 @@ static void take_larger(pages *buffer, pages *next) {
   *next = (pages){0};
 }
 
-/* A read that has failed sends only empty messages, which need no buffer. The old one stays until
- * the new one is there, since writes rely on it. */
+/* A read that has failed sends only empty messages, which need no buffer. The old buffer stays
+ * until the new one is there, since writes rely on it. */
 static void make_room_to_read(window *slot) {
-  job *work = slot->job;
+  const data_stream *stream = slot->stream;
   failure why;
-  if (!work->why.code && window_reserve(slot, slot->bytes, 0, &why))
-    failure_set(&work->why, why.code, "%s: writer rank %d %s to read it; lower writer_memory",
-                work->source.path, work->server->net->rank, why.message);
+  if (!stream->outcome->why.code && window_reserve(slot, slot->bytes, 0, &why))
+    failure_set(&stream->outcome->why, why.code,
+                "%s: writer rank %d %s to read it; lower writer_memory", stream->path,
+                stream->writer->net->rank, why.message);
 }
 
-void window_open(window *slot, job *work) {
-  int peer_count = work->state->band.peer_count;
-  slot->job = work;
+void window_free(window *slot) {
+  pages_unmap(&slot->buffer);
+  pages_unmap(&slot->staging);
+  pages_unmap(&slot->next_buffer);
+  pages_unmap(&slot->next_staging);
+}
+
+/* ---- Passes ----
+ *
+ * A restore sends a copy of a value to every rank that holds it, so the messages may be many times
+ * the size of the window. The window is then read from the file several times, once for each run of
+ * peers whose messages fit. Only the first pass counts towards the checksums, since a field's is an
+ * XOR in which two equal shares would cancel. The others must read the same values as that one. */
+
+/* Places the messages of this pass in the buffer, and returns their size. */
+static int64_t choose_peers(window *slot) {
+  data_stream *stream = slot->stream;
+  int64_t bytes = 0, limit = stream->state->plan.window_bytes * 5 / 4;
+  int p = stream->next_peer, peer_count = stream->state->band.peer_count;
+  for (int other = 0; other < peer_count; other++) slot->starts[other] = -1;
+  for (; p < peer_count && (stream->way == TO_WRITERS || !bytes || bytes + slot->sizes[p] <= limit);
+       p++) {
+    slot->starts[p] = bytes;
+    bytes += round_up(slot->sizes[p], MESSAGE_ALIGNMENT);
+  }
+  slot->first_pass = !stream->next_peer;
+  slot->only_pass = slot->first_pass && p == peer_count;
+  stream->next_peer = p < peer_count ? p : 0;
+  return bytes;
+}
+
+/* Passes may end in any order, so each is compared with whichever ended first. */
+static void compare_passes(const window *slot) {
+  data_stream *stream = slot->stream;
+  failure *why = &stream->outcome->why;
+  if (slot->only_pass || why->code) return;
+  while (stream->hash_count <= slot->index) *APPEND(stream->window_hashes, stream->hash_count) = 0;
+  uint64_t *earlier = &stream->window_hashes[slot->index], own = slot->hash | 1;
+  if (*earlier && *earlier != own) in_file(stream->path, refuse_changed_file(why), why);
+  *earlier = own;
+}
+
+/* ---- Batches ---- */
+
+static void finish_batch(task *finished) {
+  batch *work = (batch *)finished;
+  window *slot = work->window;
+  job_outcome *outcome = slot->stream->outcome;
+  failure_keep_first(&outcome->why, &finished->why);
+  for (int n = 0; n < work->chunks.chunk_count; n++) {
+    const digest_share *share = &work->shares[n];
+    if (slot->first_pass) field_digest_add(&outcome->digests[share->field], &share->digest);
+    slot->hash ^= hash_mix(hash_mix(work->chunks.first.batch, n), share->digest.crc);
+  }
+  slot->batches_left--;
+}
+
+static void submit_batches(window *slot) {
+  const data_stream *stream = slot->stream;
+  slot->submitted = true;
+  slot->batches_left = stream->outcome->why.code ? 0 : slot->batch_count;
+  for (int n = 0; n < slot->batches_left; n++) {
+    batch *next = slot->batches[n];
+    const chunk_iterator *first = &next->chunks.first;
+    if (stream->stages)
+      next->chunks.staged = slot->staging.bytes + first->offset - first->window_offset;
+    next->buffer = slot->buffer.bytes;
+    next->window_bytes = slot->bytes;
+    pool_submit(stream->writer->pool, next->queue, &next->task);
+  }
+}
+
+static batch *add_batch(window *slot, const chunk_iterator *chunk) {
+  const data_stream *stream = slot->stream;
+  batch *added = *APPEND_POINTER(slot->batches, slot->batch_count) = NEW(batch, 1);
+  added->task.run = stream->way == TO_WRITERS ? batch_write : batch_read;
+  added->task.finish = finish_batch;
+  added->task.path = stream->path;
+  added->stream = stream;
+  added->chunks.first = *chunk;
+  added->starts = slot->starts;
+  added->taken = duplicate(slot->sizes, stream->state->band.peer_count * sizeof(int64_t));
+  added->window = slot;
+  return added;
+}
+
+/* ---- Messages ---- */
+
+/* `newest` has the number of each peer's last message. */
+static void add_to_message(window *slot, int peer, int64_t bytes, int *newest) {
+  if (!bytes) return;
+  if (!slot->sizes[peer] ||
+      transport_message_is_full(slot->stream->way, slot->messages[newest[peer]].bytes)) {
+    newest[peer] = slot->message_count;
+    *APPEND(slot->messages, slot->message_count) = (peer_message){peer, slot->sizes[peer], 0};
+  }
+  slot->messages[newest[peer]].bytes += bytes;
+  slot->sizes[peer] += bytes;
+}
+
+static int by_peer(const void *a, const void *b) {
+  const peer_message *x = a, *y = b;
+  return x->peer != y->peer ? x->peer - y->peer : (x->offset > y->offset) - (x->offset < y->offset);
+}
+
+/* ---- A window's life ---- */
+
+/* Cuts the stream's next window into batches and messages. Returns the first chunk after it. */
+static chunk_iterator cut_window(window *slot) {
+  const data_stream *stream = slot->stream;
+  const band *mine = &stream->state->band;
+  chunk_iterator chunk = stream->next;
+  batch *last = NULL;
+  int *newest = NEW(int, mine->peer_count);
+  for (; !chunk_iterator_ended(&chunk) && chunk.window == stream->next.window;
+       chunk_iterator_next(&chunk)) {
+    if (!last || last->chunks.first.batch != chunk.batch) last = add_batch(slot, &chunk);
+    APPEND(last->shares, last->chunks.chunk_count)->field = chunk.field;
+    if (stream->source) last->queue = MAX(last->queue, source_queue(stream->source, chunk.field));
+    const cell_owners *cell = band_cell(mine, &chunk);
+    for (const claim *owner = cell->claims; owner < cell->claims + cell->claim_count; owner++)
+      add_to_message(slot, owner->peer, claim_bytes(stream->way, owner, &chunk), newest);
+  }
+  free(newest);
+  if (slot->messages) qsort(slot->messages, slot->message_count, sizeof(peer_message), by_peer);
+  return chunk;
+}
+
+void window_open(window *slot, data_stream *stream) {
+  int peer_count = stream->state->band.peer_count;
+  slot->stream = stream;
   slot->sizes = NEW(int64_t, peer_count);
   slot->starts = NEW(int64_t, peer_count);
-  work->open_windows++;
-  chunk_iterator after = measure(slot);
+  slot->index = stream->next.window;
+  stream->open_windows++;
+  chunk_iterator after = cut_window(slot);
+  slot->is_last = chunk_iterator_ended(&after);
   slot->bytes = choose_peers(slot);
-  slot->index = work->walk.window;
-  slot->round = work->rounds++;
-  slot->last_round = work->next_peer == peer_count;
-  slot->last_window = chunk_iterator_ended(&after);
-  if (slot->last_round) {
-    work->walk = after;
-    work->next_peer = work->rounds = 0;
-  }
-  if (work->kind == READING) make_room_to_read(slot);
+  if (!stream->next_peer) stream->next = after;
+  if (stream->way == FROM_WRITERS) make_room_to_read(slot);
   take_larger(&slot->buffer, &slot->next_buffer);
   take_larger(&slot->staging, &slot->next_staging);
-  if (work->kind == READING) submit_batches(slot);
+  if (stream->way == FROM_WRITERS) submit_batches(slot);
 }
 
-bool window_settle(window *slot) {
+bool window_advance(window *slot) {
   if (!slot->all_posted || slot->messages_left || slot->batches_left || slot->staged) return false;
   if (!slot->submitted)
     submit_batches(slot);
-  else if (is_staged(slot->job))
-    staging_begin(slot);
+  else if (slot->stream->stages)
+    slot->staged = true;
   else
     window_close(slot);
   return true;
 }
 
 void window_close(window *slot) {
+  compare_passes(slot);
   for (int n = 0; n < slot->batch_count; n++) {
-    blob_put_rest(&slot->job->placed, &slot->batches[n]->load.placed);
-    blob_free(&slot->batches[n]->load.placed);
-    free(slot->batches[n]->shares);
-    free(slot->batches[n]->taken);
-    free(slot->batches[n]);
+    batch *done = slot->batches[n];
+    blob_put_rest(&slot->stream->outcome->placed, &done->chunks.placed);
+    blob_free(&done->chunks.placed);
+    free(done->shares);
+    free(done->taken);
+    free(done);
   }
   free(slot->batches);
   free(slot->sizes);
   free(slot->starts);
   free(slot->messages);
-  slot->job->open_windows--;
+  slot->stream->open_windows--;
   *slot = (window){.buffer = slot->buffer,
                    .staging = slot->staging,
                    .next_buffer = slot->next_buffer,

@@ -1,59 +1,55 @@
-/* One of the few buffers through which all of a writer's data passes. */
+/* One of the few buffers through which all of a writer's data passes. It holds some consecutive
+ * batches of a stream, as one message for each peer. In a write the messages come first, and then
+ * the batches go to the disk threads; in a read it is the other way round. The window ring owns the
+ * windows, and moves their messages. */
 #ifndef SERVER_WINDOW_H
 #define SERVER_WINDOW_H
 
 #include "server/batch.h"
 
-enum { WINDOW_COUNT = 3 };
-
-/* Some of what a window holds for one peer, or all of it. */
+/* What a window holds for one peer or, in a read, some of that. */
 typedef struct {
   int peer;
   int64_t offset, bytes;
-} message;
+} peer_message;
 
 typedef struct window {
-  task task; /* that writes what is staged */
-  job *job;  /* NULL while it is free */
-  int number;
-  int64_t index; /* among the job's windows */
-  int round;     /* of a window that is read more than once */
-  bool last_round, last_window;
+  task task;           /* that writes what is staged */
+  data_stream *stream; /* NULL while it is free */
+  int64_t index;       /* among the stream's windows */
+  bool is_last;
+  bool first_pass, only_pass;
+  uint64_t hash; /* of what this pass has read */
+
   pages buffer;
   int64_t bytes;           /* that are in use */
   int64_t *sizes, *starts; /* of what it holds for each peer */
-  message *messages;       /* by peer */
-  int message_count, next_message;
+  peer_message *messages;  /* in the order of the peers */
+  int message_count, next_message, messages_left;
+  bool all_posted;
   batch **batches;
   int batch_count, batches_left;
-  int messages_left;
-  bool all_posted, submitted;
+  bool submitted;
 
+  /* For a stream that stages. Once the batches have run, the job has the window until it calls
+   * window_close. */
   pages staging;
-  bool staged;     /* its batches have run, and staging.c has it until it calls window_close */
-  int64_t address; /* of its compressed batches */
+  bool staged, space_asked;
+  int64_t offset; /* in the file's data */
 
   /* Larger buffers, which replace those above when it is next opened. */
   pages next_buffer, next_staging;
 } window;
 
-/* Makes sure of room for any window of a state that is written. */
-int window_reserve(window *slot, int64_t message_bytes, int64_t staged_bytes, failure *why);
-/* Gives the room that its largest windows need. */
+/* Gives the room that a state's largest windows need in a write. */
 void window_measure_state(const writer_state *state, int64_t *message_bytes, int64_t *staged_bytes);
+int window_reserve(window *slot, int64_t message_bytes, int64_t staged_bytes, failure *why);
 
-/* Takes the job's next window, or the next round of it. */
-void window_open(window *slot, job *work);
+/* Takes the stream's next window, or the next pass over it. */
+void window_open(window *slot, data_stream *stream);
 /* Takes its next step once all its messages and batches are through; returns whether it did. */
-bool window_settle(window *slot);
+bool window_advance(window *slot);
 void window_close(window *slot);
-
-/* transfer.c */
-window *window_numbered(transfer *windows, int number);
-/* The first open window of a job, or with NULL, of any. NULL if there is none. */
-window *window_oldest(transfer *windows, const job *work);
-
-/* staging.c */
-void staging_begin(window *slot);
+void window_free(window *slot);
 
 #endif

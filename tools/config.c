@@ -11,9 +11,8 @@
 #include <sys/stat.h>
 
 typedef struct {
-  settings chosen;
+  mapl_settings mapl;
   answers said;
-  bool names_files; /* checkpoints go to MAPL's files, and not into sets */
   table rows;
   json_t *keys, *notes;
 } review;
@@ -30,7 +29,7 @@ static void add_row(review *all, const char *key, const char *value, const char 
 
 /* Some of Cairn's keys, when they are not given, follow from MAPL's and the size of the job. */
 static const char *value_from_mapl(const settings *chosen, const char *key) {
-  const mapl_settings *mapl = &chosen->mapl;
+  const mapl_settings *mapl = mapl_keys(chosen);
   if (!strcmp(key, "writers") && mapl->spare_ranks_write && mapl->model_ranks)
     return "the ranks beyond the model's and its servers'";
   if (!strcmp(key, "inline_writers") && mapl->keys == MAPL_RC_KEYS)
@@ -45,7 +44,7 @@ static void add_setting(review *all, int number) {
   const setting_key *key = &SETTING_KEYS[number];
   const answer *winner = answers_winner(&all->said, number);
   if (!winner) {
-    const char *implied = value_from_mapl(&all->chosen, key->name);
+    const char *implied = value_from_mapl(&all->mapl.cairn, key->name);
     add_row(all, key->name, implied ? implied : key->initial, implied ? "MAPL's keys" : "default");
     return;
   }
@@ -60,14 +59,15 @@ static void add_setting(review *all, int number) {
 }
 
 static int check_storage(const review *all, const char *state, failure *why) {
-  schema stored = {.storage = settings_storage(&all->chosen, state)};
+  schema stored = {.storage = mapl_storage(&all->mapl.cairn, state)};
   int code = format_check(writer_format(&stored), &stored, why);
   return code && *state ? FAIL(why, code, "state \"%s\": %s", state, why->message) : code;
 }
 
 /* A job finds these faults only once the model has added its states. */
 static int check_storages(const review *all, failure *why) {
-  const by_state *lists[] = {&all->chosen.format, &all->chosen.compression, &all->chosen.split};
+  const by_state *lists[] = {&all->mapl.cairn.format, &all->mapl.cairn.compression,
+                             &all->mapl.cairn.split};
   for (int n = 0; n < LENGTH(lists); n++)
     for (int i = 0; i < lists[n]->count; i++)
       TRY(check_storage(all, lists[n]->items[i].state, why));
@@ -79,9 +79,9 @@ static int check_mapl_state(const review *all, const char *key, failure *why) {
   if (!end) end = strstr(key, "_CHECKPOINT_FILE");
   if (!end) return CAIRN_OK;
   char *name = text_format("%.*s", (int)(end - key), key), *kind = strrchr(name, '_');
-  mapl_state *state = NEW(mapl_state, 1);
+  mapl_state_keys *state = NEW(mapl_state_keys, 1);
   bool is_state = kind && is_one_of(kind, "_internal _import _export");
-  int code = is_state ? mapl_find_state(&all->chosen, name, state, why) : CAIRN_OK;
+  int code = is_state ? mapl_find_state(&all->mapl.cairn, name, state, why) : CAIRN_OK;
   if (!code && is_state) code = check_storage(all, name, why);
   free(state);
   free(name);
@@ -89,10 +89,9 @@ static int check_mapl_state(const review *all, const char *key, failure *why) {
 }
 
 static int add_mapl_keys(review *all, failure *why) {
-  const rc_file *rc = &all->chosen.mapl.rc;
+  const rc_file *rc = &all->mapl.cairn.rc;
   int code = CAIRN_OK;
-  for (rc_entry entry = {0};
-       !code && all->chosen.mapl.keys == MAPL_RC_KEYS && rc_next(rc, &entry);) {
+  for (rc_entry entry = {0}; !code && all->mapl.keys == MAPL_RC_KEYS && rc_next(rc, &entry);) {
     char *key = text_format("%.*s", entry.key_length, entry.key);
     char *value = text_format("%.*s", (int)strcspn(entry.rest, "\n"), entry.rest);
     char *origin = text_format("%s:%d", rc->path, entry.line);
@@ -116,7 +115,7 @@ static void add_note(review *all, const char *start, const char *text, int lengt
 /* These are notes and not errors, because the job may run in another directory or on other mounts.
  */
 static void look_at_directories(review *all) {
-  const settings *chosen = &all->chosen;
+  const settings *chosen = &all->mapl.cairn;
   chosen_set found = {0};
   failure why;
   set_search search = {.directory = chosen->directory, .start_from = chosen->start_from};
@@ -133,14 +132,14 @@ static int make_review(review *all, const char *path, failure *why) {
   if (path && !*path) return FAIL(why, CAIRN_ERR_USAGE, "the name of the file is empty");
   if (path && !stat(path, &file) && S_ISREG(file.st_mode) && !file.st_size)
     return FAIL(why, CAIRN_ERR_SETTING, "%s is empty, so a job would take the defaults", path);
-  TRY(settings_trace(&all->chosen, path, &all->said, why));
-  TRY(mapl_choose_files(&all->chosen, &all->names_files, why));
+  TRY(settings_trace(&all->mapl.cairn, &MAPL_DIALECT, path, &all->said, why));
+  TRY(mapl_check_destination(&all->mapl.cairn, why));
   TRY(check_storages(all, why));
   for (int key = 0; key < KEY_COUNT; key++) add_setting(all, key);
   TRY(add_mapl_keys(all, why));
-  for (const char *line = all->chosen.mapl.notes, *end; (end = strchr(line, '\n')); line = end + 1)
+  for (const char *line = all->mapl.cairn.notes, *end; (end = strchr(line, '\n')); line = end + 1)
     add_note(all, "", line, (int)(end - line));
-  if (!all->names_files) look_at_directories(all);
+  if (!mapl_names_files(&all->mapl.cairn)) look_at_directories(all);
   return CAIRN_OK;
 }
 

@@ -1,7 +1,10 @@
 /* The restarts and checkpoints that MAPL's keys name: a file, or a few, for each state. Names and
  * keys are alike on every rank, and so are the errors in them. */
 #include "adapters/mapl/cube.h"
+#include "adapters/mapl/layout.h"
 #include "adapters/mapl/mapl.h"
+#include "adapters/mapl/read.h"
+#include "adapters/mapl/values.h"
 #include "common/calendar.h"
 #include "common/name_list.h"
 #include "store/group.h"
@@ -9,15 +12,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const mapl_state *keys_of(const model_state *state) { return state->mapl->keys; }
+static const mapl_state_keys *keys_of(const model_state *state) { return layout_of(state)->keys; }
 
 /* As in MAPL, an empty state has no files. */
 static bool is_empty(const model_state *state) { return !state->schema.field_count; }
 
-file_cut mapl_cut(const model_state *state, bool reading) {
-  const mapl_state *keys = keys_of(state);
+static file_cut cut_of(const model_state *state, bool reading) {
+  const mapl_state_keys *keys = keys_of(state);
   int parts = reading ? keys->read_parts : keys->write_parts;
-  if (layout_of(state) != ON_CUBE) return UNCUT;
+  if (grid_of(state) != ON_CUBE) return UNCUT;
   if (reading ? keys->read_by_face : keys->write_by_face) return (file_cut){BY_FACE, CUBE_FACES};
   return parts ? (file_cut){BY_BAND, parts} : UNCUT;
 }
@@ -27,26 +30,26 @@ static bool has_dim(const model_state *state, const char *name) {
 }
 
 static int check_keys_fit(const model_state *state, failure *why) {
-  const mapl_state *keys = keys_of(state);
+  const mapl_state_keys *keys = keys_of(state);
   bool splits = keys->read_parts || keys->write_parts || keys->read_by_face || keys->write_by_face;
   bool flips = keys->positive_up && (has_dim(state, "lev") || has_dim(state, "edge"));
-  if (layout_of(state) == AS_DESCRIBED && has_dim(state, "lat") && (splits || flips))
+  if (grid_of(state) == AS_DESCRIBED && has_dim(state, "lat") && (splits || flips))
     return FAIL(why, CAIRN_ERR_SETTING,
                 "state \"%s\": split files and CHECKPOINT_POSITIVE: up need a state on a cube; "
                 "turn them off for this component",
                 state->schema.name);
-  if (keys->binary && layout_of(state) == ON_CUBE && (flips || mapl_cut(state, false).count > 1))
+  if (keys->binary && grid_of(state) == ON_CUBE && (flips || cut_of(state, false).count > 1))
     return FAIL(why, CAIRN_ERR_SETTING,
                 "state \"%s\": a binary file cannot say that it is split or has "
                 "CHECKPOINT_POSITIVE: up; turn those off for this component, or use pnc4",
                 state->schema.name);
-  if (keys->header && layout_of(state) == AS_DESCRIBED)
+  if (keys->header && grid_of(state) == AS_DESCRIBED)
     return FAIL(why, CAIRN_ERR_SETTING,
                 "state \"%s\": INTERNAL_HEADER needs a state on a cube or on tiles; set it to 0 "
                 "for this component",
                 state->schema.name);
   for (int reading = 0; reading < 2; reading++) {
-    int rows = CUBE_FACES * state->mapl->cube.n, count = mapl_cut(state, reading).count;
+    int rows = CUBE_FACES * layout_of(state)->cube.n, count = cut_of(state, reading).count;
     if (rows % count)
       return FAIL(why, CAIRN_ERR_SETTING,
                   "state \"%s\": its %d rows do not split into %d equal files; change %s",
@@ -56,18 +59,18 @@ static int check_keys_fit(const model_state *state, failure *why) {
 }
 
 static int find_keys(model_state *state, failure *why) {
-  mapl_side *side = mapl_side_of(state);
-  mapl_state keys;
-  if (side->keys) return CAIRN_OK;
-  TRY(mapl_find_state(&state->io->settings, state->schema.name, &keys, why));
-  side->keys = duplicate(&keys, sizeof keys);
+  mapl_layout *layout = mapl_layout_give(state);
+  mapl_state_keys keys;
+  if (layout->keys) return CAIRN_OK;
+  TRY(mapl_find_state(state->io->settings, state->schema.name, &keys, why));
+  layout->keys = duplicate(&keys, sizeof keys);
   return CAIRN_OK;
 }
 
 static int look_up(model_state *state, failure *why) {
   TRY(find_keys(state, why));
-  const mapl_side *side = state->mapl;
-  for (int f = 0; side->keys->bootstrap && f < state->schema.field_count; f++)
+  const mapl_layout *layout = layout_of(state);
+  for (int f = 0; layout->keys->bootstrap && f < state->schema.field_count; f++)
     if (!(state->schema.fields[f].marks & CAIRN_OPTIONAL))
       cairn_mark_field(state->blocks[0], state->schema.fields[f].name, CAIRN_OPTIONAL);
   return check_keys_fit(state, why);
@@ -85,33 +88,42 @@ static int check_own_path(const cairn_io *io, int s, names *paths, failure *why)
               io->states[earlier]->schema.name, io->states[s]->schema.name, path);
 }
 
-int mapl_look_up(cairn_io *io) {
+static int look_up_all(cairn_io *io) {
   names paths = {0};
-  for (int s = 0; !io->why.code && s < io->state_count; s++)
-    if (!look_up(io->states[s], &io->why)) check_own_path(io, s, &paths, &io->why);
+  for (int s = 0; !io->errors.call.code && s < io->state_count; s++)
+    if (!look_up(io->states[s], &io->errors.call)) check_own_path(io, s, &paths, &io->errors.call);
   names_free(&paths);
   return call_agree(io, NULL);
 }
 
+static int prepare_files(cairn_io *io) {
+  TRY(look_up_all(io));
+  model_state **images = NULL;
+  int count = 0;
+  for (int s = 0; s < io->state_count; s++) {
+    int files = cut_of(io->states[s], false).count;
+    if (images_update(io->states[s], files)) break;
+    for (int n = 0; n < files; n++) *APPEND_POINTER(images, count) = image_of(io->states[s], n);
+  }
+  int code = prepare_states(io, images, count, &(uint64_t){0}, &(bool){false});
+  free(images);
+  return code;
+}
+
 /* ---- The start of a run ---- */
 
-/* The schedule's first interval opens just before the start if MAPL writes at the start itself. */
 static int start_run(cairn_io *io, const cairn_clock *start) {
   bool due;
-  if (io->mapl.started) return CAIRN_OK;
-  TRY(mapl_start_segment(&io->settings, start, &due, &io->why));
-  io->mapl.started = true;
-  io->mapl.start = *start;
-  scheduler_note_saved(io, start);
-  if (due) io->scheduler.clock = calendar_add(io->settings.schedule.calendar, start, 0, -1);
-  io->scheduler.clock.step = start->step;
+  if (mapl_keys(io->settings)->started) return CAIRN_OK;
+  TRY(mapl_start_segment(io->settings, start, &due, &io->errors.call));
+  scheduler_begin_run(io, start, due);
   return CAIRN_OK;
 }
 
 /* MAPL finds these faults only at the end of the run. A name with a date in it must wait. */
 static int check_destination(const model_state *state, failure *why) {
-  const mapl_state *keys = keys_of(state);
-  file_cut cut = mapl_cut(state, false);
+  const mapl_state_keys *keys = keys_of(state);
+  file_cut cut = cut_of(state, false);
   if (is_empty(state) || !*keys->checkpoint || strchr(keys->checkpoint, '%')) return CAIRN_OK;
   int code = CAIRN_OK;
   for (int n = 0; !code && n < cut.count; n++) {
@@ -139,7 +151,7 @@ static char *first_file(file_cut cut, const char *path, bool present) {
 
 /* Bootstrapping excuses a restart that is not there at all, in any form. */
 static int find_restart(const model_state *state, const char *path, bool *present, failure *why) {
-  file_cut cut = mapl_cut(state, true), forms[] = {cut, UNCUT, {BY_BAND, 1}, {BY_FACE, CUBE_FACES}};
+  file_cut cut = cut_of(state, true), forms[] = {cut, UNCUT, {BY_BAND, 1}, {BY_FACE, CUBE_FACES}};
   char *first = cut_name(cut, path, 0);
   int code = group_settle(first, why); /* whose group has the others too */
   free(first);
@@ -168,30 +180,29 @@ static int restore_state(model_state *state, const cairn_clock *start) {
   char path[SETTING_PATH];
   bool present = false;
   state->found = false;
-  state->mapl->restored = true;
-  state->mapl->fields_restored = state->schema.field_count;
+  layout_of(state)->restored = true;
+  layout_of(state)->fields_restored = state->schema.field_count;
   if (!keys_of(state)->reads || is_empty(state)) return CAIRN_OK;
-  TRY(mapl_restart_name(keys_of(state), start, path, &io->why));
-  if (is_root(io)) io->why.code = find_restart(state, path, &present, &io->why);
-  ballot mine = {.peaks = {present}};
+  TRY(mapl_restart_name(keys_of(state), start, path, &io->errors.call));
+  if (is_root(io)) io->errors.call.code = find_restart(state, path, &present, &io->errors.call);
+  contribution mine = {.maxima = {present}};
   call_agree(io, &mine);
-  blob_free(&mine.payload);
-  if (io->why.code) return io->why.code;
-  if (mine.peaks[0] > 0)
-    mapl_read(state, path, mapl_cut(state, true), start, ", or set MAPL_ENABLE_BOOTSTRAP: YES");
-  if (!io->why.code && is_root(io) && io->settings.log)
+  if (io->errors.call.code) return io->errors.call.code;
+  if (mine.maxima[0] > 0)
+    mapl_read(state, path, cut_of(state, true), start, ", or set MAPL_ENABLE_BOOTSTRAP: YES");
+  if (!io->errors.call.code && is_root(io) && io->settings->log)
     say(state->found ? "restored %s from %s" : "%s keeps its initial values: there is no %s",
         state->schema.name, path);
-  return io->why.code;
+  return io->errors.call.code;
 }
 
-int mapl_restore(cairn_io *io, const cairn_clock *start, bool *found) {
+static int restore_files(cairn_io *io, cairn_clock *start, bool *found) {
   require_no_group(io);
   require_clock(io, start);
-  TRY(mapl_look_up(io));
+  TRY(look_up_all(io));
   start_run(io, start);
-  for (int s = 0; is_root(io) && !io->why.code && s < io->state_count; s++)
-    check_destination(io->states[s], &io->why);
+  for (int s = 0; is_root(io) && !io->errors.call.code && s < io->state_count; s++)
+    check_destination(io->states[s], &io->errors.call);
   TRY(call_wait(io));
   for (int s = 0; s < io->state_count; s++) {
     TRY(restore_state(io->states[s], start));
@@ -201,30 +212,30 @@ int mapl_restore(cairn_io *io, const cairn_clock *start, bool *found) {
 }
 
 static void report_if_unread(model_state *state) {
-  mapl_side *side = state->mapl;
+  mapl_layout *layout = layout_of(state);
   char path[SETTING_PATH];
   name_list unread = {0};
-  for (; side->fields_restored < state->schema.field_count; side->fields_restored++) {
-    const field *values = &state->schema.fields[side->fields_restored];
+  for (; layout->fields_restored < state->schema.field_count; layout->fields_restored++) {
+    const field *values = &state->schema.fields[layout->fields_restored];
     if (!(values->marks & CAIRN_WRITE_ONLY) && !cairn_was_read(state->blocks[0], values->name))
       name_list_add(&unread, values->name);
   }
-  if (!unread.count || !side->keys->reads ||
-      mapl_restart_name(side->keys, &state->io->mapl.start, path, &(failure){0}))
+  if (!unread.count || !layout->keys->reads ||
+      mapl_restart_name(layout->keys, &mapl_keys(state->io->settings)->start, path, &(failure){0}))
     return;
-  char *restart = first_file(mapl_cut(state, true), path, true);
+  char *restart = first_file(cut_of(state, true), path, true);
   if (restart)
     say("warning: the model has not read the %s of the state \"%s\" from %s, and so has gone on "
-        "from "
-        "its own values. Add every state and field before cairn_restore, or call cairn_read",
+        "from its own values. Add every state and field before cairn_restore, or call cairn_read",
         name_list_format(&unread, "field").text, state->schema.name, restart);
   free(restart);
 }
 
-void mapl_report_unread(cairn_io *io) {
+/* Local. Warns of the states and fields that were added too late for the restore. */
+static void report_unread(cairn_io *io) {
   bool restored = false;
   for (int s = 0; s < io->state_count; s++)
-    restored |= io->states[s]->mapl && io->states[s]->mapl->restored;
+    restored |= layout_of(io->states[s]) && layout_of(io->states[s])->restored;
   for (int s = 0; restored && is_root(io) && s < io->state_count; s++)
     if (!find_keys(io->states[s], &(failure){0})) report_if_unread(io->states[s]);
 }
@@ -233,42 +244,52 @@ void mapl_report_unread(cairn_io *io) {
 
 /* MAPL 3 has a directory for each time. */
 static int make_parent(cairn_io *io, const char *path) {
-  if (io->settings.mapl.keys != MAPL_YAML_KEYS) return CAIRN_OK;
+  if (mapl_keys(io->settings)->keys != MAPL_YAML_KEYS) return CAIRN_OK;
   char *parent = path_parent(path);
-  if (is_root(io)) directory_make(parent, &io->why);
+  if (is_root(io)) directory_make(parent, &io->errors.call);
   free(parent);
   return call_agree(io, NULL);
 }
 
 static int write_state(model_state *state, const cairn_clock *now, bool final) {
   cairn_io *io = state->io;
-  const mapl_state *keys = keys_of(state);
-  file_style style = {mapl_cut(state, false), keys->positive_up, now};
+  const mapl_state_keys *keys = keys_of(state);
+  file_style style = {cut_of(state, false), keys->positive_up, now};
   char path[SETTING_PATH];
-  TRY(mapl_checkpoint_name(keys, &io->mapl.start, now, final, path, &io->why));
+  TRY(mapl_checkpoint_name(keys, &mapl_keys(io->settings)->start, now, final, path,
+                           &io->errors.call));
   if (!*path || is_empty(state)) return CAIRN_OK;
   TRY(make_parent(io, path));
-  int code = images_make(state, style.cut.count);
+  int code = images_update(state, style.cut.count);
   for (int n = 0; !code && n < style.cut.count; n++) {
-    model_state *image = image_dress(state, n, &style);
+    model_state *image = image_fill(state, n, &style);
     char *name = cut_name(style.cut, path, n);
     image->overwrite = keys->overwrite;
     code = write_named(image, name);
-    image->overwrite = io->settings.overwrite;
+    image->overwrite = io->settings->overwrite;
     free(name);
   }
   return code;
 }
 
-int mapl_checkpoint(cairn_io *io, const cairn_clock *now, bool final) {
-  TRY(mapl_look_up(io));
-  cairn_clock start = io->scheduler.has_saved ? io->scheduler.saved : *now;
+static int write_files(cairn_io *io, const cairn_clock *now, bool final) {
+  TRY(look_up_all(io));
+  cairn_clock start = scheduler_last_saved(&io->scheduler, now);
   TRY(start_run(io, &start));
-  mapl_report_unread(io);
-  io->group.open = true;
+  report_unread(io);
+  write_begin_group(io);
   for (int s = 0; s < io->state_count; s++)
     if (write_state(io->states[s], now, final)) break;
-  failure_keep_first(&io->group.why, &io->why);
   scheduler_note_saved(io, now);
-  return write_commit(io);
+  return write_end_group(io);
 }
+
+static int finish(cairn_io *io) {
+  report_unread(io);
+  return call_query(io, FINISH, finish_query_pack(&(finish_query){0}), NULL);
+}
+
+const destination MAPL_FILES = {.prepare = prepare_files,
+                                .checkpoint = write_files,
+                                .restore = restore_files,
+                                .finish = finish};

@@ -1,5 +1,6 @@
 #include "adapters/mapl/header.h"
 
+#include "client/ask.h"
 #include "common/values.h"
 #include "config/scan.h"
 #include "config/times.h"
@@ -45,12 +46,11 @@ typedef struct {
   };
 } first_value;
 
-static first_value take_answer(blob *answers, const question *asked) {
-  int64_t count = blob_get_int(answers);
-  first_value out = {.found = count > 0, .text = ""};
+static first_value take_answer(const header_item *item, const question *asked) {
+  first_value out = {.found = item->count > 0, .text = ""};
   if (!out.found || asked->of_length) return out;
-  size_t bytes = count * type_size(asked->type);
-  memcpy(out.text, blob_take(answers, bytes), MIN(bytes, sizeof out.text - 1));
+  size_t bytes = item->count * type_size(asked->type);
+  memcpy(out.text, item->values, MIN(bytes, sizeof out.text - 1));
   return out;
 }
 
@@ -77,12 +77,12 @@ static cairn_clock date_in_units(const char *units) {
 }
 
 int mapl_header_read(model_state *state, const char *path, mapl_header *out) {
-  blob answers;
+  header_answer answer;
   first_value said[QUESTION_COUNT];
-  int code = ask_file(state, path, QUESTIONS, QUESTION_COUNT, &answers, &out->version);
-  for (int n = 0; !code && n < QUESTION_COUNT; n++) said[n] = take_answer(&answers, &QUESTIONS[n]);
-  blob_free(&answers);
-  TRY(code);
+  TRY(ask_file(state, path, QUESTIONS, QUESTION_COUNT, &answer));
+  for (int n = 0; n < QUESTION_COUNT; n++) said[n] = take_answer(&answer.items[n], &QUESTIONS[n]);
+  out->version = answer.version;
+  header_answer_free(&answer);
   out->has_grid = said[COLUMNS].found;
   if (said[FACTOR].found && said[TARGET_LAT].found && said[TARGET_LON].found)
     out->stretch = (stretch){said[FACTOR].real, said[TARGET_LAT].real, said[TARGET_LON].real};

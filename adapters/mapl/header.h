@@ -2,7 +2,8 @@
 #ifndef ADAPTERS_MAPL_HEADER_H
 #define ADAPTERS_MAPL_HEADER_H
 
-#include "client/client.h"
+#include "client/state.h"
+#include "common/file_version.h"
 
 typedef struct {
   float factor, lat, lon; /* all 0 if unstretched */
@@ -18,7 +19,8 @@ typedef struct {
   int band;                /* its number among split files, or -1 */
 } mapl_header;
 
-/* Collective; it leaves its error in io->why. With path NULL it reads the state's file in the set.
+/* Collective; it leaves its error in io->errors.call. With path NULL it reads the state's file in
+ * the set.
  */
 int mapl_header_read(model_state *state, const char *path, mapl_header *out);
 

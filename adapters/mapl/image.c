@@ -1,6 +1,8 @@
 /* Describes a state's images: MAPL's dimensions in MAPL's order, its coordinates, and the model's
  * fields under MAPL's names. */
-#include "adapters/mapl/mapl.h"
+#include "adapters/mapl/image.h"
+
+#include "client/describe.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,7 +18,7 @@ typedef struct {
   int *places; /* by the source's dimension */
   int place_count;
   int band, band_count;
-} drawing;
+} image_plan;
 
 typedef struct {
   char text[32];
@@ -41,7 +43,7 @@ static int shortest_left(const schema *names, const bool *used, const int *place
   return shortest;
 }
 
-static void place_dims(drawing *out) {
+static void place_dims(image_plan *out) {
   const schema *names = &out->source->schema;
   bool *used = NEW(bool, names->dim_count);
   for (int f = 0; f < names->field_count; f++)
@@ -60,13 +62,13 @@ static void place_dims(drawing *out) {
   free(used);
 }
 
-static int dim_at(const drawing *plan, int place) {
+static int dim_at(const image_plan *plan, int place) {
   for (int d = 0; d < plan->source->schema.dim_count; d++)
     if (plan->places[d] == place) return d;
   return -1;
 }
 
-static int check_dims(const drawing *plan, const cairn_state *block, failure *why) {
+static int check_dims(const image_plan *plan, const cairn_state *block, failure *why) {
   const schema *names = &plan->source->schema;
   for (int d = 0; d < names->dim_count; d++) {
     const selection *owned = &block->selections[d];
@@ -91,7 +93,7 @@ static void add_list(cairn_state *to, const dim *of, const selection *owned) {
   free(list);
 }
 
-static void add_dims(const drawing *plan, const cairn_state *from, cairn_state *to) {
+static void add_dims(const image_plan *plan, const cairn_state *from, cairn_state *to) {
   for (int place = 0; place < plan->place_count; place++) {
     int d = dim_at(plan, place);
     if (d < 0) continue;
@@ -110,8 +112,8 @@ static void add_dims(const drawing *plan, const cairn_state *from, cairn_state *
 }
 
 static bool has_header(const model_state *state) {
-  mapl_state keys;
-  return !mapl_find_state(&state->io->settings, state->schema.name, &keys, &(failure){0}) &&
+  mapl_state_keys keys;
+  return !mapl_find_state(state->io->settings, state->schema.name, &keys, &(failure){0}) &&
          keys.header;
 }
 
@@ -122,7 +124,7 @@ static void add_header_record(cairn_state *to, const char *name, const char *dim
 }
 
 /* The model's own field of the same name stands in for one. */
-static void add_coordinates(const drawing *plan, cairn_state *to) {
+static void add_coordinates(const image_plan *plan, cairn_state *to) {
   const char *const names[] = {"lon", "lat", "lev", "edge", "time"};
   for (int c = 0; c < LENGTH(names); c++) {
     if (names_find(&to->of->schema.dim_names, names[c]) < 0 ||
@@ -133,7 +135,7 @@ static void add_coordinates(const drawing *plan, cairn_state *to) {
   }
 }
 
-static void add_field(const drawing *plan, const field *values, cairn_state *to) {
+static void add_field(const image_plan *plan, const field *values, cairn_state *to) {
   char dims[MAX_DIMS * sizeof(dim_name)] = "", *end = dims;
   for (int d = 0; d < values->rank; d++)
     end = stpcpy(stpcpy(end, name_of(plan->places[values->dims[d]]).text), " ");
@@ -143,8 +145,8 @@ static void add_field(const drawing *plan, const field *values, cairn_state *to)
   if (values->may_have_holes) cairn_allow_holes(to, name, &values->hole_value);
 }
 
-/* Errors are left in io->deferred, like the model's own. */
-static model_state *draw(const drawing *plan, int number) {
+/* Errors are left in io->errors.local, like the model's own. */
+static model_state *make_image(const image_plan *plan, int number) {
   const model_state *source = plan->source;
   model_state *image = state_new(source->io, source->schema.name, number);
   image->schema.optional = source->schema.optional;
@@ -153,12 +155,12 @@ static model_state *draw(const drawing *plan, int number) {
     cairn_state *to = image->blocks[0];
     if (b) cairn_add_block(to, &to);
     add_dims(plan, source->blocks[b], to);
-    if (source->mapl->header_fields) {
+    if (layout_of(source)->header_fields) {
       add_header_record(to, "header_date", "header_date_items", 6);
       add_header_record(to, "header_grid", "header_grid_items", 5);
     }
     add_coordinates(plan, to);
-    if (!b) source->mapl->first_field = image->schema.field_count;
+    if (!b) layout_of(source)->first_field = image->schema.field_count;
     for (int f = 0; f < source->schema.field_count; f++)
       add_field(plan, &source->schema.fields[f], to);
   }
@@ -171,67 +173,66 @@ static void count_up(model_state *state) {
     int d = names_find(&state->schema.dim_names, KNOWN[place]);
     if (d >= 0) longest = MAX(longest, state->schema.dims[d].length);
   }
-  state->mapl->counting = NEW(double, longest + 1);
-  for (int64_t i = 0; i <= longest; i++) state->mapl->counting[i] = (double)i;
+  layout_of(state)->counting = NEW(double, longest + 1);
+  for (int64_t i = 0; i <= longest; i++) layout_of(state)->counting[i] = (double)i;
 }
 
-static void draw_all(model_state *state, int count) {
+static void make_images(model_state *state, int count) {
   cairn_io *io = state->io;
-  mapl_side *side = state->mapl;
-  drawing plan = {.source = state, .band_count = count};
+  mapl_layout *layout = layout_of(state);
+  image_plan plan = {.source = state, .band_count = count};
   failure why;
   place_dims(&plan);
-  side->header_fields = has_header(state) ? LENGTH(side->header) : 0;
+  layout->header_fields = has_header(state) ? LENGTH(layout->header) : 0;
   int code = state_complete(state, &why);
   for (int b = 0; !code && b < state->block_count; b++)
     code = check_dims(&plan, state->blocks[b], &why);
   state_result(state, code, &why);
-  if (!side->number_count) *APPEND(side->numbers, side->number_count) = state->number;
-  while (side->number_count < count) *APPEND(side->numbers, side->number_count) = io->numbered++;
+  if (!layout->number_count) *APPEND(layout->numbers, layout->number_count) = state->number;
+  while (layout->number_count < count)
+    *APPEND(layout->numbers, layout->number_count) = io->numbered++;
   for (; !code && plan.band < count; plan.band++)
-    *APPEND_POINTER(side->images, side->image_count) = draw(&plan, side->numbers[plan.band]);
+    *APPEND_POINTER(layout->images, layout->image_count) =
+        make_image(&plan, layout->numbers[plan.band]);
   if (!code) count_up(state);
   free(plan.places);
-  failure_keep_first(&io->why, &io->deferred);
-  io->deferred.code = CAIRN_OK;
+  errors_take_local(&io->errors, &io->errors.call);
 }
 
-/* The vote's name has the layout in it, so that ranks that differ on that are told so. */
+/* The allreduce's name has the layout in it, so that ranks that differ on that are told so. */
 static int agree_on_change(model_state *state, bool *changed) {
   cairn_io *io = state->io;
   uint64_t sum = *changed;
-  ballot mine = {.why = io->why, .sums = &sum, .sum_count = 1};
-  char *call = text_format("%s, with the state \"%s\" %s", io->call, state->schema.name,
-                           layout_of(state) == ON_CUBE ? "on a cube" : "on tiles");
-  call_open_vote(io, call, &mine);
-  call_close_vote(io);
-  blob_free(&mine.payload);
+  contribution mine = {.sums = &sum, .sum_count = 1};
+  char *call = text_format("%s, with the state \"%s\" %s", io->call.name, state->schema.name,
+                           grid_of(state) == ON_CUBE ? "on a cube" : "on tiles");
+  call_agree_as(io, call, &mine);
   free(call);
   *changed = sum;
-  return io->why.code;
+  return io->errors.call.code;
 }
 
-int images_make(model_state *state, int count) {
-  if (layout_of(state) == AS_DESCRIBED) return CAIRN_OK;
-  bool changed = !state->prepared || state->mapl->image_count != count;
+int images_update(model_state *state, int count) {
+  if (grid_of(state) == AS_DESCRIBED) return CAIRN_OK;
+  bool changed = !state->prepared || layout_of(state)->image_count != count;
   TRY(agree_on_change(state, &changed));
   if (!changed) return CAIRN_OK;
-  if (state->mapl->image_count) TRY(call_wait(state->io));
-  images_free(state->mapl);
-  draw_all(state, count);
+  if (layout_of(state)->image_count) TRY(call_wait(state->io));
+  images_free(layout_of(state));
+  make_images(state, count);
   state->prepared = !call_agree(state->io, NULL);
-  return state->io->why.code;
+  return state->io->errors.call.code;
 }
 
 model_state *image_of(model_state *state, int n) {
-  return layout_of(state) == AS_DESCRIBED ? state : state->mapl->images[n];
+  return grid_of(state) == AS_DESCRIBED ? state : layout_of(state)->images[n];
 }
 
-void images_free(mapl_side *side) {
-  for (int n = 0; n < side->image_count; n++) state_free(side->images[n]);
-  free(side->images);
-  free(side->counting);
-  side->images = NULL;
-  side->counting = NULL;
-  side->image_count = 0;
+void images_free(mapl_layout *layout) {
+  for (int n = 0; n < layout->image_count; n++) state_free(layout->images[n]);
+  free(layout->images);
+  free(layout->counting);
+  layout->images = NULL;
+  layout->counting = NULL;
+  layout->image_count = 0;
 }

@@ -1,46 +1,63 @@
-/* The calls by which a model gives a state one of MAPL's layouts. */
+#include "adapters/mapl/layout.h"
+
 #include "adapters/mapl/cube.h"
-#include "adapters/mapl/mapl.h"
+#include "adapters/mapl/read.h"
+#include "adapters/mapl/values.h"
+#include "client/describe.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-mapl_side *mapl_side_of(model_state *state) {
-  if (!state->mapl) state->mapl = NEW(mapl_side, 1);
-  return state->mapl;
+static model_state *as_one_file(model_state *state, const cairn_clock *now) {
+  if (images_update(state, 1)) return state;
+  return image_fill(state, 0, &(file_style){.cut = UNCUT, .time = now});
 }
 
-void mapl_side_free(model_state *state) {
-  mapl_side *side = state->mapl;
-  if (!side) return;
-  images_free(side);
-  free(side->numbers);
-  free(side->keys);
-  free(side);
+static int read_one_file(model_state *state, const char *path, const cairn_clock *now) {
+  return mapl_read(state, path, UNCUT, now, "");
+}
+
+static void free_layout(model_state *state) {
+  mapl_layout *layout = layout_of(state);
+  images_free(layout);
+  free(layout->numbers);
+  free(layout->keys);
+  free(layout);
+}
+
+static const state_layout MAPL_LAYOUT = {.as_one_file = as_one_file,
+                                         .read = read_one_file,
+                                         .check_file_of_set = mapl_check_file_of_set,
+                                         .take_read = mapl_take_read,
+                                         .free = free_layout};
+
+mapl_layout *mapl_layout_give(model_state *state) {
+  if (!state->layout_data) state->layout_data = NEW(mapl_layout, 1);
+  state->layout = &MAPL_LAYOUT;
+  return layout_of(state);
 }
 
 int cairn_find_cube(cairn_io *io, const char *grid, cairn_cube *cube) {
-  TRY(client_usable(io));
+  TRY(require_model_rank(io));
   const team *model = &io->net.compute;
   failure why;
-  if (!cube_find(&io->settings.mapl.rc, grid, model->index, model->count, cube, &why))
-    return CAIRN_OK;
+  if (!cube_find(&io->settings->rc, grid, model->index, model->count, cube, &why)) return CAIRN_OK;
   return local_failure(io, &why);
 }
 
-static int take_layout(model_state *state, layout_kind layout, failure *why) {
-  if (layout_of(state) != AS_DESCRIBED && layout_of(state) != layout)
+static int take_grid(model_state *state, grid_kind grid, failure *why) {
+  if (grid_of(state) != AS_DESCRIBED && grid_of(state) != grid)
     return FAIL(why, CAIRN_ERR_USAGE, "MAPL's files hold a cube or tiles, not both; add a state");
-  mapl_side_of(state)->layout = layout;
+  mapl_layout_give(state)->grid = grid;
   return CAIRN_OK;
 }
 
 int cairn_add_cube(cairn_state *state, const cairn_cube *cube) {
   if (!state) return CAIRN_ERR_USAGE;
   failure why;
-  if (cube_check(cube, &why) || take_layout(state->of, ON_CUBE, &why))
+  if (cube_check(cube, &why) || take_grid(state->of, ON_CUBE, &why))
     return state_result(state->of, why.code, &why);
-  state->of->mapl->cube = *cube;
+  layout_of(state->of)->cube = *cube;
   TRY(cairn_add_dim(state, "lon", cube->n, cube->lon_start, cube->lon_count));
   TRY(cairn_add_dim(state, "lat", (int64_t)CUBE_FACES * cube->n, cube->lat_start, cube->lat_count));
   if (!cube->levels) return CAIRN_OK;
@@ -62,7 +79,7 @@ int cairn_add_tiles(cairn_state *state, int64_t length, const int *mask) {
   if (!state) return CAIRN_ERR_USAGE;
   const cairn_io *io = state->of->io;
   failure why;
-  if (check_mask(io, length, mask, &why) || take_layout(state->of, ON_TILES, &why))
+  if (check_mask(io, length, mask, &why) || take_grid(state->of, ON_TILES, &why))
     return state_result(state->of, why.code, &why);
   int64_t *own = NULL, count = 0;
   for (int64_t t = 0; t < length; t++)

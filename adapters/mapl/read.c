@@ -1,7 +1,8 @@
-/* Reading by MAPL's rules: the stretching must be the run's, levels may be upside down, and split
- * files must be of one checkpoint. */
+#include "adapters/mapl/read.h"
+
 #include "adapters/mapl/header.h"
-#include "adapters/mapl/mapl.h"
+#include "adapters/mapl/values.h"
+#include "client/read.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,13 +21,13 @@ static char *stretch_describe(stretch grid) {
 }
 
 static int check_stretch(model_state *state, const char *path, const mapl_header *file) {
-  const cairn_cube *cube = &state->mapl->cube;
+  const cairn_cube *cube = &layout_of(state)->cube;
   stretch found = file->stretch, wanted = {0};
-  if (layout_of(state) != ON_CUBE || !file->has_grid) return CAIRN_OK;
+  if (grid_of(state) != ON_CUBE || !file->has_grid) return CAIRN_OK;
   if (cube->stretch_factor != 0)
     wanted = (stretch){cube->stretch_factor, cube->target_lat, cube->target_lon};
   if (found.factor == 0 && file->lower_case_factor != 1)
-    return FAIL(&state->io->why, CAIRN_ERR_MISMATCH,
+    return FAIL(&state->io->errors.call, CAIRN_ERR_MISMATCH,
                 "%s has stretch_factor = %.9g, but MAPL reads only STRETCH_FACTOR, TARGET_LAT and "
                 "TARGET_LON; `cairn convert` writes those, for a run with the same stretching. If "
                 "the attribute is stale, remove it (ncatted -a stretch_factor,global,d,,)",
@@ -34,7 +35,7 @@ static int check_stretch(model_state *state, const char *path, const mapl_header
   if (found.factor == wanted.factor && found.lat == wanted.lat && found.lon == wanted.lon)
     return CAIRN_OK;
   char *theirs = stretch_describe(found), *ours = stretch_describe(wanted);
-  failure_set(&state->io->why, CAIRN_ERR_MISMATCH,
+  failure_set(&state->io->errors.call, CAIRN_ERR_MISMATCH,
               "%s is %s, but the grid of the state \"%s\" is %s; use a restart for this grid, or "
               "correct STRETCH_FACTOR, TARGET_LAT and TARGET_LON",
               path, theirs, state->schema.name, ours);
@@ -45,32 +46,26 @@ static int check_stretch(model_state *state, const char *path, const mapl_header
 
 /* The ranks' cubes may differ, so they agree on the outcome. */
 static int inspect(model_state *state, const char *path, int n, file_cut cut, mapl_header *file) {
-  if (layout_of(state) == AS_DESCRIBED) return CAIRN_OK;
+  if (grid_of(state) == AS_DESCRIBED) return CAIRN_OK;
   TRY(mapl_header_read(state, path, file));
   check_stretch(state, path ? path : "the newest checkpoint set", file);
   image_bind(state, n, &(file_style){.cut = cut, .upward = file->upward});
   return call_agree(state->io, NULL);
 }
 
-int mapl_inspect_member(model_state *state) {
-  if (layout_of(state) != ON_CUBE || !image_of(state, 0)->found) return CAIRN_OK;
+int mapl_check_file_of_set(model_state *state) {
+  if (grid_of(state) != ON_CUBE || !image_of(state, 0)->found) return CAIRN_OK;
   return inspect(state, NULL, 0, UNCUT, &(mapl_header){0});
 }
 
-void image_report(model_state *state) {
-  if (state->io->why.code) {
-    state->found = false;
-    return;
-  }
+void mapl_take_read(model_state *state) {
   const model_state *image = image_of(state, 0);
-  state->found = image->found;
-  if (state->found) state->read_failed = false;
-  /* A new set would still hide the ones that were refused, but MAPL's files hide nothing. */
-  if (state->found && state->io->mapl.names_files) state->restore_failed = false;
   if (image == state) return;
+  state->found = image->found;
   int count = state->was_read_count = state->schema.field_count;
   free(state->was_read);
-  state->was_read = duplicate(image->was_read + state->mapl->first_field, count * sizeof(bool));
+  state->was_read =
+      duplicate(image->was_read + layout_of(state)->first_field, count * sizeof(bool));
 }
 
 /* MAPL numbers them from 0, and its o-server from 1. */
@@ -78,12 +73,12 @@ static int check_one_checkpoint(cairn_io *io, const named_read *files, const map
                                 int n) {
   const mapl_header *first = headers, *own = &headers[n];
   if (!clocks_equal(&own->date, &first->date))
-    return FAIL(&io->why, CAIRN_ERR_MISMATCH,
+    return FAIL(&io->errors.call, CAIRN_ERR_MISMATCH,
                 "%s has the date \"%s\", but %s has \"%s\"; use the split files of one checkpoint",
                 files[n].path, date_format(&own->date, ' ').text, files->path,
                 date_format(&first->date, ' ').text);
   if (own->band >= 0 && first->band >= 0 && own->band - first->band != n)
-    return FAIL(&io->why, CAIRN_ERR_MISMATCH,
+    return FAIL(&io->errors.call, CAIRN_ERR_MISMATCH,
                 "%s is numbered %d, and %s is numbered %d; give each split file its own name",
                 files[n].path, own->band, files->path, first->band);
   return CAIRN_OK;
@@ -94,7 +89,7 @@ static int check_like_first(model_state *state, int n, const char *path) {
   const model_state *first = image_of(state, 0), *image = image_of(state, n);
   for (int f = 0; f < image->schema.field_count; f++)
     if (image->was_read[f] != first->was_read[f])
-      return FAIL(&state->io->why, CAIRN_ERR_MISMATCH,
+      return FAIL(&state->io->errors.call, CAIRN_ERR_MISMATCH,
                   "only one of %s and the first of its split files has the field \"%s\"; use the "
                   "files of one checkpoint",
                   path, image->schema.fields[f].name);
@@ -122,7 +117,7 @@ static int read_files(model_state *state, named_read *files, file_cut cut, mapl_
   }
   TRY(read_map_named(io, files, cut.count, remedy));
   for (int n = 1; n < cut.count; n++) TRY(check_like_first(state, n, files[n].path));
-  model_state **images = layout_of(state) == AS_DESCRIBED ? &state : state->mapl->images;
+  model_state **images = grid_of(state) == AS_DESCRIBED ? &state : layout_of(state)->images;
   int code = read_values(io, images, cut.count);
   state->read_failed |= code != CAIRN_OK;
   return code;
@@ -132,14 +127,14 @@ int mapl_read(model_state *state, const char *path, file_cut cut, const cairn_cl
               const char *remedy) {
   state->found = false;
   require_path(state->io, path);
-  TRY(images_make(state, cut.count));
+  TRY(images_update(state, cut.count));
   named_read *files = NEW(named_read, cut.count);
   mapl_header *headers = NEW(mapl_header, cut.count);
   for (int n = 0; n < cut.count; n++)
     files[n] = (named_read){.state = image_of(state, n), .path = cut_name(cut, path, n)};
   int code = read_files(state, files, cut, headers, remedy);
   if (!code) report_date(state->io, files->path, headers->date, now);
-  image_report(state);
+  read_conclude(state);
   for (int n = 0; n < cut.count; n++) free((char *)files[n].path);
   free(headers);
   free(files);

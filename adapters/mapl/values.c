@@ -1,7 +1,7 @@
-/* What an image takes from the model at each read or write: addresses and attributes. */
-#include "common/values.h"
+#include "adapters/mapl/values.h"
+
 #include "adapters/mapl/cube.h"
-#include "adapters/mapl/mapl.h"
+#include "common/values.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -44,26 +44,26 @@ static binding bind_field(const model_state *state, int b, int f, int n, const f
 static double *coordinate_values(const model_state *state, const cairn_state *block, int c, int n,
                                  file_cut cut) {
   const field *values = &block->of->schema.fields[c];
-  if (!strcmp(values->name, "time")) return state->mapl->counting;
+  if (!strcmp(values->name, "time")) return layout_of(state)->counting;
   int64_t before = cut.kind == BY_FACE && !strcmp(values->name, "lat") ? n * values->shape[0] : 0;
-  return state->mapl->counting + 1 + before + block->selections[values->dims[0]].start;
+  return layout_of(state)->counting + 1 + before + block->selections[values->dims[0]].start;
 }
 
-static void fill_header(mapl_side *side, const cairn_clock *time) {
+static void fill_header(mapl_layout *layout, const cairn_clock *time) {
   cairn_clock now = time ? *time : (cairn_clock){0};
   int32_t header[2][6] = {{now.year, now.month, now.day, now.hour, now.minute, now.second},
-                          {side->cube.n, CUBE_FACES * side->cube.n, side->cube.levels}};
-  memcpy(side->header, header, sizeof header);
+                          {layout->cube.n, CUBE_FACES * layout->cube.n, layout->cube.levels}};
+  memcpy(layout->header, header, sizeof header);
 }
 
 model_state *image_bind(model_state *state, int n, const file_style *style) {
   model_state *image = image_of(state, n);
   for (int b = 0; image != state && b < image->block_count; b++) {
     cairn_state *block = image->blocks[b];
-    int first = state->mapl->first_field;
-    for (int h = 0; h < state->mapl->header_fields; h++)
-      block->bindings[h].first = (char *)state->mapl->header[h];
-    for (int c = state->mapl->header_fields; c < first; c++)
+    int first = layout_of(state)->first_field;
+    for (int h = 0; h < layout_of(state)->header_fields; h++)
+      block->bindings[h].first = (char *)layout_of(state)->header[h];
+    for (int c = layout_of(state)->header_fields; c < first; c++)
       block->bindings[c].first = (char *)coordinate_values(state, block, c, n, style->cut);
     for (int f = 0; f < state->schema.field_count; f++)
       block->bindings[first + f] = bind_field(state, b, f, n, style);
@@ -129,15 +129,16 @@ static void mark_upward(model_state *image, const char *coordinate) {
   if (c >= 0) put_text(image, c, "positive", "up");
 }
 
-model_state *image_dress(model_state *state, int n, const file_style *style) {
+model_state *image_fill(model_state *state, int n, const file_style *style) {
   model_state *image = image_bind(state, n, style);
   if (image == state) return image;
-  fill_header(state->mapl, style->time);
+  fill_header(layout_of(state), style->time);
   if (!is_root(state->io)) return image;
-  int first = state->mapl->first_field;
+  int first = layout_of(state)->first_field;
   attributes_free(&image->attributes);
-  describe_file(image, &state->mapl->cube, n, style->cut);
-  for (int c = state->mapl->header_fields; c < first; c++) describe_coordinate(image, c, style);
+  describe_file(image, &layout_of(state)->cube, n, style->cut);
+  for (int c = layout_of(state)->header_fields; c < first; c++)
+    describe_coordinate(image, c, style);
   for (int i = 0; i < state->attributes.count; i++) {
     const attribute *own = &state->attributes.items[i];
     put(image, own->field == OF_FILE ? OF_FILE : first + own->field, own->name, own->type,
@@ -146,9 +147,4 @@ model_state *image_dress(model_state *state, int n, const file_style *style) {
   if (style->upward) mark_upward(image, "lev");
   if (style->upward) mark_upward(image, "edge");
   return image;
-}
-
-model_state *image_to_write(model_state *state, const cairn_clock *now) {
-  if (images_make(state, 1)) return state;
-  return image_dress(state, 0, &(file_style){.cut = UNCUT, .time = now});
 }

@@ -1,7 +1,9 @@
 /* Handles, errors, names and indices, from Fortran's ways to C's. */
 #include "client/fortran/fortran.h"
 
-#include "client/client.h"
+#include "client/describe.h"
+#include "client/instance.h"
+#include "comm/process.h"
 #include "common/system.h"
 #include "common/values.h"
 
@@ -13,7 +15,7 @@ static const char *or_null(const char *text) { return *text ? text : NULL; }
 
 int cairn_f_init(MPI_Fint world, const char *path, bool returns, cairn_io **io, MPI_Fint *model) {
   /* MPI_Comm_f2c needs MPI running. */
-  caller who = {.origin = 1, .return_errors = returns, .started_mpi = client_start_mpi()};
+  caller who = {.origin = 1, .return_errors = returns, .started_mpi = process_start_mpi()};
   MPI_Comm comm;
   int code = client_init(MPI_Comm_f2c(world), or_null(path), who, io, &comm);
   *model = MPI_Comm_c2f(comm);
@@ -22,7 +24,7 @@ int cairn_f_init(MPI_Fint world, const char *path, bool returns, cairn_io **io, 
 
 void cairn_f_expect(cairn_io *io, bool returns) {
   if (!io) return;
-  io->settings.return_errors = false;
+  io->settings->return_errors = false;
   io->caller.return_errors = returns;
 }
 
@@ -33,7 +35,7 @@ void cairn_f_abort(cairn_io *io) {
       .code = CAIRN_ERR_USAGE,
       .message = "a call was given a handle that cairn_init or cairn_add_state has not set"};
   if (io && io->net.rank) sleep_through(patience);
-  abort_all(io && io->last.code ? &io->last : &no_handle);
+  abort_all(io && io->errors.last.code ? &io->errors.last : &no_handle);
 }
 
 int cairn_f_error_message(const cairn_io *io, char *text, int room) {
@@ -90,7 +92,7 @@ int cairn_f_ask_length(cairn_state *state, const char *path, const char *name, i
                        int64_t *length) {
   TRY(cairn_ask_length(state, or_null(path), name, length));
   if (*length <= most) return CAIRN_OK;
-  failure_set(&state->of->io->last, CAIRN_ERR_USAGE,
+  failure_set(&state->of->io->errors.last, CAIRN_ERR_USAGE,
               "dimension \"%s\" has length %" PRId64 "; ask with an integer of 8 bytes", name,
               *length);
   *length = -1;

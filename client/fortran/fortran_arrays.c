@@ -1,7 +1,9 @@
 /* Fortran's arrays: their order of dimensions, their strides, and their logicals. Unlike C, Fortran
  * knows an array's shape, so that is checked against the rank's tile. */
-#include "client/client.h"
+#include "client/arrays.h"
+#include "client/describe.h"
 #include "client/fortran/fortran.h"
+#include "client/instance.h"
 #include "common/values.h"
 
 #include <stdlib.h>
@@ -117,38 +119,15 @@ int cairn_f_bind(cairn_state *state, const char *name, const fortran_array *data
   return bind_checked(state, name, data, strides);
 }
 
-/* Compilers differ on the bits of .true., and mistake any others. */
-static void settle_logical(const cairn_state *block, const field *values, const binding *bound) {
-  int rank = values->axis_count, size = type_size(values->type);
-  int64_t shape[MAX_DIMS], index[MAX_DIMS] = {0};
-  for (int a = 0; a < rank; a++) shape[a] = block->selections[values->axes[a]].count;
-  for (bool more = shape_volume(rank, shape) > 0; more; more = shape_advance(rank, shape, index)) {
-    char *element = bound->first;
-    int64_t bits = 0;
-    for (int a = 0; a < rank; a++) element += index[a] * bound->strides[a] * size;
-    memcpy(&bits, element, size);
-    if (bits) memcpy(element, &bound->truth, size);
-  }
-}
-
-static void settle_logicals(const model_state *state) {
-  for (int b = 0; state->found && b < state->block_count; b++)
-    for (int f = 0; f < state->was_read_count; f++) {
-      const binding *bound = &state->blocks[b]->bindings[f];
-      if (state->was_read[f] && bound->truth)
-        settle_logical(state->blocks[b], &state->schema.fields[f], bound);
-    }
-}
-
 /* A call may do its work and still return an earlier checkpoint's error. */
 int cairn_f_read(cairn_state *state, const char *path) {
   int code = cairn_read(state, path);
-  if (state) settle_logicals(state->of);
+  if (state) arrays_normalize_logicals(state->of);
   return code;
 }
 
 int cairn_f_restore(cairn_io *io, cairn_clock *when, bool *found) {
   int code = cairn_restore(io, when, found);
-  for (int n = 0; *found && n < io->state_count; n++) settle_logicals(io->states[n]);
+  for (int n = 0; *found && n < io->state_count; n++) arrays_normalize_logicals(io->states[n]);
   return code;
 }

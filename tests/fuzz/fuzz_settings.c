@@ -18,17 +18,17 @@ static const cairn_clock START = {0, 2019, 7, 1, 0, 0, 0}, NOW = {36, 2019, 7, 1
 
 static void use_roles(settings *s) {
   static const int node[] = {0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8};
-  mapl_role roles[LENGTH(node)];
+  rank_role roles[LENGTH(node)];
   mapl_census census;
   if (mapl_resolve(s, LENGTH(node), node, roles, &census, &(failure){0})) return;
   int total = 0;
-  for (int role = 0; role < MAPL_ROLES; role++) total += census.ranks[role];
+  for (int role = 0; role < ROLE_COUNT; role++) total += census.ranks[role];
   assert(total == LENGTH(node) && s->inline_writers.count > 0);
-  assert(census.ranks[MAPL_EITHER] || census.ranks[MAPL_WRITER] == s->writers.count);
+  assert(census.ranks[ROLE_EITHER] || census.ranks[ROLE_WRITER] == s->writers.count);
 }
 
 static void use_state(const settings *s, const char *name) {
-  mapl_state state;
+  mapl_state_keys state;
   char path[SETTING_PATH];
   failure why;
   if (mapl_find_state(s, name, &state, &why)) return;
@@ -38,19 +38,20 @@ static void use_state(const settings *s, const char *name) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-  static settings s;
+  static mapl_settings loaded;
+  settings *s = &loaded.cairn;
   failure why;
   bool due;
-  int code = settings_parse(&s, NAME, (const char *)bytes, size, NULL, &why);
+  int code = settings_parse(s, &MAPL_DIALECT, NAME, (const char *)bytes, size, NULL, &why);
   if (code) {
     assert(code == CAIRN_ERR_SETTING && !strncmp(why.message, NAME, strlen(NAME)));
     return 0;
   }
-  assert(s.writer_memory >= 32 * MIB && s.timeout >= 0 && *s.directory);
-  use_roles(&s);
-  if (!mapl_start_segment(&s, &START, &due, &why))
-    schedule_advance(&s.schedule, (clock_history[SCHEDULE_LIMIT]){0}, &START, &NOW);
-  use_state(&s, "GCHPchem_INTERNAL");
-  use_state(&s, "a:b_EXPORT");
+  assert(s->writer_memory >= 32 * MIB && s->timeout >= 0 && *s->directory);
+  use_roles(s);
+  if (!mapl_start_segment(s, &START, &due, &why))
+    schedule_advance(&s->schedule, (clock_history[SCHEDULE_LIMIT]){0}, &START, &NOW);
+  use_state(s, "GCHPchem_INTERNAL");
+  use_state(s, "a:b_EXPORT");
   return 0;
 }

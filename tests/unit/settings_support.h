@@ -15,13 +15,14 @@
 
 #define TEST(name) static void name(__attribute__((unused)) void **unused)
 
-static settings got;
+static mapl_settings loaded;
+#define got (loaded.cairn)
 static failure why;
 
 #define ENV(...) ((char *[]){__VA_ARGS__, NULL})
 
 static inline int load(const char *name, const char *text, char *const *environment) {
-  return settings_parse(&got, name, text, strlen(text), environment, &why);
+  return settings_parse(&got, &MAPL_DIALECT, name, text, strlen(text), environment, &why);
 }
 
 static inline int yaml(const char *text) { return load("cairn.yaml", text, NULL); }
@@ -64,9 +65,9 @@ static inline const char *marks(void) {
 /* Everything in `got` that a file's form must not change. The caller frees it, and what the next
  * four give. */
 static inline char *summary(void) {
-  const mapl_settings *mapl = &got.mapl;
-  int rc_length = (int)strlen(mapl->rc.text);
-  while (rc_length && mapl->rc.text[rc_length - 1] == '\n') rc_length--;
+  const mapl_settings *mapl = &loaded;
+  int rc_length = (int)strlen(mapl->cairn.rc.text);
+  while (rc_length && mapl->cairn.rc.text[rc_length - 1] == '\n') rc_length--;
   return text_format(
       "%d %d %d %d %lld %lld|%s|%s|%lld %lld %d %d %d|%s|"
       "%g %g %llx %d %d|%s|%s|%s|%d %d %d %d %d|%.*s",
@@ -76,7 +77,7 @@ static inline char *summary(void) {
       got.schedule.calendar, marks(), got.walltime, got.timeout, (unsigned long long)got.signals,
       got.return_errors, got.log, got.stop_file, got.stats_file, got.trace_file, mapl->keys,
       mapl->model_ranks, mapl->server_nodes, mapl->enabled, mapl->offset_count, rc_length,
-      mapl->rc.text);
+      mapl->cairn.rc.text);
 }
 
 static inline char *read_text(const char *directory, const char *name) {
@@ -136,8 +137,8 @@ static inline void check_saved_forms(const char *name, const char *clean) {
 static inline const char *resolve(int ranks, int per_node) {
   enum { MOST = 256 };
   static char letters[MOST];
-  int node[MOST] = {0}, counts[MAPL_ROLES] = {0};
-  mapl_role roles[MOST];
+  int node[MOST] = {0}, counts[ROLE_COUNT] = {0};
+  rank_role roles[MOST];
   mapl_census census;
   for (int rank = 0; rank < ranks; rank++) node[rank] = rank - rank % per_node;
   if (mapl_resolve(&got, ranks, node, roles, &census, &why)) return NULL;

@@ -35,8 +35,8 @@ TEST(ranks_get_the_roles_that_the_keys_give) {
     assert_string_equal(roles, cases[i].roles);
     assert_memory_equal(&got.writers, &cases[i].writers, sizeof(rank_share));
     assert_memory_equal(&got.inline_writers, &cases[i].inline_writers, sizeof(rank_share));
-    CONTAINS(got.mapl.notes, cases[i].note);
-    assert_int_equal(!*got.mapl.notes, !*cases[i].note);
+    CONTAINS(got.notes, cases[i].note);
+    assert_int_equal(!*got.notes, !*cases[i].note);
   }
 }
 
@@ -94,11 +94,11 @@ TEST(keys_that_do_not_do_what_they_seem_to_are_noted_once) {
       {"ROOT_CF: GCHP.rc", "give Cairn its ROOT_CF, GCHP.rc"}};
   for (int i = 0; i < LENGTH(cases); i++) {
     OK(rc(cases[i][0]));
-    CONTAINS(got.mapl.notes, cases[i][1]);
-    assert_string_equal(strchr(got.mapl.notes, '\n'), "\n");
+    CONTAINS(got.notes, cases[i][1]);
+    assert_string_equal(strchr(got.notes, '\n'), "\n");
   }
   OK(rc("SPLIT_CHECKPOINT: yes\nMAPL_ENABLE_BOOTSTRAP: no\nRECORD_FINAL: NO\nNUM_READERS: 1"));
-  assert_string_equal(got.mapl.notes, "");
+  assert_string_equal(got.notes, "");
 }
 
 TEST(mapl3_servers_take_nodes_and_the_rest_write) {
@@ -107,7 +107,7 @@ TEST(mapl3_servers_take_nodes_and_the_rest_write) {
   OK(yaml(text));
   assert_int_equal(got.keep, 2);
   assert_string_equal(resolve(10, 2), "mmmwssssww");
-  CONTAINS(got.mapl.notes, "enabled is not true");
+  CONTAINS(got.notes, "enabled is not true");
   OK(yaml(text));
   assert_null(resolve(6, 2));
   CONTAINS(why.message, "asks for 2 nodes beyond the model's 2, but the job has 1");
@@ -145,9 +145,9 @@ TEST(mapl3_mistakes_are_refused_with_their_line) {
 
 TEST(mapl3_final_false_is_noted_as_having_no_effect) {
   OK(yaml(ALARMS "    final: true"));
-  assert_string_equal(got.mapl.notes, "");
+  assert_string_equal(got.notes, "");
   OK(yaml(ALARMS "    final: false"));
-  CONTAINS(got.mapl.notes, "final has no effect");
+  CONTAINS(got.notes, "final has no effect");
   REFUSED(yaml(ALARMS "    final: perhaps"), "cairn.yaml:5: final");
 }
 

@@ -2,7 +2,7 @@
 #include "tests/unit/settings_support.h"
 
 static const cairn_clock START = {0, 2019, 7, 1, 0, 0, 0}, NOW = {9, 2020, 3, 2, 6, 30, 15};
-static mapl_state state;
+static mapl_state_keys state;
 
 static int find(const char *name) { return mapl_find_state(&got, name, &state, &why); }
 
@@ -108,7 +108,7 @@ TEST(a_binary_type_sets_the_format_the_suffix_and_the_header) {
                {"D_INTERNAL", FORMAT_NETCDF4, false}};
   for (int i = 0; i < LENGTH(cases); i++) {
     CONTAINS(names(cases[i].name), cases[i].format == FORMAT_BINARY ? "0630z.bin" : "0630z.nc4");
-    assert_int_equal(settings_storage(&got, cases[i].name).format, cases[i].format);
+    assert_int_equal(mapl_storage(&got, cases[i].name).format, cases[i].format);
     assert_int_equal(state.header, cases[i].header);
   }
   OK(find("B_IMPORT"));
@@ -181,8 +181,8 @@ TEST(files_without_checkpoint_keys_leave_the_defaults) {
     char *text = sample(files[i][0]), token[RC_TOKEN];
     rc_entry entry;
     check_saved_forms(files[i][0], text);
-    assert_true(got.mapl.keys == MAPL_NO_KEYS && got.overwrite && !got.schedule.count);
-    OK(rc_find(&got.mapl.rc, NULL, files[i][1], &entry, &why));
+    assert_true(loaded.keys == MAPL_NO_KEYS && got.overwrite && !got.schedule.count);
+    OK(rc_find(&got.rc, NULL, files[i][1], &entry, &why));
     assert_true(entry.line && rc_token(&entry, token));
     assert_string_equal(token, files[i][2]);
     free(text);

@@ -1,6 +1,6 @@
 /* Each rank's share of a plan for C720, with 400 fields on 126 x 798 = 100,548 ranks. A share runs
  * in a process of its own, whose peak memory is checked and whose processor time is printed. */
-#include "client/client.h"
+#include "client/instance.h"
 #include "common/band.h"
 #include "server/server.h"
 #include "store/formats/chunk_list.h"
@@ -27,9 +27,8 @@ static void make_plan(schema *state, plan *cuts, int writers, format_id kind) {
                       (int64_t[]){LEVELS, ROWS, N}, &(failure){0});
     free(name);
   }
-  network net = {.compute.count = NX * NY, .writers.count = writers};
   plan_make(cuts, state, (spread[]){WHOLE_EVERYWHERE, DECOMPOSED, DECOMPOSED},
-            server_plan_options(state, &net, 256 * MIB));
+            server_plan_options(state, NX * NY, writers, 256 * MIB));
 }
 
 static selection piece_of(int64_t length, int parts, int n) {
@@ -37,39 +36,39 @@ static selection piece_of(int64_t length, int parts, int n) {
   return selection_of_range(start, length * (n + 1) / parts - start);
 }
 
-/* Gives a rank's parts, and its letters to the writers of the first writer groups. */
-static void claim_tile(const plan *cuts, int rank, int writer_groups, parts *cut, blob *letters) {
+/* Gives a rank's parts, and its claims to the writers of the first writer groups. */
+static void claim_tile(const plan *cuts, int rank, int writer_groups, parts *cut, blob *claims) {
   selection block[] = {piece_of(LEVELS, 1, 0), piece_of(ROWS, NY, rank / NX),
                        piece_of(N, NX, rank % NX)};
   tile_cut(cuts, 0, block, 0, cut);
   parts_sort(cut);
   for (const part *one = cut->items; one < cut->items + cut->count; one++)
     for (int writer_group = 0; writer_group < writer_groups; writer_group++)
-      claim_put(&letters[slab_writer(cuts->slabs, one->cell, writer_group)], cuts, one, block);
+      claim_put(&claims[slab_writer(cuts->slabs, one->cell, writer_group)], cuts, one, block);
 }
 
 static bool as_root(int writers, format_id kind) {
   model_state state = {.io = NEW(cairn_io, 1), .credits = NEW(int, writers)};
   make_plan(&state.schema, &state.plan, writers, kind);
-  blob *letters = NEW(blob, writers);
-  claim_tile(&state.plan, 0, state.plan.slabs->writer_group_count, &state.parts, letters);
-  for (int w = 0; w < writers; w++) state.credits[w] = letters[w].size > 0;
+  blob *claims = NEW(blob, writers);
+  claim_tile(&state.plan, 0, state.plan.slabs->writer_group_count, &state.parts, claims);
+  for (int w = 0; w < writers; w++) state.credits[w] = claims[w].size > 0;
   flow_make(&state.writes, &state, NULL, NO_CAP);
   return state.writes.buffer_bytes >= 8L * FIELDS * LEVELS * (ROWS / NY) * (N / NX);
 }
 
-/* The first writer. Its time includes that of its peers, to make their letters. */
+/* The first writer. Its time includes that of its peers, to make their claims. */
 static bool as_leader(int writers, format_id kind) {
   schema state;
   plan cuts;
   make_plan(&state, &cuts, writers, kind);
   int64_t rows = slab_end_cell(cuts.slabs, 0) * cuts.slabs->cell[0];
   int ranks = (int)MIN(rows * NY / ROWS + 2, NY) * NX;
-  blob *received = NEW(blob, ranks), *letters = NEW(blob, writers);
+  blob *received = NEW(blob, ranks), *claims = NEW(blob, writers);
   for (int rank = 0; rank < ranks; rank++) {
     parts cut = {0};
-    claim_tile(&cuts, rank, 1, &cut, letters);
-    received[rank] = blob_move(&letters[0]);
+    claim_tile(&cuts, rank, 1, &cut, claims);
+    received[rank] = blob_move(&claims[0]);
     free(cut.items);
   }
   band mine;

@@ -6,7 +6,7 @@ static const char *tokens(const char *component, const char *key) {
   static char text[RC_TOKEN];
   char token[RC_TOKEN], *out = text;
   rc_entry entry;
-  OK(rc_find(&got.mapl.rc, component, key, &entry, &why));
+  OK(rc_find(&got.rc, component, key, &entry, &why));
   if (!entry.line) return "absent";
   while (rc_token(&entry, token)) out = stpcpy(stpcpy(out, token), "|");
   return text;
@@ -45,12 +45,12 @@ TEST(integers_are_rounded_reals) {
   int value;
   for (int i = 0; i < LENGTH(keys); i++) {
     value = -1;
-    OK(rc_integer(&got.mapl.rc, NULL, keys[i], 0, &value, &why));
+    OK(rc_integer(&got.rc, NULL, keys[i], 0, &value, &why));
     assert_int_equal(value, expected[i]);
   }
-  REFUSED(rc_integer(&got.mapl.rc, NULL, "F", 0, &value, &why), "model.rc:6: F: \"1,2\"");
-  REFUSED(rc_integer(&got.mapl.rc, NULL, "G", 0, &value, &why), "from 0");
-  REFUSED(rc_integer(&got.mapl.rc, NULL, "H", 0, &value, &why), "model.rc:8: H: there is no value");
+  REFUSED(rc_integer(&got.rc, NULL, "F", 0, &value, &why), "model.rc:6: F: \"1,2\"");
+  REFUSED(rc_integer(&got.rc, NULL, "G", 0, &value, &why), "from 0");
+  REFUSED(rc_integer(&got.rc, NULL, "H", 0, &value, &why), "model.rc:8: H: there is no value");
 }
 
 TEST(logicals_take_every_spelling) {
@@ -59,7 +59,7 @@ TEST(logicals_take_every_spelling) {
   for (int i = 0; i < LENGTH(words); i++) {
     char *text = text_format("NX: 1\nNY: 6\nWRITE_RESTART_BY_OSERVER: %s\n", words[i]);
     OK(rc(text));
-    assert_int_equal(got.mapl.spare_ranks_write, i % 2);
+    assert_int_equal(loaded.spare_ranks_write, i % 2);
     free(text);
   }
   REFUSED(rc("overwrite_checkpoint: sure"), "model.rc:1: overwrite_checkpoint: \"sure\"");
@@ -80,7 +80,7 @@ TEST(cairns_keys_feed_the_same_table) {
 
 TEST(rc_files_narrow_and_mapls_keys_stop_overwriting) {
   OK(rc("NX: 1\nCAIRN_KEEP: 2"));
-  assert_true(got.allow_narrowing && got.overwrite && got.mapl.keys == MAPL_NO_KEYS);
+  assert_true(got.allow_narrowing && got.overwrite && loaded.keys == MAPL_NO_KEYS);
   OK(rc("a:b_INTERNAL_CHECKPOINT_FILE: a"));
   assert_false(got.overwrite);
   OK(rc("overwrite_checkpoint: .true.\nCAIRN_ALLOW_NARROWING: no"));
@@ -105,7 +105,7 @@ TEST(the_example_loads_however_it_is_saved) {
   check_saved_forms("cairn.rc", text);
   assert_string_equal(marks(), "86400 s from 2000-01-01 00:00:00; 1 months; ");
   assert_string_equal(resolve(8, 8), "mmmmmmww");
-  assert_string_equal(got.mapl.notes, "");
+  assert_string_equal(got.notes, "");
   free(text);
 }
 

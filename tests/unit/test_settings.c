@@ -120,7 +120,7 @@ TEST(a_bad_file_is_refused_with_its_line_and_a_remedy) {
       {"log: no\n# caf\xe9 noir\n", "cairn.yaml:2: invalid trailing UTF-8"},
       {"at: 2019-02-29\n", "cairn.yaml:1: at: the gregorian calendar has no 2019-02-29"}};
   for (int i = 0; i < LENGTH(cases); i++) REFUSED(yaml(cases[i][0]), cases[i][1]);
-  REFUSED(settings_parse(&got, "a.yaml", "\xff\xfek\0e\0", 6, NULL, &why), "UTF-16");
+  REFUSED(settings_parse(&got, &MAPL_DIALECT, "a.yaml", "\xff\xfek\0e\0", 6, NULL, &why), "UTF-16");
 }
 
 TEST(on_error_is_honoured_even_when_loading_fails) {
@@ -130,10 +130,10 @@ TEST(on_error_is_honoured_even_when_loading_fails) {
   for (int i = 0; i < LENGTH(files); i++) assert_true(yaml(files[i]) && got.return_errors);
   assert_true(rc("A: 'open\nCAIRN_ON_ERROR: return\n") && got.return_errors);
   setenv("CAIRN_ON_ERROR", "return", 1);
-  REFUSED(settings_load(&got, "no/such.yaml", &why), "no/such.yaml: No such file");
+  REFUSED(settings_load(&got, &MAPL_DIALECT, "no/such.yaml", &why), "no/such.yaml: No such file");
   assert_true(got.return_errors);
   unsetenv("CAIRN_ON_ERROR");
-  REFUSED(settings_load(&got, ".", &why), "Is a directory");
+  REFUSED(settings_load(&got, &MAPL_DIALECT, ".", &why), "Is a directory");
   assert_false(got.return_errors);
 }
 
@@ -151,7 +151,7 @@ TEST(input_past_a_limit_is_refused) {
   REFUSED(yaml(aliases), "every: the list is over the limit");
   free(anchor);
   free(aliases);
-  REFUSED(settings_load(&got, "/dev/zero", &why), "1 MiB");
+  REFUSED(settings_load(&got, &MAPL_DIALECT, "/dev/zero", &why), "1 MiB");
 }
 
 TEST(the_name_chooses_the_grammar) {

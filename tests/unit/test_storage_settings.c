@@ -62,9 +62,9 @@ TEST(mapls_hints_count_once_a_state_uses_pnetcdf) {
   OK(rc(MAPL_HINTS "CAIRN_FORMAT: A_INTERNAL=pnetcdf\nCAIRN_HINTS: romio_cb_read=enable"));
   assert_string_equal(got.hints,
                       "romio_cb_read=enable\nromio_cb_write=enable\ncb_buffer_size=1048576\n");
-  assert_string_equal(got.mapl.notes, "");
+  assert_string_equal(got.notes, "");
   OK(rc(MAPL_HINTS "CAIRN_FORMAT: cdf5"));
-  CONTAINS(got.mapl.notes, "CB_BUFFER_SIZE has no effect");
+  CONTAINS(got.notes, "CB_BUFFER_SIZE has no effect");
 }
 
 TEST(mistakes_are_refused_with_the_cause) {

@@ -1,5 +1,6 @@
 /* How many writers a job should have. */
-#include "server/writer.h"
+#include "common/memory.h"
+#include "server/budget.h"
 #include "tools/planning/plan.h"
 
 #include <math.h>

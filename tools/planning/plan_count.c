@@ -1,8 +1,9 @@
 /* Cuts every rank's tiles and walks every writer's chunks, as a job would, and counts. */
 #include "common/band.h"
 #include "common/values.h"
+#include "server/budget.h"
 #include "server/pnetcdf_format.h"
-#include "server/window.h"
+#include "server/window_ring.h"
 #include "store/formats/stripes.h"
 #include "tools/planning/plan.h"
 

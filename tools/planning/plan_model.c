@@ -1,7 +1,7 @@
 /* The model that `cairn plan` plans for: its fields, and what each rank owns. */
 #include "adapters/mapl/cube.h"
 #include "config/scan.h"
-#include "server/server.h"
+#include "server/budget.h"
 #include "tools/command.h"
 #include "tools/planning/plan.h"
 #include "tools/reading/dataset.h"
@@ -170,7 +170,6 @@ bool model_sends(const model *job, const slab *layer, int rank) {
 }
 
 void model_plan(const model *job, int writers, plan *out) {
-  network net = {.compute.count = model_ranks(job), .writers.count = writers};
   plan_make(out, &job->schema, job->spreads,
-            server_plan_options(&job->schema, &net, job->writer_memory));
+            server_plan_options(&job->schema, model_ranks(job), writers, job->writer_memory));
 }

@@ -1,6 +1,6 @@
 #include "tools/reading/layout.h"
 
-#include "config/settings.h"
+#include "config/load.h"
 #include "config/values.h"
 #include "config/yaml_file.h"
 #include "store/disk.h"

@@ -53,7 +53,7 @@ static int print_filled(FILE *out, const char *at, const char *id, const cairn_c
 }
 
 /* With `stamp`, the name of a mid-run file. */
-static int make_name(const mapl_state *state, const char *pattern, const cairn_clock *date,
+static int make_name(const mapl_state_keys *state, const char *pattern, const cairn_clock *date,
                      const cairn_clock *stamp, char path[SETTING_PATH], failure *why) {
   char *name = NULL;
   size_t length = 0;
@@ -74,13 +74,14 @@ static int make_name(const mapl_state *state, const char *pattern, const cairn_c
   return code ? FAIL(why, code, "%.200s: %s", pattern, why->message) : CAIRN_OK;
 }
 
-int mapl_restart_name(const mapl_state *state, const cairn_clock *start, char path[SETTING_PATH],
-                      failure *why) {
+int mapl_restart_name(const mapl_state_keys *state, const cairn_clock *start,
+                      char path[SETTING_PATH], failure *why) {
   return make_name(state, state->restart, start, NULL, path, why);
 }
 
-int mapl_checkpoint_name(const mapl_state *state, const cairn_clock *start, const cairn_clock *now,
-                         bool final, char path[SETTING_PATH], failure *why) {
+int mapl_checkpoint_name(const mapl_state_keys *state, const cairn_clock *start,
+                         const cairn_clock *now, bool final, char path[SETTING_PATH],
+                         failure *why) {
   *path = '\0';
   if (!(final ? state->writes_final : state->writes_mid_run)) return CAIRN_OK;
   if (final || !state->stamped) return make_name(state, state->checkpoint, now, NULL, path, why);

@@ -51,8 +51,8 @@ void mapl_note(mapl_settings *mapl, const char *format, ...) {
   va_start(args, format);
   vsnprintf(line, sizeof line, format, args);
   va_end(args);
-  char *end = strchr(mapl->notes, '\0');
-  if (strlen(line) + 2 > (size_t)(mapl->notes + sizeof mapl->notes - end)) return;
+  char *end = strchr(mapl->cairn.notes, '\0');
+  if (strlen(line) + 2 > (size_t)(mapl->cairn.notes + sizeof mapl->cairn.notes - end)) return;
   strcpy(stpcpy(end, line), "\n");
 }
 
@@ -122,13 +122,13 @@ static const char *remark_on(const mapl_key *key, bool exact, bool uses_mpi_io, 
 
 void mapl_rc_review(mapl_settings *mapl, bool uses_mpi_io) {
   bool said[LENGTH(KEYS)][2] = {0}, exact;
-  for (rc_entry entry = {0}; rc_next(&mapl->rc, &entry);) {
+  for (rc_entry entry = {0}; rc_next(&mapl->cairn.rc, &entry);) {
     const mapl_key *key = key_of(&entry, &exact);
     if (!key || said[key - KEYS][exact]) continue;
     const char *detail, *remark = remark_on(key, exact, uses_mpi_io, entry, &detail);
     if (!remark) continue;
     said[key - KEYS][exact] = true;
-    mapl_note(mapl, "%s:%d: %.*s %s%s", mapl->rc.path, entry.line, MIN(key_length(&entry), 100),
-              entry.key, remark, detail);
+    mapl_note(mapl, "%s:%d: %.*s %s%s", mapl->cairn.rc.path, entry.line,
+              MIN(key_length(&entry), 100), entry.key, remark, detail);
   }
 }

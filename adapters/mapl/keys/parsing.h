@@ -1,15 +1,13 @@
-/* How settings_load reads MAPL's keys. Their users need only mapl.h. */
+/* The parts of MAPL_DIALECT, which config/load.h describes. */
 #ifndef ADAPTERS_MAPL_KEYS_PARSING_H
 #define ADAPTERS_MAPL_KEYS_PARSING_H
 
-#include "config/yaml_file.h"
+#include "adapters/mapl/keys/keys.h"
 
-/* Each kind of file is read in two steps. The first gives answers to Cairn's own keys. The second
- * follows answers_apply, when the calendar is known. */
 void mapl_rc_answer(settings *out, answers *all);
 int mapl_rc_read(settings *out, failure *why);
 
-void mapl_yaml_answer(settings *out, yaml_file *file, answers *all);
+bool mapl_yaml_answer(settings *out, yaml_file *file, answers *all);
 int mapl_yaml_read(settings *out, yaml_file *file, failure *why);
 
 /* Whether a line's key is one of MAPL's for checkpoints, for any component. */
@@ -17,9 +15,6 @@ bool mapl_rc_owns(const rc_entry *entry);
 
 /* Notes the keys that do nothing, or that MAPL would read in another way. */
 void mapl_rc_review(mapl_settings *mapl, bool uses_mpi_io);
-
-/* Whether a state's checkpoint type is binary or pbinary. Errors are left to mapl_find_state. */
-bool mapl_asks_for_binary(const settings *s, const char *name);
 
 /* Adds a line to the notes, if there is room. */
 void mapl_note(mapl_settings *mapl, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,4 +1,4 @@
-/* The keys of an rc file that hold for the whole job: Cairn's own, and MAPL's. */
+/* MAPL's keys in an rc file that hold for the whole job. */
 #include "adapters/mapl/keys/parsing.h"
 
 #include "common/calendar.h"
@@ -9,52 +9,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char PREFIX[] = "CAIRN_";
-
-/* Quoted tokens are items. Anything else is one text, so that 6 hours needs no quotes. */
-static void add_items(answer *to, const char *where, rc_entry entry) {
-  char token[RC_TOKEN];
-  if (*entry.rest == '"' || *entry.rest == '\'') {
-    while (to->count <= 2 * SCHEDULE_LIMIT && rc_token(&entry, token)) answer_add(to, where, token);
-  } else if (*entry.rest != '\n') {
-    char *text = text_format("%.*s", (int)strcspn(entry.rest, "\n"), entry.rest);
-    answer_add(to, where, text);
-    free(text);
-  }
-}
-
-static int answer_line(const rc_file *rc, const rc_entry *entry, answers *all, failure *why) {
-  size_t skip = strlen(PREFIX), length = (size_t)entry->key_length;
-  bool switched = *entry->key == '@' && memmem(entry->key, length, PREFIX, skip);
-  if (!switched && strncasecmp(entry->key, PREFIX, skip)) return CAIRN_OK;
-  TRY(rc_check_filled(rc, entry, why));
-  if (entry->key[length] != ':')
-    return rc_blame(REFUSE(why, "write this as \"CAIRN_KEY: value\""), why, rc, entry);
-  while (entry->key[length - 1] == ' ') length--;
-  char *name = text_format("%.*s", (int)(length - skip), entry->key + skip);
-  char *where = text_format("%s:%d", rc->path, entry->line);
-  answer *to = answers_open(all, FROM_FILE, name, where);
-  if (to) add_items(to, where, *entry);
-  free(name);
-  free(where);
-  return CAIRN_OK;
-}
-
 void mapl_rc_answer(settings *out, answers *all) {
-  const rc_file *rc = &out->mapl.rc;
+  const rc_file *rc = &out->rc;
   failure why;
-  for (rc_entry entry = {0}; rc_next(rc, &entry);) {
-    if (mapl_rc_owns(&entry))
-      out->mapl.keys = MAPL_RC_KEYS;
-    else if (answer_line(rc, &entry, all, &why))
-      failure_keep_first(&all->first, &why);
-  }
-  answers_give(all, FROM_MAPL, "allow_narrowing", rc->path, "true");
-  if (out->mapl.keys != MAPL_RC_KEYS) return;
+  for (rc_entry entry = {0}; rc_next(rc, &entry);)
+    if (mapl_rc_owns(&entry)) mapl_keys(out)->keys = MAPL_RC_KEYS;
+  answers_give(all, FROM_MODELS_KEYS, "allow_narrowing", rc->path, "true");
+  if (mapl_keys(out)->keys != MAPL_RC_KEYS) return;
   bool overwrite = false;
   if (rc_logical(rc, NULL, "overwrite_checkpoint", &overwrite, &why))
     failure_keep_first(&all->first, &why);
-  answers_give(all, FROM_MAPL, "overwrite", rc->path, overwrite ? "true" : "false");
+  answers_give(all, FROM_MODELS_KEYS, "overwrite", rc->path, overwrite ? "true" : "false");
 }
 
 static int64_t packed_seconds(int hhmmss) {
@@ -123,7 +88,7 @@ static int read_records(const rc_file *rc, schedule *marks, failure *why) {
 }
 
 static int read_ranks(mapl_settings *mapl, failure *why) {
-  const rc_file *rc = &mapl->rc;
+  const rc_file *rc = &mapl->cairn.rc;
   mapl->num_writers = 1;
   TRY(rc_integer(rc, NULL, "NX", 1, &mapl->nx, why));
   TRY(rc_integer(rc, NULL, "NY", 1, &mapl->ny, why));
@@ -135,7 +100,7 @@ static int read_ranks(mapl_settings *mapl, failure *why) {
                   mapl->ny);
   mapl->model_ranks = mapl->nx * mapl->ny;
   if (mapl->model_ranks ||
-      !(mapl->server_nodes || (mapl->spare_ranks_write && !mapl->writers_given)))
+      !(mapl->server_nodes || (mapl->spare_ranks_write && !mapl->cairn.writers_given)))
     return CAIRN_OK;
   return REFUSE(why, "%s: %s concerns the ranks beyond NX x NY; add %s", rc->path,
                 mapl->server_nodes ? "IOSERVER_NODES" : "WRITE_RESTART_BY_OSERVER",
@@ -144,10 +109,10 @@ static int read_ranks(mapl_settings *mapl, failure *why) {
 
 static int note_readers(mapl_settings *mapl, failure *why) {
   int readers = 1;
-  TRY(rc_integer(&mapl->rc, NULL, "NUM_READERS", 1, &readers, why));
+  TRY(rc_integer(&mapl->cairn.rc, NULL, "NUM_READERS", 1, &readers, why));
   if (readers > 1)
     mapl_note(mapl, "%s: NUM_READERS only counts split files: the ranks that write also read",
-              mapl->rc.path);
+              mapl->cairn.rc.path);
   return CAIRN_OK;
 }
 
@@ -161,31 +126,31 @@ static int read_hints(settings *out, failure *why) {
     rc_entry entry;
     char token[RC_TOKEN];
     if (has_hint(out, names[i].hint)) continue;
-    TRY(rc_find(&out->mapl.rc, NULL, names[i].key, &entry, why));
+    TRY(rc_find(&out->rc, NULL, names[i].key, &entry, why));
     if (!entry.line) continue;
     rc_token(&entry, token);
     char *hint = text_format("%s=%s", names[i].hint, token);
     int code = add_hint(out, hint, why);
     free(hint);
-    TRY(rc_blame(code, why, &out->mapl.rc, &entry));
+    TRY(rc_blame(code, why, &out->rc, &entry));
   }
   return CAIRN_OK;
 }
 
 int mapl_rc_read(settings *out, failure *why) {
-  mapl_settings *mapl = &out->mapl;
+  mapl_settings *mapl = mapl_keys(out);
   mapl_rc_review(mapl, uses_mpi_io(out));
   if (mapl->keys == MAPL_RC_KEYS) {
     TRY(read_ranks(mapl, why));
     TRY(note_readers(mapl, why));
     if (uses_mpi_io(out)) TRY(read_hints(out, why));
-    return read_records(&mapl->rc, &out->schedule, why);
+    return read_records(&mapl->cairn.rc, &out->schedule, why);
   }
   rc_entry root;
   char name[RC_TOKEN];
-  if (!rc_find(&mapl->rc, NULL, "ROOT_CF", &root, &(failure){0}) && root.line &&
+  if (!rc_find(&mapl->cairn.rc, NULL, "ROOT_CF", &root, &(failure){0}) && root.line &&
       rc_token(&root, name))
-    mapl_note(mapl, "%s has no keys for checkpoints; give Cairn its ROOT_CF, %.200s", mapl->rc.path,
-              name);
+    mapl_note(mapl, "%s has no keys for checkpoints; give Cairn its ROOT_CF, %.200s",
+              mapl->cairn.rc.path, name);
   return CAIRN_OK;
 }

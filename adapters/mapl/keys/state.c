@@ -35,8 +35,8 @@ static int parse_name(const char *name, owner *who, failure *why) {
 }
 
 /* An internal state's key is tried again without the ensemble id that ends the component's name. */
-static int find_file_key(const owner *who, const char *ending, rc_entry *entry, mapl_state *state,
-                         failure *why) {
+static int find_file_key(const owner *who, const char *ending, rc_entry *entry,
+                         mapl_state_keys *state, failure *why) {
   char key[2 * MAPL_NAME];
   const char *kind = KIND_NAMES[who->kind].in_key;
   int width = 0, length = (int)strlen(who->component);
@@ -52,14 +52,14 @@ static int find_file_key(const owner *who, const char *ending, rc_entry *entry, 
 }
 
 /* Tries the name out, so that a bad token is found at the start of the run and not at its end. */
-static int check_tokens(const mapl_state *state, const char *pattern, failure *why) {
-  mapl_state trial = *state;
+static int check_tokens(const mapl_state_keys *state, const char *pattern, failure *why) {
+  mapl_state_keys trial = *state;
   char path[SETTING_PATH];
   strcpy(trial.restart, pattern);
   return mapl_restart_name(&trial, &(cairn_clock){0, 2000, 12, 31, 23, 59, 59}, path, why);
 }
 
-static int read_file_name(const owner *who, const char *ending, char *path, mapl_state *state,
+static int read_file_name(const owner *who, const char *ending, char *path, mapl_state_keys *state,
                           failure *why) {
   rc_entry entry;
   char token[RC_TOKEN];
@@ -94,15 +94,21 @@ static int read_type(const owner *who, bool *binary, failure *why) {
   return CAIRN_OK;
 }
 
-bool mapl_asks_for_binary(const settings *s, const char *name) {
-  owner who = {.rc = &s->mapl.rc};
+static bool asks_for_binary(const settings *s, const char *name) {
+  owner who = {.rc = &s->rc};
   failure unused;
   bool binary;
-  return s->mapl.keys == MAPL_RC_KEYS && !parse_name(name, &who, &unused) &&
+  return mapl_keys(s)->keys == MAPL_RC_KEYS && !parse_name(name, &who, &unused) &&
          !read_type(&who, &binary, &unused) && binary;
 }
 
-static int read_header_key(const owner *who, mapl_state *state, failure *why) {
+storage mapl_storage(const settings *s, const char *name) {
+  storage chosen = settings_storage(s, name);
+  if (!settings_give_format(s, name) && asks_for_binary(s, name)) chosen.format = FORMAT_BINARY;
+  return chosen;
+}
+
+static int read_header_key(const owner *who, mapl_state_keys *state, failure *why) {
   int header = 0;
   if (who->kind == INTERNAL)
     TRY(rc_integer(who->rc, who->component, "INTERNAL_HEADER", 0, &header, why));
@@ -126,7 +132,7 @@ static int read_cut(const owner *who, cut_keys keys, int *parts, bool *by_face, 
   return split ? rc_integer(who->rc, who->component, keys.count, 1, parts, why) : CAIRN_OK;
 }
 
-static int read_restart_keys(const owner *who, mapl_state *state, failure *why) {
+static int read_restart_keys(const owner *who, mapl_state_keys *state, failure *why) {
   bool wanted = who->kind != EXPORT;
   if (!wanted) TRY(rc_logical(who->rc, who->component, "RESTORE_EXPORT_STATE", &wanted, why));
   if (wanted) TRY(read_file_name(who, "RESTART_FILE", state->restart, state, why));
@@ -136,13 +142,13 @@ static int read_restart_keys(const owner *who, mapl_state *state, failure *why) 
                   &state->read_parts, &state->read_by_face, why);
 }
 
-static int read_checkpoint_keys(const settings *s, const owner *who, mapl_state *state,
+static int read_checkpoint_keys(const settings *s, const owner *who, mapl_state_keys *state,
                                 failure *why) {
   static const choice directions[] = {{"down", false}, {"up", true}, {0}};
   int64_t up = false;
   TRY(read_choice(who, "CHECKPOINT_POSITIVE", directions, &up, &(rc_entry){0}, why));
   state->positive_up = up;
-  if (!s->mapl.overwrite_given)
+  if (!s->overwrite_given)
     TRY(rc_logical(who->rc, who->component, "overwrite_checkpoint", &state->overwrite, why));
   TRY(read_file_name(who, "CHECKPOINT_FILE", state->checkpoint, state, why));
   if (!*state->checkpoint) return CAIRN_OK;
@@ -152,10 +158,10 @@ static int read_checkpoint_keys(const settings *s, const owner *who, mapl_state 
   TRY(rc_logical(who->rc, who->component, "RECORD_FINAL", &state->writes_final, why));
   TRY(read_cut(who, (cut_keys){"SPLIT_CHECKPOINT", "NUM_WRITERS", "WRITE_RESTART_BY_FACE"},
                &state->write_parts, &state->write_by_face, why));
-  if (state->write_parts == 1 && !s->mapl.spare_ranks_write) state->write_parts = 0;
-  if (!state->write_parts || s->mapl.ny % state->write_parts == 0) return CAIRN_OK;
+  if (state->write_parts == 1 && !mapl_keys(s)->spare_ranks_write) state->write_parts = 0;
+  if (!state->write_parts || mapl_keys(s)->ny % state->write_parts == 0) return CAIRN_OK;
   return REFUSE(why, "%s: split files need NUM_WRITERS to divide NY, but they are %d and %d",
-                who->rc->path, state->write_parts, s->mapl.ny);
+                who->rc->path, state->write_parts, mapl_keys(s)->ny);
 }
 
 /* Text with each % doubled, so that it holds no token. The caller frees it. */
@@ -166,7 +172,8 @@ static char *escape(const char *text) {
   return escaped;
 }
 
-static int describe_mapl3(const settings *s, const owner *who, mapl_state *state, failure *why) {
+static int describe_mapl3(const settings *s, const owner *who, mapl_state_keys *state,
+                          failure *why) {
   char *directory = escape(s->directory), *component = escape(who->component);
   char *pattern = text_format("%s/%%y4-%%m2-%%d2T%%h2:%%n2:%%S2/%s_%s.nc", directory, component,
                               KIND_NAMES[who->kind].in_file);
@@ -175,19 +182,19 @@ static int describe_mapl3(const settings *s, const owner *who, mapl_state *state
   free(component);
   free(directory);
   state->has_tokens = true;
-  state->writes_mid_run = state->writes_final = s->mapl.enabled;
+  state->writes_mid_run = state->writes_final = mapl_keys(s)->enabled;
   state->reads = who->kind != EXPORT;
   if (state->reads) strcpy(state->restart, state->checkpoint);
   return code;
 }
 
-int mapl_find_state(const settings *s, const char *name, mapl_state *state, failure *why) {
-  owner who = {.rc = &s->mapl.rc};
-  *state = (mapl_state){.overwrite = s->overwrite};
+int mapl_find_state(const settings *s, const char *name, mapl_state_keys *state, failure *why) {
+  owner who = {.rc = &s->rc};
+  *state = (mapl_state_keys){.overwrite = s->overwrite};
   TRY(parse_name(name, &who, why));
-  if (s->mapl.keys == MAPL_YAML_KEYS) return describe_mapl3(s, &who, state, why);
+  if (mapl_keys(s)->keys == MAPL_YAML_KEYS) return describe_mapl3(s, &who, state, why);
   state->stamped = true;
-  state->binary = settings_storage(s, name).format == FORMAT_BINARY;
+  state->binary = mapl_storage(s, name).format == FORMAT_BINARY;
   TRY(read_header_key(&who, state, why));
   state->has_tokens = who.kind == INTERNAL;
   TRY(read_restart_keys(&who, state, why));

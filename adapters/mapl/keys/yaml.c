@@ -33,7 +33,7 @@ static int imply(yaml_file *file, const yaml_node_t *node, const char *prefix, c
   TRY_AT(node, key, yaml_file_text(node, &text, why));
   if (!strncasecmp(text, prefix, strlen(prefix))) text += strlen(prefix);
   char *where = yaml_file_where(file, node);
-  answers_give(all, FROM_MAPL, key, where, text);
+  answers_give(all, FROM_MODELS_KEYS, key, where, text);
   free(where);
   return CAIRN_OK;
 }
@@ -41,19 +41,20 @@ static int imply(yaml_file *file, const yaml_node_t *node, const char *prefix, c
 static int imply_all(settings *out, yaml_file *file, answers *all, failure *why) {
   const yaml_node_t *path = yaml_file_member(file, section(file, "cap", "checkpointing"), "path");
   const yaml_node_t *kind = section(file, "esmf", "defaultCalKind");
-  TRY(read_switch(file, "enabled", &out->mapl.enabled, why));
+  TRY(read_switch(file, "enabled", &mapl_keys(out)->enabled, why));
   if (path)
     TRY(imply(file, path, "", "directory", all, why));
   else
-    answers_give(all, FROM_MAPL, "directory", file->path, "checkpoint");
+    answers_give(all, FROM_MODELS_KEYS, "directory", file->path, "checkpoint");
   return kind ? imply(file, kind, "ESMF_CALKIND_", "calendar", all, why) : CAIRN_OK;
 }
 
-void mapl_yaml_answer(settings *out, yaml_file *file, answers *all) {
+bool mapl_yaml_answer(settings *out, yaml_file *file, answers *all) {
   failure why;
-  if (!yaml_file_member(file, yaml_file_root(file), "cap mapl")) return;
-  out->mapl.keys = MAPL_YAML_KEYS;
+  if (!yaml_file_member(file, yaml_file_root(file), "cap mapl")) return false;
+  mapl_keys(out)->keys = MAPL_YAML_KEYS;
   if (imply_all(out, file, all, &why)) failure_keep_first(&all->first, &why);
+  return true;
 }
 
 /* Refuses a misspelt or repeated key in a map of which Cairn knows every key. */
@@ -117,7 +118,7 @@ static int read_alarm(settings *out, yaml_file *file, const yaml_node_t *alarm, 
   }
   for (int i = 0; i < yaml_file_length(offsets); i++) {
     const yaml_node_t *item = yaml_file_item(file, offsets, i);
-    TRY_AT(item, "offsets", add_offset(item, &out->mapl, why));
+    TRY_AT(item, "offsets", add_offset(item, mapl_keys(out), why));
   }
   return CAIRN_OK;
 }
@@ -126,15 +127,16 @@ static int read_checkpointing(settings *out, yaml_file *file, failure *why) {
   static const choice known[] = {{"enabled", 1}, {"final", 2}, {"path", 4}, {"alarms", 8}, {0}};
   const yaml_node_t *top = section(file, "cap", "checkpointing");
   if (yaml_file_length(top)) TRY(check_keys(file, top, "checkpointing", known, why));
-  if (!out->mapl.enabled) {
-    mapl_note(&out->mapl, "%s: cap.checkpointing.enabled is not true, so MAPL's keys write nothing",
+  if (!mapl_keys(out)->enabled) {
+    mapl_note(mapl_keys(out),
+              "%s: cap.checkpointing.enabled is not true, so MAPL's keys write nothing",
               file->path);
     return CAIRN_OK;
   }
   bool final = true;
   TRY(read_switch(file, "final", &final, why));
   if (!final)
-    mapl_note(&out->mapl, "%s: final has no effect: as in MAPL, the end is always written",
+    mapl_note(mapl_keys(out), "%s: final has no effect: as in MAPL, the end is always written",
               file->path);
   yaml_node_t *alarms = yaml_file_member(file, top, "alarms");
   for (int i = 0; i < yaml_file_length(alarms); i++)
@@ -163,7 +165,7 @@ static int read_servers(mapl_settings *mapl, yaml_file *file, failure *why) {
 }
 
 int mapl_yaml_read(settings *out, yaml_file *file, failure *why) {
-  mapl_settings *mapl = &out->mapl;
+  mapl_settings *mapl = mapl_keys(out);
   if (mapl->keys != MAPL_YAML_KEYS) return CAIRN_OK;
   const yaml_node_t *count = section(file, "mapl", "model_petcount");
   const char *text;

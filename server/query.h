@@ -1,0 +1,11 @@
+/* The leader's answers to the orders that the model waits for. All but PLAN come only once every
+ * earlier write has finished. */
+#ifndef SERVER_QUERY_H
+#define SERVER_QUERY_H
+
+#include "server/leader.h"
+
+/* It takes over the message's body. The ANSWER is sent when the work is done. */
+void query_start(leader *owner, control_message *arrived);
+
+#endif
