@@ -85,23 +85,24 @@ if(CAIRN_TESTS)
   # other.
   cairn_add_module(fortran_optimised STATIC -O3)
   cairn_add_module(fortran_checked STATIC -O0 $<$<Fortran_COMPILER_ID:GNU>:-fcheck=all>)
-  file(GLOB sources CONFIGURE_DEPENDS tests/mpi/fortran_*.F90)
+  file(GLOB sources CONFIGURE_DEPENDS tests/programs/fortran_*.F90)
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM name)
     foreach(way optimised checked)
-      cairn_add_fortran_program(mpi_${name}_${way} ${source} tests/mpi/${name}_${way} fortran_${way})
+      cairn_add_fortran_program(program_${name}_${way} ${source} tests/programs/${name}_${way}
+        fortran_${way})
     endforeach()
   endforeach()
 
-  cairn_add_fortran_program(mpi_records tests/mpi/records.F90 tests/mpi/records)
+  cairn_add_fortran_program(program_records tests/programs/records.F90 tests/programs/records)
 
   cmake_path(GET NETCDF_LIBRARY PARENT_PATH stack)
   find_library(NETCDFF_LIBRARY netcdff HINTS ${stack})
   find_path(NETCDFF_INCLUDE_DIR netcdf.mod HINTS ${NETCDF_INCLUDE_DIR})
   if(NETCDFF_LIBRARY AND NETCDFF_INCLUDE_DIR)
-    cairn_add_fortran_program(mpi_mapl_reader tests/mpi/mapl_reader.F90 tests/mpi/mapl_reader
-      ${NETCDFF_LIBRARY})
+    cairn_add_fortran_program(program_mapl_reader tests/programs/mapl_reader.F90
+      tests/programs/mapl_reader ${NETCDFF_LIBRARY})
     # CMake drops /usr/include from the include path, where gfortran does not look for modules.
-    target_compile_options(mpi_mapl_reader PRIVATE -I${NETCDFF_INCLUDE_DIR})
+    target_compile_options(program_mapl_reader PRIVATE -I${NETCDFF_INCLUDE_DIR})
   endif()
 endif()

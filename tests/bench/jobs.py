@@ -69,9 +69,9 @@ class Run:
 
     def save(self, path: Path) -> None:
         """An interrupt leaves the last version whole."""
-        draft = path.with_name(f".{path.name}")
-        draft.write_text(json.dumps(asdict(self), indent=1) + "\n")
-        draft.replace(path)
+        temporary = path.with_name(f".{path.name}")
+        temporary.write_text(json.dumps(asdict(self), indent=1) + "\n")
+        temporary.replace(path)
 
 
 def load_result(saved: dict[str, Any]) -> Result:

@@ -7,7 +7,7 @@ import shutil
 import netCDF4
 import pytest
 
-from consumer import BUILD, CACHE, CMAKE, FORTRAN, HERE, INSTRUMENTS, ROOT, VERSION
+from consumer import BUILD, CACHE, CMAKE, FORTRAN, INSTRUMENTS, MODELS, ROOT, VERSION
 from consumer import assert_checkpoints, assert_models_checkpoint, needs_fortran, run
 
 CXX = os.environ.get("CXX", "c++")
@@ -38,7 +38,7 @@ def test_pkg_config_gives_all_the_flags_that_mpicc_needs(libdir, tmp_path, stati
     if static:
         flags[flags.index("-lcairn")] = "-l:libcairn.a"
     flags += [f"-Wl,-rpath,{libdir}", "-std=c99", "-pedantic-errors", *INSTRUMENTS]
-    run(CACHE["MPI_C_COMPILER"], HERE / "model.c", "-o", tmp_path / "model", *flags)
+    run(CACHE["MPI_C_COMPILER"], MODELS / "model.c", "-o", tmp_path / "model", *flags)
     assert_checkpoints(tmp_path / "model")
 
 
@@ -47,7 +47,7 @@ def test_pkg_config_gives_all_the_flags_that_mpifort_needs(libdir, tmp_path):
     query = ["--cflags", "--libs", "cairn-fortran"]
     flags = run("pkg-config", *query, PKG_CONFIG_PATH=str(libdir / "pkgconfig")).split()
     flags += [f"-Wl,-rpath,{libdir}", *INSTRUMENTS]
-    run(CACHE["MPI_Fortran_COMPILER"], HERE / "model.F90", "-o", tmp_path / "model", *flags)
+    run(CACHE["MPI_Fortran_COMPILER"], MODELS / "model.F90", "-o", tmp_path / "model", *flags)
     assert_checkpoints(tmp_path / "model")
 
 
@@ -56,7 +56,7 @@ def test_the_header_is_strict_cxx(prefix, tmp_path):
     includes = [CACHE["MPI_C_HEADER_DIR"], *CACHE["MPI_C_ADDITIONAL_INCLUDE_DIRS"].split(";")]
     flags = [f"-isystem{path}" for path in includes if path] + [f"-I{prefix}/include"]
     flags += ["-std=c++11", "-pedantic-errors", "-Wall", "-Wextra", "-Werror"]
-    run(CXX, "-xc++", "-c", HERE / "model.c", "-o", tmp_path / "model.o", *flags)
+    run(CXX, "-xc++", "-c", MODELS / "model.c", "-o", tmp_path / "model.o", *flags)
     assert " U cairn_init\n" in run(CACHE["CMAKE_NM"], tmp_path / "model.o")
 
 

@@ -11,6 +11,7 @@ import pytest
 from pages import DOCS, README, ROOT, first_cells, headings, pattern, prose
 
 PAGES = sorted([*ROOT.glob("*.md"), *DOCS.glob("*.md"), *ROOT.glob("tests/*/*.md")])
+SOURCE_DIRECTORIES = "adapters client comm common config server store tools".split()
 
 
 def code(path):
@@ -48,7 +49,7 @@ def strings_of_the_source():
     """Neighbouring literals are joined, as C and CMake's message() join them."""
     literal = r'"(?:[^"\\\n]|\\.)*"'
     paths = [*ROOT.glob("cmake/*.cmake")]
-    for directory in "client", "common", "config", "server", "tools":
+    for directory in SOURCE_DIRECTORIES:
         paths += (ROOT / directory).rglob("*.[ch]")
     for path in paths:
         text = code(path) if path.suffix != ".cmake" else path.read_text()
@@ -88,6 +89,7 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_every_path_of_the_project_that_a_page_names_exists():
-    path = r"`((?:client|cmake|common|config|examples|server|tests|tools)/[\w./*-]+)[` ]"
+    directories = "|".join([*SOURCE_DIRECTORIES, "cmake", "examples", "tests"])
+    path = rf"`((?:{directories})/[\w./*-]+)[` ]"
     named = {name for page in PAGES for name in re.findall(path, prose(page))}
     assert named and [name for name in named if not any(ROOT.glob(name.rstrip("/")))] == []

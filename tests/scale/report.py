@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from cases import GROWTH, LAYOUTS, WRITERS, filling, on_tiles, sample
+from simulated_cases import GROWTH, LAYOUTS, WRITERS, filling, on_tiles, sample
 from simulation import STORAGES, Case, Figures, broken_bounds, build_model, obstacle, output_of
 from simulation import simulate
 

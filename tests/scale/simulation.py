@@ -14,7 +14,7 @@ Figures = dict[str, Any]
 CORES = 40  # of a node
 WRITERS_PER_NODE = 2  # of the nodes that dedicated writers have to themselves
 CHECKPOINT = "Restarts/gcchem_internal_checkpoint"
-MOST_RECEIVES = 2 * 64 + 16  # as a writer, as a compute rank, and of letters
+MOST_RECEIVES = 2 * 64 + 16  # as a writer, as a compute rank, and of control messages
 CONTIGUOUS = ("cdf5", "cdf2", "cdf1", "binary")
 # A format, then perhaps "fast" for compression, or "split".
 STORAGES = ("netcdf4", "netcdf4 fast", "netcdf4 split", "hdf5", *CONTIGUOUS)

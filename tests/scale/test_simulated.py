@@ -10,7 +10,7 @@ import netCDF4
 import numpy as np
 import pytest
 
-from cases import GROWTH, LAYOUTS, WRITERS, on_tiles, sample
+from simulated_cases import GROWTH, LAYOUTS, WRITERS, on_tiles, sample
 from simulation import CHECKPOINT, STORAGES, Case, broken_bounds, build_model, obstacle, simulate
 
 BUILD = Path(os.environ.get("CAIRN_BUILD", Path(__file__).parents[2] / "build")).resolve()
