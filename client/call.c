@@ -169,7 +169,7 @@ int call_wait(cairn_io *io) {
   return call_agree(io, NULL);
 }
 
-/* Another rank is about to end the job. Should it fail to, this one does, with the same words. */
+/* Another rank is about to end the job. If it does not, this one does, with the same message. */
 static _Noreturn void await_abort(cairn_io *io) {
   const double patience = 30;
   channel_flush(&io->net.control);

@@ -72,7 +72,8 @@ static int finish(cairn_io *io, bool by_mpi) {
   TRY(call_begin(io, by_mpi ? "MPI_Finalize" : "cairn_finalize"));
   report_stray_settings(io);
   refuse_open_group(io);
-  /* Ranks that are in other calls are told of the mismatch, until they come here too. */
+  /* Ranks that are in another call get an error for the mismatch. This repeats until they come here
+   * too. */
   while (!agree_to_end(io, by_mpi))
     if (!returns_errors(io)) return call_end(io);
   failure first = io->errors.call;

@@ -44,8 +44,8 @@ int cairn_read(cairn_state *state, const char *path) {
   return call_end(state->of->io);
 }
 
-/* Failing for an earlier call's sake, these still open or close the group, since the model will go
- * on as if they had. */
+/* Even if they fail with an earlier call's error, these two open or close the group, since the
+ * model will go on as if they had. */
 int cairn_begin_group(cairn_io *io) {
   TRY(call_begin(io, "cairn_begin_group"));
   require_no_group(io);

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* The most that a read takes of a large snapshot's buffer. */
+/* How much of a large snapshot's buffer a read may use. */
 enum { READ_ROOM = BATCH_BYTES };
 
 static void forget_reading(model_state *state) {

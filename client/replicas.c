@@ -22,8 +22,8 @@ void replicas_find(model_state *state) {
     add_replica(state, mine->slab, mine->block, mine->weight);
   }
   free(seen_in);
-  /* No writer hears of these. A rank's first block stands against the root's, and its other blocks
-   * against its first. */
+  /* No writer hears of the fields that every rank holds whole. The weights compare each rank's
+   * first block with the root's, and its other blocks with its first. */
   int64_t first = is_root(state->io) ? 1 - state->io->net.compute.count : 1;
   for (int s = 0; s < state->plan.slab_count; s++)
     for (int b = 0; state->plan.slabs[s].everywhere && b < state->block_count; b++)

@@ -40,8 +40,8 @@ static void begin_stopping(cairn_io *io, const cairn_clock *now, unsigned reason
     say("warning: cannot remove %s, which will stop the next job too", io->settings->stop_file);
 }
 
-/* After a failed call the state may not be what the model means, so its error refuses the
- * checkpoint. An earlier checkpoint's failure is in io->errors.background, and refuses nothing. */
+/* After a failed call the state may not be what the model means, so that error refuses the
+ * checkpoint. The failure of an earlier checkpoint does not. */
 static int act(cairn_io *io, const cairn_clock *now, unsigned reasons) {
   scheduler *self = &io->scheduler;
   TRY(call_begin(io, "cairn_step, with a checkpoint of %s at %s", states_format(io).text,

@@ -1,4 +1,5 @@
-/* The attributes of a file and its fields, in the order they were first set. */
+/* The attributes of a file and its fields, in the order they were first set. The list has its own
+ * copies of their names and values. Start it as {0}, and end it with attributes_free. */
 #ifndef COMMON_ATTRIBUTES_H
 #define COMMON_ATTRIBUTES_H
 

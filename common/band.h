@@ -1,4 +1,5 @@
-/* One writer's view of a state: who owns what in each of its cells. */
+/* One writer's view of a state: which rank owns what in each of its cells. It is built from the
+ * ranks' claims while the state is planned. The writer owns the band, which borrows the plan. */
 #ifndef COMMON_BAND_H
 #define COMMON_BAND_H
 
@@ -26,9 +27,10 @@ typedef struct {
   bool has_holes;
 } cell_owners;
 
+/* A compute rank that has claims in this band. */
 typedef struct {
   int rank;
-  uint64_t turn;
+  uint64_t turn; /* see band_turn */
   int claim_count;
   int *weights; /* of its claims, once the band is settled */
 } peer;
@@ -42,9 +44,9 @@ typedef struct {
   int most_claims;     /* in one cell */
 } band;
 
-/* Within a window, a writer and a rank both post their messages in the order of this number. In the
- * order of ranks, writers that have the same peers would all pull from one node at a time. It
- * differs for any two ranks of one writer, and for any two writers of one rank. */
+/* Within a window, a writer and a rank both post their messages in the order of this number. If
+ * they used the order of ranks, writers that have the same peers would all pull from one node at a
+ * time. The number differs for any two ranks of one writer, and for any two writers of one rank. */
 uint64_t band_turn(int writer, int rank);
 
 /* On a compute rank: tells a writer of one part. */

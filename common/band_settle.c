@@ -1,4 +1,5 @@
-/* Settles who gives each value of a band: one of each set of replicas, with no overlap or hole. */
+/* Decides which rank supplies each value of a band. It takes one copy of each replica, and refuses
+ * overlaps and holes. */
 #include "common/band.h"
 
 #include "common/memory.h"
@@ -43,12 +44,12 @@ typedef struct {
   box box;
   int32_t *map, *scratch;
   int origin;
-} survey;
+} cell_coverage;
 
 enum { NOBODY = -1 };
 
 /* "lat=4, lon=17", for an element of the cell. */
-static char *place_of(const survey *cell, const field *values, int64_t element) {
+static char *place_of(const cell_coverage *cell, const field *values, int64_t element) {
   char *text = text_copy("");
   for (int d = cell->slab->rank - 1; d >= 0; element /= cell->slab->cell[d--]) {
     int of = values->dims[values->rank - cell->slab->rank + d];
@@ -61,8 +62,8 @@ static char *place_of(const survey *cell, const field *values, int64_t element) 
   return text;
 }
 
-static int refuse_overlap(const survey *cell, int64_t element, const claim *a, const claim *b,
-                          failure *why) {
+static int refuse_overlap(const cell_coverage *cell, int64_t element, const claim *a,
+                          const claim *b, failure *why) {
   const field *values = &cell->band->plan->schema->fields[cell->slab->fields[0]];
   char *place = place_of(cell, values, element);
   failure_set(why, CAIRN_ERR_LAYOUT,
@@ -74,8 +75,9 @@ static int refuse_overlap(const survey *cell, int64_t element, const claim *a, c
   return why->code;
 }
 
-/* Marks a claim's elements, and refuses it if another has any of them outright. */
-static int mark(survey *cell, int32_t c, failure *why) {
+/* Marks a claim's elements in the cell. It fails if another claim has one of them, unless that is a
+ * shared edge. */
+static int mark(cell_coverage *cell, int32_t c, failure *why) {
   const claim *claims = cell->owners->claims;
   view area = {.first = (char *)cell->map, .size = sizeof(int32_t)};
   claim_add_axes(&area, &claims[c], cell->slab);
@@ -94,7 +96,7 @@ static int mark(survey *cell, int32_t c, failure *why) {
   return refuse_overlap(cell, element, &claims[rival], &claims[c], why);
 }
 
-static int check_holes(survey *cell, failure *why) {
+static int check_holes(cell_coverage *cell, failure *why) {
   /* A cell is a contiguous run, so its padding is all at the end. */
   int64_t elements = shape_volume(cell->slab->rank, cell->box.count), hole = 0;
   while (hole < elements && cell->map[hole] != NOBODY) hole++;
@@ -113,7 +115,7 @@ static int check_holes(survey *cell, failure *why) {
   return CAIRN_OK;
 }
 
-static int survey_cell(survey *cell, failure *why) {
+static int survey_cell(cell_coverage *cell, failure *why) {
   memset(cell->map, 0xff, shape_volume(cell->slab->rank, cell->slab->cell) * sizeof(int32_t));
   for (int c = 0; c < cell->owners->claim_count; c++)
     if (!is_spare_copy(cell->owners->claims[c].weight)) TRY(mark(cell, c, why));
@@ -121,10 +123,10 @@ static int survey_cell(survey *cell, failure *why) {
 }
 
 int band_settle(band *mine, int origin, failure *why) {
-  survey cell = {.band = mine,
-                 .map = NEW(int32_t, CHUNK_ELEMENTS),
-                 .scratch = NEW(int32_t, CHUNK_ELEMENTS),
-                 .origin = origin};
+  cell_coverage cell = {.band = mine,
+                        .map = NEW(int32_t, CHUNK_ELEMENTS),
+                        .scratch = NEW(int32_t, CHUNK_ELEMENTS),
+                        .origin = origin};
   int code = CAIRN_OK;
   for (int s = 0; s < mine->plan->slab_count; s++)
     for (int64_t n = 0; !code && n < band_cell_count(mine, s); n++) {

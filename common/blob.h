@@ -1,5 +1,6 @@
 /* The bytes of a control message, taken out in the order they were put in. All ranks run the same
- * build on the same kind of processor, so values travel as they lie in memory. */
+ * build on the same kind of processor, so values travel as they lie in memory. Start a blob as {0}.
+ * Whoever has put something in it frees it, or hands it over. */
 #ifndef COMMON_BLOB_H
 #define COMMON_BLOB_H
 

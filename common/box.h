@@ -1,4 +1,4 @@
-/* Shapes and boxes of row-major arrays. */
+/* Shapes and boxes of row-major arrays. Nothing here allocates. */
 #ifndef COMMON_BOX_H
 #define COMMON_BOX_H
 

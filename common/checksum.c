@@ -29,7 +29,8 @@ static uint32_t factor_for(int64_t bytes) {
   return factor;
 }
 
-/* Multiplies by one factor, four bits at a time: a narrow band has a run for every few values. */
+/* Multiplies by a fixed factor, four bits at a time. This must be fast, since a narrow band needs
+ * it for every few values. */
 typedef struct {
   uint32_t products[8][16];
 } multiplier;

@@ -64,7 +64,8 @@ int pages_map(pages *buffer, int64_t size, failure *why) {
   if (before) munmap(wider, before);
   munmap(bytes + mapped, huge - before);
   madvise(bytes, size, MADV_HUGEPAGE);
-  /* A model that calls system() must not turn the next copy into a storm of page faults. */
+  /* Otherwise, after a model has called system() or fork(), the next copy would fault on every
+   * page. */
   madvise(bytes, size, MADV_DONTFORK);
   *buffer = (pages){bytes, size};
   return CAIRN_OK;

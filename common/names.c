@@ -10,22 +10,22 @@
 typedef struct {
   const char *name;
   int number;
-} entry;
+} numbered_name;
 
 static int by_name(const void *a, const void *b) {
-  return strcmp(((const entry *)a)->name, ((const entry *)b)->name);
+  return strcmp(((const numbered_name *)a)->name, ((const numbered_name *)b)->name);
 }
 
 void names_add(names *index, const char *name, int number) {
   size_t size = strlen(name) + 1;
-  entry *added = allocate(1, sizeof *added + size);
-  *added = (entry){memcpy(added + 1, name, size), number};
-  entry **found = require_memory(tsearch(added, &index->tree, by_name));
+  numbered_name *added = allocate(1, sizeof *added + size);
+  *added = (numbered_name){memcpy(added + 1, name, size), number};
+  numbered_name **found = require_memory(tsearch(added, &index->tree, by_name));
   if (*found != added) free(added);
 }
 
 int names_find(const names *index, const char *name) {
-  entry **found = tfind(&(entry){name, 0}, &index->tree, by_name);
+  numbered_name **found = tfind(&(numbered_name){name, 0}, &index->tree, by_name);
   return found ? (*found)->number : -1;
 }
 

@@ -1,4 +1,6 @@
-/* Finds things by name, so that thousands of fields do not cost their square. */
+/* An index from names to numbers, so that finding each of thousands of fields does not take
+ * quadratic time. It has its own copies of the names. Start it as {0}, and end it with names_free.
+ */
 #ifndef COMMON_NAMES_H
 #define COMMON_NAMES_H
 

@@ -1,10 +1,11 @@
 /* How a state is cut among the writers. Every rank derives the same plan from the schema and a few
- * numbers; it says nothing of who owns what.
+ * numbers; it says nothing of who owns what. A plan borrows its schema, and plan_free frees the
+ * rest.
  *
- * A field is a stack of layers. Each layer is a slab: the field's axes from the first that is
- * decomposed. A slab is cut into cells, and a writer's band is a run of cells. A chunk is some
- * layers of one cell. Fields with the same slab share one list of owners, which keeps planning
- * linear in ranks and in fields. */
+ * A field is a sequence of layers, such as levels. Each layer is a slab: the field's axes from the
+ * first that is decomposed. A slab is cut into cells, and a writer's band is a run of cells. A
+ * chunk is one group of layers of one cell. Fields with the same slab share one list of owners,
+ * which keeps planning linear in ranks and in fields. */
 #ifndef COMMON_PLAN_H
 #define COMMON_PLAN_H
 
@@ -23,15 +24,15 @@ typedef struct {
 } slab_axis;
 
 typedef struct {
-  int optional_axis_count,
-      optional_axes[MAX_DIMS]; /* layer axes that some tiles lack, which makes those empty */
+  /* Layer axes of which some ranks own nothing, and so have no tile. */
+  int optional_axis_count, optional_axes[MAX_DIMS];
   int axis_count;
   slab_axis axes[MAX_DIMS];
   int rank;
   int64_t shape[MAX_DIMS], cell[MAX_DIMS];
   int64_t cell_count, cells_per_band;
-  int band_count, writer_group_count; /* each writer group has a writer for every band, and takes
-                                         its turn at the layer groups */
+  /* Each group of writers has one for every band, and the groups take turns at the layer groups. */
+  int band_count, writer_group_count;
   bool decomposed;
   bool everywhere; /* every rank holds all of it */
   int *fields, field_count;
@@ -39,7 +40,7 @@ typedef struct {
 
 typedef struct {
   int slab;
-  int layer_rank;            /* dimensions before the slab, each an axis too */
+  int layer_rank;            /* how many dimensions come before the slab */
   int64_t chunk[MAX_DIMS];   /* the shape of its chunks */
   int64_t layer_group_count; /* chunks on each cell */
   int64_t first_layer_group; /* among all fields' */
@@ -101,8 +102,8 @@ typedef struct {
   int64_t window_offset, batch_offset;
 } chunk_iterator;
 
-/* A walk starts before the first chunk. Past the last, field is the number of fields, and offset is
- * the size of the region. */
+/* An iterator starts before the first chunk. Past the last, field is the number of fields, and
+ * offset is the size of the region. */
 chunk_iterator chunk_iterator_start(const plan *cuts, int writer, const bool *wanted);
 bool chunk_iterator_next(chunk_iterator *chunk);
 static inline bool chunk_iterator_ended(const chunk_iterator *chunk) {

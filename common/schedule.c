@@ -35,7 +35,8 @@ static moment moment_of(calendar kind, const cairn_clock *given) {
                   .month_days = month_days};
 }
 
-/* What `before` does not say is taken to be one step, or one second, before now. */
+/* Where `before` has no step or no date, that is taken to be one step, or one second, before now.
+ */
 static moment moment_before(calendar kind, const cairn_clock *before, const cairn_clock *now) {
   cairn_clock clock = before ? *before : (cairn_clock){0};
   if (!clock.month && now->month) clock = calendar_add(kind, now, 0, -1);
@@ -89,9 +90,10 @@ typedef struct {
   moment from, to;
 } clock_move;
 
-/* A clock that has gone back over a mark will pass it again, unless it has landed on it. One that
- * loops between two marks passes none, and is due on the lap that comes nearest to making up the
- * interval. Going back takes a stride too, as from the last day of December to 1 January. */
+/* A clock that has gone back over a mark will pass it again later, unless it has landed on it. A
+ * clock that loops between two marks never passes one. So the time that it covers is added up, and
+ * it is due on the lap that comes nearest to a whole interval. The jump back counts as one stride
+ * too, as from 31 December to 1 January. */
 static bool is_due_going_back(const clock_move *move, const interval *every, clock_history *history,
                               int64_t distance) {
   int64_t stride = MAX(history->stride, 1), mark = last_mark(move->kind, every, &move->to);

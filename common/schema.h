@@ -1,4 +1,5 @@
-/* What every rank says alike about a state: its dimensions and fields. */
+/* What every rank says alike about a state: its dimensions and fields. A schema owns all its names
+ * and lists. Start it as {0}, and end it with schema_free. */
 #ifndef COMMON_SCHEMA_H
 #define COMMON_SCHEMA_H
 

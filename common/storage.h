@@ -1,4 +1,4 @@
-/* How a state is to be stored. */
+/* How a state is to be stored: config/ fills this in, and store/ acts on it. */
 #ifndef COMMON_STORAGE_H
 #define COMMON_STORAGE_H
 

@@ -146,7 +146,7 @@ static int by_place(const void *a, const void *b) {
   if (x->slab != y->slab) return x->slab - y->slab;
   if (x->cell != y->cell) return x->cell < y->cell ? -1 : 1;
   if (x->block != y->block) return x->block - y->block;
-  /* Any order would do here, if replicas all take the same. */
+  /* The order does not matter here, as long as every replica uses the same one. */
   return memcmp(x->first, y->first, sizeof x->first);
 }
 

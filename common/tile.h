@@ -1,4 +1,6 @@
-/* What one block of one rank owns, and the parts into which the plan's cells cut it. */
+/* What one block of one rank owns of a state, and the parts into which the plan's cells cut that. A
+ * compute rank uses this to prepare. The block owns its selections, and the state its list of
+ * parts. */
 #ifndef COMMON_TILE_H
 #define COMMON_TILE_H
 
@@ -24,8 +26,8 @@ spread selection_spread(const selection *owned, const dim *of);
 /* Refuses an index that is out of range or listed twice. Messages count from origin. */
 int selection_check(const selection *owned, const dim *of, int origin, failure *why);
 
-/* Equal for replicas, in whatever order they hold their indices. Here and below, a block is an
- * array with a selection for each dimension. */
+/* A hash that is equal for replicas, in whatever order they hold their indices. Here and below, a
+ * block is an array with a selection for each dimension. */
 uint64_t tile_identity(const slab *layer, const selection *block);
 
 /* Where a tile meets a cell. Shared edges are cut off as parts of their own. */

@@ -1,4 +1,5 @@
-/* The one routine that moves values: it packs and unpacks tiles, and assembles chunks. */
+/* The one routine that moves values: it packs and unpacks tiles, and assembles chunks. A view
+ * describes values that lie strided or scattered in memory, and owns none of it. */
 #ifndef COMMON_VIEW_H
 #define COMMON_VIEW_H
 

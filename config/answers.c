@@ -22,7 +22,8 @@ bool resembles_key(const char *name) {
   return slips_between(name, nearest) <= MIN((int)strlen(nearest) / 4, 2);
 }
 
-static int claim(answers *all, answer_source source, const char *name, answer **to, failure *why) {
+static int claim(answers *all, answer_source source, const char *name, key_answer **to,
+                 failure *why) {
   int key;
   TRY(find_key(name, &key, why));
   *to = &all->to[key][source];
@@ -31,9 +32,9 @@ static int claim(answers *all, answer_source source, const char *name, answer **
                 (*to)->where);
 }
 
-answer *answers_open(answers *all, answer_source source, const char *name, const char *where) {
+key_answer *answers_open(answers *all, answer_source source, const char *name, const char *where) {
   failure why;
-  answer *to;
+  key_answer *to;
   int code = claim(all, source, name, &to, &why);
   if (code == CAIRN_OK) {
     to->where = text_copy(where);
@@ -44,13 +45,13 @@ answer *answers_open(answers *all, answer_source source, const char *name, const
   return NULL;
 }
 
-void answer_add(answer *to, const char *where, const char *text) {
+void answer_add(key_answer *to, const char *where, const char *text) {
   *APPEND(to->items, to->count) = (answer_item){text_copy(where), text_copy(text)};
 }
 
 void answers_give(answers *all, answer_source source, const char *name, const char *where,
                   const char *text) {
-  answer *to = answers_open(all, source, name, where);
+  key_answer *to = answers_open(all, source, name, where);
   if (to) answer_add(to, where, text);
 }
 
@@ -79,13 +80,14 @@ static int set_each(const setting_key *key, char *text, settings *out, failure *
   return CAIRN_OK;
 }
 
-const answer *answers_winner(const answers *all, int key) {
+const key_answer *answers_winner(const answers *all, int key) {
   for (int source = SOURCE_COUNT - 1; source >= 0; source--)
     if (all->to[key][source].where) return &all->to[key][source];
   return NULL;
 }
 
-static int apply_key(const setting_key *key, const answer *winner, settings *out, failure *why) {
+static int apply_key(const setting_key *key, const key_answer *winner, settings *out,
+                     failure *why) {
   if (!winner) return key->set(out, key->initial, why);
   if (!key->separators && winner->count != 1)
     return REFUSE(why, "%s: %s: give one value, such as \"%s\"; this has %s", winner->where,
@@ -109,7 +111,7 @@ int answers_apply(answers *all, settings *out, failure *why) {
 
 void answers_free(answers *all) {
   for (int key = 0; key < KEY_COUNT; key++)
-    for (answer *to = all->to[key]; to < all->to[key] + SOURCE_COUNT; to++) {
+    for (key_answer *to = all->to[key]; to < all->to[key] + SOURCE_COUNT; to++) {
       for (int i = 0; i < to->count; i++) {
         free(to->items[i].where);
         free(to->items[i].text);

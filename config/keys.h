@@ -1,5 +1,6 @@
 /* The table of settings, and the answers that files and the environment give to it. Readers only
- * collect text; it is parsed once the winner for each key is known. */
+ * collect text, of which `answers` keeps its own copies. That is parsed once the winner for each
+ * key is known. */
 #ifndef CONFIG_KEYS_H
 #define CONFIG_KEYS_H
 
@@ -29,11 +30,11 @@ typedef struct {
   char *where; /* "cairn.yaml:4" or "CAIRN_KEEP"; NULL if the source is silent */
   answer_item *items;
   int count;
-} answer;
+} key_answer;
 
 /* Starts zeroed. Readers carry on after an error, so that on_error is still found. */
 typedef struct {
-  answer to[KEY_COUNT][SOURCE_COUNT];
+  key_answer to[KEY_COUNT][SOURCE_COUNT];
   failure first;
 } answers;
 
@@ -41,8 +42,8 @@ typedef struct {
 bool resembles_key(const char *name);
 
 /* Yields NULL, and records the error, for a name that is unknown or that the source has given. */
-answer *answers_open(answers *all, answer_source source, const char *name, const char *where);
-void answer_add(answer *to, const char *where, const char *text);
+key_answer *answers_open(answers *all, answer_source source, const char *name, const char *where);
+void answer_add(key_answer *to, const char *where, const char *text);
 
 /* Both of those, for one value. */
 void answers_give(answers *all, answer_source source, const char *name, const char *where,
@@ -52,7 +53,7 @@ void answers_give(answers *all, answer_source source, const char *name, const ch
 bool answers_have(const answers *all, const char *name);
 
 /* NULL if the key has its default. */
-const answer *answers_winner(const answers *all, int key);
+const key_answer *answers_winner(const answers *all, int key);
 
 /* Sets every key from its winning answer or its default. Yields the first error of all. */
 int answers_apply(answers *all, settings *out, failure *why);

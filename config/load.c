@@ -50,7 +50,7 @@ static void answer_from_environment(char *const *environment, answers *all) {
 }
 
 /* Quoted tokens are items. Anything else is one text, so that 6 hours needs no quotes. */
-static void add_items(answer *to, const char *where, rc_entry entry) {
+static void add_items(key_answer *to, const char *where, rc_entry entry) {
   char token[RC_TOKEN];
   if (*entry.rest == '"' || *entry.rest == '\'') {
     while (to->count <= 2 * SCHEDULE_LIMIT && rc_token(&entry, token)) answer_add(to, where, token);
@@ -71,7 +71,7 @@ static int answer_line(const rc_file *rc, const rc_entry *entry, answers *all, f
   while (entry->key[length - 1] == ' ') length--;
   char *name = text_format("%.*s", (int)(length - skip), entry->key + skip);
   char *where = text_format("%s:%d", rc->path, entry->line);
-  answer *to = answers_open(all, FROM_FILE, name, where);
+  key_answer *to = answers_open(all, FROM_FILE, name, where);
   if (to) add_items(to, where, *entry);
   free(name);
   free(where);

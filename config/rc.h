@@ -1,4 +1,5 @@
-/* ESMF's resource files: lines of "KEY: tokens". */
+/* Reads ESMF's resource files: lines of "KEY: tokens". An rc_file holds its own text and no
+ * pointer, so it can be broadcast as bytes and needs no freeing. */
 #ifndef CONFIG_RC_H
 #define CONFIG_RC_H
 

@@ -11,7 +11,7 @@ typedef struct {
   int terms;
   bool wall;
   bool lone_m; /* "1m" with nothing beside it to tell minutes from months */
-} span;
+} time_span;
 
 /* A unit is a number of seconds, or minus a number of months, or a step. */
 enum { STEP = 0, MONTH = -1, YEAR = -12, WEEK_SECONDS = 7 * DAY_SECONDS };
@@ -36,7 +36,7 @@ static int not_a_length(const char *text, failure *why) {
                 text);
 }
 
-static int add_term(span *sum, double number, const char *unit_name, failure *why) {
+static int add_term(time_span *sum, double number, const char *unit_name, failure *why) {
   int64_t unit;
   TRY(choose(unit_name, UNITS, "unit", &unit, why));
   if (unit == STEP) sum->steps += number;
@@ -47,7 +47,7 @@ static int add_term(span *sum, double number, const char *unit_name, failure *wh
 }
 
 /* "1 day 6 hours", "1h30m" or "monthly". */
-static int scan_terms(const char *text, const char **at, span *sum, failure *why) {
+static int scan_terms(const char *text, const char **at, time_span *sum, failure *why) {
   char word[WORD_SIZE];
   double number = 1;
   for (bool counted = scan_number(at, &number); counted || !sum->terms;
@@ -60,7 +60,7 @@ static int scan_terms(const char *text, const char **at, span *sum, failure *why
 }
 
 /* What follows the P of ISO 8601. MAPL's own examples leave out the T, as in P6H. */
-static int scan_iso(const char *text, const char **at, span *sum, failure *why) {
+static int scan_iso(const char *text, const char **at, time_span *sum, failure *why) {
   for (bool time = false;;) {
     double number;
     time |= scan_char(at, 'T');
@@ -74,7 +74,7 @@ static int scan_iso(const char *text, const char **at, span *sum, failure *why) 
 }
 
 /* HH:MM:SS, and Slurm's D-HH, D-HH:MM and D-HH:MM:SS. */
-static int scan_clock_face(const char *text, const char **at, span *sum, failure *why) {
+static int scan_clock_face(const char *text, const char **at, time_span *sum, failure *why) {
   int days = 0, hours = 0, minutes = 0, seconds = 0;
   bool has_days = (*at)[strspn(*at, DIGITS)] == '-';
   if (has_days && !(scan_digits(at, 1, 9, &days) && scan_char(at, '-')))
@@ -96,10 +96,10 @@ static bool scan_wall(const char **at) {
   return !scan_word(at, word) || is_one_of(word, "time clock");
 }
 
-static int parse_span(const char *text, span *sum, failure *why) {
+static int parse_span(const char *text, time_span *sum, failure *why) {
   const char *at = text;
   char after_digits = text[strspn(text, DIGITS)];
-  *sum = (span){0};
+  *sum = (time_span){0};
   if (scan_char(&at, 'P'))
     TRY(scan_iso(text, &at, sum, why));
   else if (after_digits == ':' || after_digits == '-')
@@ -116,14 +116,14 @@ static bool is_bare_number(const char *text, double *number) {
 }
 
 /* Far beyond any run, and small enough that no date overflows. */
-static int check_limit(const char *text, const span *sum, failure *why) {
+static int check_limit(const char *text, const time_span *sum, failure *why) {
   if (sum->seconds <= 1e6 * 365 * DAY_SECONDS && sum->months <= 12e6 && sum->steps <= 1e15)
     return CAIRN_OK;
   return REFUSE(why, QUOTED " is over the limit of a million years, or 1e15 steps", text);
 }
 
 int parse_seconds(const char *text, double *seconds, failure *why) {
-  span sum = {0};
+  time_span sum = {0};
   if (!is_bare_number(text, &sum.seconds)) TRY(parse_span(text, &sum, why));
   if (sum.months > 0 || sum.steps > 0)
     return REFUSE(why, QUOTED " has no fixed length; use seconds, minutes, hours or days", text);
@@ -132,7 +132,7 @@ int parse_seconds(const char *text, double *seconds, failure *why) {
 }
 
 int parse_interval(const char *text, interval *every, failure *why) {
-  span sum;
+  time_span sum;
   double number;
   if (is_bare_number(text, &number))
     return REFUSE(why, QUOTED " needs a unit, as in \"%g steps\" or \"%g hours\"", text, number,

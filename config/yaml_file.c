@@ -159,7 +159,7 @@ int yaml_file_blame(int code, failure *why, const yaml_file *file, const yaml_no
 }
 
 /* Each "a: b" becomes the item a=b, and "default: b" the item b. */
-static int answer_map(yaml_file *file, const yaml_node_t *map, const char *name, answer *to,
+static int answer_map(yaml_file *file, const yaml_node_t *map, const char *name, key_answer *to,
                       failure *why) {
   const yaml_node_pair_t *pair = map->data.mapping.pairs.start;
   for (; pair < map->data.mapping.pairs.top; pair++) {
@@ -184,7 +184,7 @@ static int answer_pair(yaml_file *file, const yaml_node_pair_t *pair, answers *a
   const char *name, *text;
   TRY(yaml_file_blame(yaml_file_text(key, &name, why), why, file, key, "key"));
   char *where = yaml_file_where(file, key);
-  answer *to = answers_open(all, FROM_FILE, name, where);
+  key_answer *to = answers_open(all, FROM_FILE, name, where);
   free(where);
   if (to && value->type == YAML_MAPPING_NODE && is_one_of(name, "format compression split hints"))
     return answer_map(file, value, name, to, why);

@@ -1,4 +1,5 @@
-/* Settings in YAML. */
+/* Reads settings in YAML, with libyaml. A yaml_file owns its nodes and their texts, and borrows its
+ * path. */
 #ifndef CONFIG_YAML_FILE_H
 #define CONFIG_YAML_FILE_H
 

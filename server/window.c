@@ -146,15 +146,15 @@ static batch *add_batch(window *slot, const chunk_iterator *chunk) {
 /* ---- Messages ---- */
 
 /* `newest` has the number of each peer's last message. */
-static void add_to_message(window *slot, int peer, int64_t bytes, int *newest) {
+static void add_to_message(window *slot, int p, int64_t bytes, int *newest) {
   if (!bytes) return;
-  if (!slot->sizes[peer] ||
-      transport_message_is_full(slot->stream->way, slot->messages[newest[peer]].bytes)) {
-    newest[peer] = slot->message_count;
-    *APPEND(slot->messages, slot->message_count) = (peer_message){peer, slot->sizes[peer], 0};
+  if (!slot->sizes[p] ||
+      transport_message_is_full(slot->stream->way, slot->messages[newest[p]].bytes)) {
+    newest[p] = slot->message_count;
+    *APPEND(slot->messages, slot->message_count) = (peer_message){p, slot->sizes[p], 0};
   }
-  slot->messages[newest[peer]].bytes += bytes;
-  slot->sizes[peer] += bytes;
+  slot->messages[newest[p]].bytes += bytes;
+  slot->sizes[p] += bytes;
 }
 
 static int by_peer(const void *a, const void *b) {

@@ -42,7 +42,7 @@ static const char *value_from_mapl(const settings *chosen, const char *key) {
 
 static void add_setting(review *all, int number) {
   const setting_key *key = &SETTING_KEYS[number];
-  const answer *winner = answers_winner(&all->said, number);
+  const key_answer *winner = answers_winner(&all->said, number);
   if (!winner) {
     const char *implied = value_from_mapl(&all->mapl.cairn, key->name);
     add_row(all, key->name, implied ? implied : key->initial, implied ? "MAPL's keys" : "default");

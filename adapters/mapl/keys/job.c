@@ -63,7 +63,8 @@ static int check_servers(mapl_settings *mapl, job_roles *all, failure *why) {
                   "mapl.servers asks for %d nodes beyond the model's %d, but the job has %d; add "
                   "nodes, or lower num_nodes",
                   mapl->server_nodes, all->model_nodes, all->other_nodes);
-  /* The server is off, or shares the model's nodes; then any rank beyond the model may be its. */
+  /* The server is off, or shares the model's nodes. In that case any rank beyond the model's may
+   * belong to it. */
   change_roles(all, ROLE_IDLE, ROLE_SERVER, all->ranks);
   if (all->count[ROLE_SERVER])
     mapl_note(mapl,

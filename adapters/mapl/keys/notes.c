@@ -66,8 +66,8 @@ static int key_length(const rc_entry *entry) {
   return entry->key_length + (inner ? 1 + (int)more : 0);
 }
 
-/* The key that a line's own ends with, ignoring letter case and blanks before the colon. *exact
- * says whether it matches without that help, as ESMF demands. */
+/* Finds which of MAPL's keys the line's key ends with, ignoring letter case and blanks before the
+ * colon. *exact says whether it matches as written, which ESMF demands. */
 static const mapl_key *key_of(const rc_entry *entry, bool *exact) {
   int whole = key_length(entry), length = whole;
   while (length && entry->key[length - 1] == ' ') length--;
