@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* Dimensions of length 1, such as time, may be on either side alone. */
-static bool match_shape(const field *values, const variable *found, stored_field *out) {
+static bool match_shape(const field *values, const stored_variable *found, stored_field *out) {
   int s = 0;
   for (int d = 0; d < values->rank; d++) {
     out->chunk[d] = 1;
@@ -25,14 +25,14 @@ static bool match_shape(const field *values, const variable *found, stored_field
 }
 
 /* How many of the field's last dimensions make up one of the variable's records. */
-static int record_rank_in(const field *values, const variable *found) {
+static int record_rank_in(const field *values, const stored_variable *found) {
   int rank = 0;
   for (int64_t bytes = type_size(found->type); bytes < found->records.bytes; rank++)
     bytes *= values->shape[values->rank - 1 - rank];
   return rank;
 }
 
-static int match_type(const field *values, const variable *found, bool allow_narrowing,
+static int match_type(const field *values, const stored_variable *found, bool allow_narrowing,
                       failure *why) {
   const char *stored = found->plain_type ? type_name(found->type) : "of a compound or string type";
   const char *remedy = NULL;
@@ -49,8 +49,8 @@ static int match_type(const field *values, const variable *found, bool allow_nar
 }
 
 /* A later piece of a split file adds its chunks to those of the earlier ones. */
-static int take_locations(const field *values, const variable *found, int piece, stored_field *out,
-                          failure *why) {
+static int take_locations(const field *values, const stored_variable *found, int piece,
+                          stored_field *out, failure *why) {
   int64_t count = found->locations ? grid_count(values->rank, values->shape, out->chunk) : 0;
   if (!piece) {
     out->location_count = count;
@@ -70,7 +70,7 @@ static int take_locations(const field *values, const variable *found, int piece,
 
 /* Names of dimensions need not agree, but on a square grid the model's own, swapped, are the only
  * sign of a transposed array. */
-static int match_order(const source *file, const field *values, const variable *found,
+static int match_order(const source *file, const field *values, const stored_variable *found,
                        failure *why) {
   const dim *dims = file->schema->dims;
   int ids[MAX_DIMS];
@@ -89,8 +89,8 @@ static int match_order(const source *file, const field *values, const variable *
   return CAIRN_OK;
 }
 
-static int match_field(source *file, int f, const variable *found, int piece, bool allow_narrowing,
-                       failure *why) {
+static int match_field(source *file, int f, const stored_variable *found, int piece,
+                       bool allow_narrowing, failure *why) {
   const field *values = &file->schema->fields[f];
   stored_field *out = &file->fields[f];
   if (!match_shape(values, found, out))
@@ -115,7 +115,7 @@ static int match_field(source *file, int f, const variable *found, int piece, bo
 
 static int map_field(source *file, int f, int piece, bool allow_narrowing, failure *why) {
   const char *name = file->schema->fields[f].name;
-  variable found = {0};
+  stored_variable found = {0};
   int code = file->format->describe(file->reader, name, &found, why);
   if (code)
     failure_set(why, code, "field \"%s\": %s", name, why->message);

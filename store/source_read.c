@@ -21,7 +21,7 @@ typedef struct {
   int size;
   int64_t strides[MAX_DIMS]; /* of the full shape */
   workspace *space;
-} request;
+} box_request;
 
 void source_open(source *file, int64_t memory) {
   file->disks = NEW(disk_file, MAX(file->piece_count, 1));
@@ -54,7 +54,7 @@ task_queue source_queue(const source *file, int field) {
 }
 
 /* Where a box within the wanted one lies in the chunk's buffer. */
-static view view_of(const request *wanted, const box *part) {
+static view view_of(const box_request *wanted, const box *part) {
   view out = {.first = wanted->space->chunk.bytes, .size = wanted->size, .rank = part->rank};
   for (int d = 0; d < part->rank; d++) {
     out.first += (part->start[d] - wanted->box->start[d]) * wanted->strides[d];
@@ -71,7 +71,7 @@ typedef struct {
   int64_t reach;  /* from its first byte to its last */
 } extent;
 
-static int locate(const request *wanted, const box *part, extent *out, failure *why) {
+static int locate(const box_request *wanted, const box *part, extent *out, failure *why) {
   const stored_field *stored = wanted->stored;
   int64_t number = 0;
   *out = (extent){.reach = wanted->size};
@@ -86,7 +86,7 @@ static int locate(const request *wanted, const box *part, extent *out, failure *
 }
 
 /* Checks each marker that is next to the box's values, which start at `bytes`. */
-static int check_markers(const request *wanted, const box *part, const extent *at,
+static int check_markers(const box_request *wanted, const box *part, const extent *at,
                          const char *bytes, failure *why) {
   const stored_field *stored = wanted->stored;
   int outer = part->rank - stored->records.rank;
@@ -107,7 +107,7 @@ static int check_markers(const request *wanted, const box *part, const extent *a
   return CAIRN_OK;
 }
 
-static int read_plain(const request *wanted, const box *part, const extent *at, failure *why) {
+static int read_plain(const box_request *wanted, const box *part, const extent *at, failure *why) {
   int64_t margin = wanted->stored->records.bytes ? MARKER_BYTES : 0;
   char *bytes;
   TRY(disk_read_into(at->disk, &wanted->space->scratch, at->reach + 2 * margin,
@@ -118,7 +118,8 @@ static int read_plain(const request *wanted, const box *part, const extent *at, 
 }
 
 /* A small chunk is inflated in the two halves of the scratch. */
-static int read_filtered(const request *wanted, const box *part, const extent *at, failure *why) {
+static int read_filtered(const box_request *wanted, const box *part, const extent *at,
+                         failure *why) {
   int64_t size = wanted->stored->chunk_bytes, half = wanted->space->scratch.size / 2;
   pages lower = {wanted->space->scratch.bytes, half}, upper = {lower.bytes + half, half};
   bool small = size + READ_SLACK <= half;
@@ -132,21 +133,21 @@ static int read_filtered(const request *wanted, const box *part, const extent *a
   return CAIRN_OK;
 }
 
-static int read_part(const request *wanted, const box *part, failure *why);
+static int read_part(const box_request *wanted, const box *part, failure *why);
 
-static int read_in_steps(const request *wanted, const box *part, int d, int64_t step,
+static int read_in_steps(const box_request *wanted, const box *part, int d, int64_t step,
                          int64_t origin, failure *why) {
-  box piece = *part;
-  for (int64_t end = part->start[d] + part->count[d]; piece.start[d] < end;
-       piece.start[d] += piece.count[d]) {
-    piece.count[d] = MIN(step - (piece.start[d] - origin) % step, end - piece.start[d]);
-    TRY(read_part(wanted, &piece, why));
+  box slice = *part;
+  for (int64_t end = part->start[d] + part->count[d]; slice.start[d] < end;
+       slice.start[d] += slice.count[d]) {
+    slice.count[d] = MIN(step - (slice.start[d] - origin) % step, end - slice.start[d]);
+    TRY(read_part(wanted, &slice, why));
   }
   return CAIRN_OK;
 }
 
-/* Splits a box until each piece lies in one stored chunk and is worth reading as one run. */
-static int read_part(const request *wanted, const box *part, failure *why) {
+/* Splits a box until each part lies in one stored chunk and is worth reading as one run. */
+static int read_part(const box_request *wanted, const box *part, failure *why) {
   const int64_t *chunk = wanted->stored->chunk;
   for (int d = 0; d < part->rank; d++)
     if (part->start[d] % chunk[d] + part->count[d] > chunk[d])
@@ -163,7 +164,7 @@ static int read_part(const request *wanted, const box *part, failure *why) {
   return read_plain(wanted, part, &at, why);
 }
 
-static int read_through_library(const request *wanted, failure *why) {
+static int read_through_library(const box_request *wanted, failure *why) {
   source *file = wanted->file;
   if (!file->reader) {
     const disk_file *disk;
@@ -192,7 +193,7 @@ static int read_through_library(const request *wanted, failure *why) {
 }
 
 /* Whether the file holds the chunk just as the buffer would, as it does for the same writers. */
-static bool lies_as_wanted(const request *wanted) {
+static bool lies_as_wanted(const box_request *wanted) {
   const box *whole = wanted->box;
   const stored_field *stored = wanted->stored;
   for (int d = 0; d < whole->rank; d++)
@@ -202,7 +203,7 @@ static bool lies_as_wanted(const request *wanted) {
   return stored->location_count && !stored->records.bytes;
 }
 
-static int fetch(const request *wanted, char **values, failure *why) {
+static int fetch(const box_request *wanted, char **values, failure *why) {
   workspace *space = wanted->space;
   bool converts = wanted->stored->type != wanted->values->type;
   TRY(pages_map(&space->chunk, WORKSPACE_BYTES, why));
@@ -227,13 +228,13 @@ int source_read_box(source *file, int f, const box *part, const int64_t *room, w
                     char **values, uint32_t *crc, failure *why) {
   const field *model = &file->schema->fields[f];
   const stored_field *stored = &file->fields[f];
-  request wanted = {.file = file,
-                    .values = model,
-                    .stored = stored,
-                    .box = part,
-                    .room = room,
-                    .size = type_size(stored->type),
-                    .space = space};
+  box_request wanted = {.file = file,
+                        .values = model,
+                        .stored = stored,
+                        .box = part,
+                        .room = room,
+                        .size = type_size(stored->type),
+                        .space = space};
   shape_strides(model->rank, wanted.room, wanted.size, wanted.strides);
   int code = fetch(&wanted, values, why);
   if (code) return FAIL(why, code, "%s: field \"%s\": %s", file->path, model->name, why->message);
@@ -265,13 +266,13 @@ int source_read(source *file, const chunk_iterator *chunk, workspace *space, cha
 
 static int sum_field(source *file, int f, workspace *space, uint32_t *crc, failure *why) {
   const field *values = &file->schema->fields[f];
-  int64_t piece[MAX_DIMS], room = CHUNK_ELEMENTS;
-  for (int d = values->rank - 1; d >= 0; room /= piece[d--])
-    piece[d] = MIN(file->fields[f].chunk[d], room);
+  int64_t box_shape[MAX_DIMS], room = CHUNK_ELEMENTS;
+  for (int d = values->rank - 1; d >= 0; room /= box_shape[d--])
+    box_shape[d] = MIN(file->fields[f].chunk[d], room);
   box part = {.rank = values->rank};
-  for (int64_t n = 0; n < grid_count(values->rank, values->shape, piece); n++) {
+  for (int64_t n = 0; n < grid_count(values->rank, values->shape, box_shape); n++) {
     char *bytes;
-    grid_box(values->rank, values->shape, piece, n, part.start, part.count);
+    grid_box(values->rank, values->shape, box_shape, n, part.start, part.count);
     TRY(source_read_box(file, f, &part, part.count, space, &bytes, crc, why));
   }
   return CAIRN_OK;

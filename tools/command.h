@@ -2,8 +2,8 @@
  * line in SUBCOMMANDS. Parsing, --help, the man page and completion all follow from that.
  *
  *   frame/     options, help, reports, progress, and outputs that appear whole or not at all
- *   reading/   any file as a dataset, and any path as a target
- *   writing/   a recipe for a new file and its writing, for convert, split and join
+ *   reading/   any file as a datafile, and any path as a target
+ *   writing/   a spec for a new file and its writing, for convert, split and join
  *   checking/  checksums and comparisons, for verify, seal and diff
  *   plotting/  for plot; paint.c is a module of its own, which alone needs libgd
  *   planning/  for plan */

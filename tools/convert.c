@@ -15,7 +15,7 @@ enum { AS_IT_IS = -1, TO_FACES, TO_ROWS };
 typedef struct {
   const invocation *call;
   target from;
-  shortlist chosen;
+  field_filter chosen;
   word_list flips, renames;
   int64_t precision, cube;
   bool *flipped, *renamed, levels_flipped, reshaped;
@@ -35,7 +35,7 @@ static int read_options(conversion *job, failure *why) {
                                       {"double", CAIRN_F64},  {0}};
   static const choice cubes[] = {{"faces", TO_FACES}, {"stacked", TO_ROWS}, {0}};
   const invocation *call = job->call;
-  job->chosen = shortlist_make(call);
+  job->chosen = field_filter_make(call);
   job->flips = option_words(call, "flip");
   job->renames = option_words(call, "rename");
   job->flipped = NEW(bool, job->flips.count);
@@ -48,21 +48,21 @@ static int read_options(conversion *job, failure *why) {
   return choose_option(call, "cube", cubes, "faces or stacked", &job->cube, why);
 }
 
-static int edit(conversion *job, recipe *made, failure *why) {
-  TRY(choose_fields(&job->chosen, made, why));
-  if (job->cube == TO_FACES) TRY(recipe_part_faces(made, &job->reshaped, why));
-  if (job->cube == TO_ROWS) TRY(recipe_stack_faces(made, &job->reshaped, why));
+static int edit(conversion *job, output_spec *spec, failure *why) {
+  TRY(choose_fields(&job->chosen, spec, why));
+  if (job->cube == TO_FACES) TRY(spec_part_faces(spec, &job->reshaped, why));
+  if (job->cube == TO_ROWS) TRY(spec_stack_faces(spec, &job->reshaped, why));
   if (option_given(job->call, "flip-levels"))
-    TRY(recipe_flip_levels(made, &job->levels_flipped, why));
+    TRY(spec_flip_levels(spec, &job->levels_flipped, why));
   for (int n = 0; n < job->flips.count; n++)
-    TRY(recipe_flip(made, job->flips.items[n], &job->flipped[n], why));
-  if (job->precision != AS_IT_IS) TRY(recipe_set_precision(made, job->precision, why));
-  return recipe_rename(made, &job->renames, job->renamed, why);
+    TRY(spec_flip(spec, job->flips.items[n], &job->flipped[n], why));
+  if (job->precision != AS_IT_IS) TRY(spec_set_precision(spec, job->precision, why));
+  return spec_rename(spec, &job->renames, job->renamed, why);
 }
 
 static int check_edits(const conversion *job, failure *why) {
   const char *path = job->call->operands[0];
-  TRY(shortlist_check(&job->chosen, path, why));
+  TRY(field_filter_check(&job->chosen, path, why));
   for (int n = 0; n < job->renames.count; n++)
     if (!job->renamed[n]) return refuse_field(path, strtok(job->renames.items[n], "="), why);
   for (int n = 0; n < job->flips.count; n++)
@@ -78,55 +78,55 @@ static int check_edits(const conversion *job, failure *why) {
                                     : "the dimensions \"nf\" (6), \"Ydim\" and \"Xdim\"");
 }
 
-static int fit_format(const conversion *job, const char *state, recipe *made, failure *why) {
+static int fit_format(const conversion *job, const char *state, output_spec *spec, failure *why) {
   const invocation *call = job->call;
   binary_options options = {state ? NULL : option_text(call, "layout"),
                             option_given(call, "header"), option_given(call, "no-header"),
                             option_given(call, "drop-attributes")};
-  TRY(choose_storage(call, call->operands[1], state, made, why));
-  bool binary = made->storage.format == FORMAT_BINARY;
+  TRY(choose_storage(call, call->operands[1], state, spec, why));
+  bool binary = spec->storage.format == FORMAT_BINARY;
   if ((options.header || options.no_header) && (!binary || state))
     return FAIL(why, CAIRN_ERR_USAGE, "only a lone binary file has a header to choose");
   if (options.drop_attributes && !binary)
     return FAIL(why, CAIRN_ERR_USAGE, "--drop-attributes is for format binary; leave it out");
-  if (!binary) return recipe_mend(made, why);
-  TRY(emit_check(made, why));
+  if (!binary) return spec_repair(spec, why);
+  TRY(emit_check(spec, why));
   if (!state && !options.layout)
     return FAIL(why, CAIRN_ERR_USAGE,
                 "format binary cannot hold the names and shapes of fields; give its --layout");
-  return recipe_lay_out(made, options, why);
+  return spec_lay_out(spec, options, why);
 }
 
 /* Without a listing, the temporary file is the file. With one, it is the set's directory. */
-static int write_member(conversion *job, const member *file, recipe *made, const char *temporary,
-                        manifest *listing, failure *why) {
+static int write_target_file(conversion *job, const target_file *file, output_spec *spec,
+                             const char *temporary, manifest *listing, failure *why) {
   const char *state = listing ? file->listed->state : NULL;
-  TRY(edit(job, made, why));
-  if (file == &job->from.members[job->from.count - 1]) TRY(check_edits(job, why));
-  TRY(fit_format(job, state, made, why));
-  progress_begin(basename(file->path), dataset_bytes(&made->shown));
-  if (!listing) return emit(made, temporary, NULL, why);
+  TRY(edit(job, spec, why));
+  if (file == &job->from.files[job->from.count - 1]) TRY(check_edits(job, why));
+  TRY(fit_format(job, state, spec, why));
+  progress_begin(basename(file->path), datafile_bytes(&spec->header));
+  if (!listing) return emit(spec, temporary, NULL, why);
   TRY(in_file(job->from.set, name_check("state", state, why), why));
   listed_file *listed = APPEND(listing->files, listing->file_count);
   listed->state = text_copy(state);
-  listed->name = state_file_name(&(schema){.name = listed->state, .storage = made->storage});
+  listed->name = state_file_name(&(schema){.name = listed->state, .storage = spec->storage});
   char *path = path_join(temporary, listed->name);
-  int code = emit(made, path, listed, why);
+  int code = emit(spec, path, listed, why);
   free(path);
   return code;
 }
 
-static int convert_member(conversion *job, const member *file, const char *temporary,
-                          manifest *listing, failure *why) {
+static int convert_target_file(conversion *job, const target_file *file, const char *temporary,
+                               manifest *listing, failure *why) {
   input from;
-  recipe made = {0};
-  dataset_options options = {.layout = option_text(job->call, "layout")};
+  output_spec spec = {0};
+  datafile_options options = {.layout = option_text(job->call, "layout")};
   int code = input_open(&from, &job->from, file, options, why);
-  if (!code) recipe_copy(&made, &from);
-  if (!code) code = write_member(job, file, &made, temporary, listing, why);
+  if (!code) spec_copy(&spec, &from);
+  if (!code) code = write_target_file(job, file, &spec, temporary, listing, why);
   if (!code) code = input_verify(&from, why);
   progress_end();
-  recipe_free(&made);
+  spec_free(&spec);
   input_close(&from);
   return code;
 }
@@ -138,13 +138,13 @@ static int convert_set(conversion *job, const char *temporary, failure *why) {
     return FAIL(why, CAIRN_ERR_USAGE,
                 "%s is a set, and becomes a directory; name that without \"%s\", or for one file, "
                 "convert one state's, such as %s",
-                job->from.set, suffix, job->from.members->path);
+                job->from.set, suffix, job->from.files->path);
   /* It is the user's work, so no job may prune it. */
   manifest listing = {
       .run = old->run, .clock = old->clock, .permanent = old->permanent, .edited = true};
   int code = mkdir(temporary, 0777) ? FAIL_ERRNO(why, "%s: cannot create", temporary) : CAIRN_OK;
   for (int n = 0; !code && n < job->from.count; n++)
-    code = convert_member(job, &job->from.members[n], temporary, &listing, why);
+    code = convert_target_file(job, &job->from.files[n], temporary, &listing, why);
   char *path = path_join(temporary, MANIFEST_NAME);
   if (!code) code = in_file(path, manifest_store(&listing, path, why), why);
   free(path);
@@ -159,7 +159,7 @@ static int check_output(const conversion *job, failure *why) {
     return FAIL(why, CAIRN_ERR_CONFLICT,
                 "%s exists, and a set replaces nothing; choose another path", path);
   for (int n = 0; n < job->from.count; n++)
-    TRY(check_not_within(path, job->from.members[n].path, why));
+    TRY(check_not_within(path, job->from.files[n].path, why));
   return check_not_description(job->call, path, why);
 }
 
@@ -174,10 +174,10 @@ static status run(const invocation *call) {
   if (!code) code = output_add(&out, call->operands[1], &temporary, &why);
   if (!code)
     code = job.from.whole ? convert_set(&job, temporary, &why)
-                          : convert_member(&job, job.from.members, temporary, NULL, &why);
+                          : convert_target_file(&job, job.from.files, temporary, NULL, &why);
   code = output_finish(&out, code, &why);
   target_free(&job.from);
-  shortlist_free(&job.chosen);
+  field_filter_free(&job.chosen);
   word_list_free(&job.flips);
   word_list_free(&job.renames);
   free(job.flipped);

@@ -1,7 +1,7 @@
 /* cairn inspect: what a file or a set holds. */
 #include "store/formats/format.h"
+#include "tools/frame/field_filter.h"
 #include "tools/frame/report.h"
-#include "tools/frame/shortlist.h"
 #include "tools/frame/table.h"
 #include "tools/reading/describe.h"
 #include "tools/reading/numbers.h"
@@ -14,7 +14,7 @@
 
 static json_t *text_or_null(const char *text) { return report_text(*text ? text : NULL); }
 
-static void add_summary(const dataset_variable *values, const summary *found, table *rows,
+static void add_summary(const datafile_variable *values, const summary *found, table *rows,
                         json_t *entry) {
   const char *const keys[] = {"min", "max", "mean"};
   double figures[] = {found->least, found->most, (double)(found->sum / MAX(found->count, 1))};
@@ -28,7 +28,7 @@ static void add_summary(const dataset_variable *values, const summary *found, ta
   json_object_set_new(entry, "missing", json_integer(found->missing));
 }
 
-static void add_storage(const dataset_variable *values, table *rows) {
+static void add_storage(const datafile_variable *values, table *rows) {
   int64_t bytes = shape_volume(values->rank, values->shape) * values->type.size;
   bool shrunk = values->type.plain && values->stored_bytes > 0 && strcmp(values->filters, "none");
   table_add(rows, "%s", size_format(bytes).text);
@@ -43,9 +43,9 @@ static json_t *packing_json(const encoding *how) {
 }
 
 /* With a summary, its figures take the place of the storage in the table. */
-static json_t *add_field(const dataset *file, int v, bool listed, const summary *found,
+static json_t *add_field(const datafile *file, int v, bool listed, const summary *found,
                          table *rows) {
-  const dataset_variable *values = &file->variables[v];
+  const datafile_variable *values = &file->variables[v];
   const char *units = attribute_text(&values->attributes, "units");
   phrase dims = {""};
   json_t *names = json_array();
@@ -74,7 +74,7 @@ static json_t *add_field(const dataset *file, int v, bool listed, const summary 
   return entry;
 }
 
-static json_t *tell_fields(const invocation *call, const dataset *file, bool listed,
+static json_t *tell_fields(const invocation *call, const datafile *file, bool listed,
                            const bool *chosen, const summary *found) {
   static const char *const plain[] = {"  FIELD",     "TYPE",  "DIMENSIONS", "SIZE",
                                       "COMPRESSION", "UNITS", NULL};
@@ -92,9 +92,9 @@ static json_t *tell_fields(const invocation *call, const dataset *file, bool lis
   return fields;
 }
 
-static json_t *tell_dims(const invocation *call, const dataset *file) {
+static json_t *tell_dims(const invocation *call, const datafile *file) {
   json_t *dims = json_array();
-  for (const dataset_dim *each = file->dims; each < file->dims + file->dim_count; each++) {
+  for (const datafile_dim *each = file->dims; each < file->dims + file->dim_count; each++) {
     char *name = name_in_group(file, each->group, each->name);
     tell(call, "%s %s=%" PRId64 "%s", each == file->dims ? "  dims " : "", name, each->length,
          each->unlimited ? " (unlimited)" : "");
@@ -106,7 +106,7 @@ static json_t *tell_dims(const invocation *call, const dataset *file) {
   return dims;
 }
 
-static json_t *tell_file(const invocation *call, const dataset *file, bool listed,
+static json_t *tell_file(const invocation *call, const datafile *file, bool listed,
                          const char *time) {
   const char *kind = format_of(&(schema){.storage.format = file->format})->name;
   int checksums = 0;
@@ -129,24 +129,24 @@ static json_t *tell_file(const invocation *call, const dataset *file, bool liste
 
 typedef struct {
   const invocation *call;
-  shortlist chosen;
+  field_filter chosen;
   json_t *files;
 } inspection;
 
-static int inspect_file(inspection *all, const target *found, const member *one,
-                        const dataset *file, failure *why) {
+static int inspect_file(inspection *all, const target *found, const target_file *one,
+                        const datafile *file, failure *why) {
   bool *chosen = NEW(bool, file->variable_count);
   for (int v = 0; v < file->variable_count; v++)
-    chosen[v] = shortlist_has(&all->chosen, file->variables[v].name);
+    chosen[v] = field_filter_has(&all->chosen, file->variables[v].name);
   summary *figures = NULL;
-  bool is_last = one == &found->members[found->count - 1];
-  int code = is_last ? shortlist_check(&all->chosen, all->call->operands[0], why) : CAIRN_OK;
+  bool is_last = one == &found->files[found->count - 1];
+  int code = is_last ? field_filter_check(&all->chosen, all->call->operands[0], why) : CAIRN_OK;
   phrase time;
   if (!code) code = describe_time(file, &time, why);
   if (!code && option_given(all->call, "stats")) code = summarize(file, chosen, &figures, why);
   if (!code) {
     const cairn_clock *clock = &found->manifest.clock;
-    if (found->set && one == found->members)
+    if (found->set && one == found->files)
       tell(all->call, "%s: a set at step %" PRId64 "%s%s\n", found->set, clock->step,
            clock->month ? ", " : "", date_format(clock, 'T').text);
     if (found->set) tell(all->call, "\n");
@@ -162,23 +162,23 @@ static int inspect_file(inspection *all, const target *found, const member *one,
 }
 
 static status run(const invocation *call) {
-  inspection all = {call, shortlist_make(call), json_array()};
+  inspection all = {call, field_filter_make(call), json_array()};
   target found;
   failure why;
   int code = target_find(&found, call->operands[0], &why);
-  for (const member *one = found.members; !code && one < found.members + found.count; one++) {
-    dataset file;
-    code = member_open_checked(&file, &found, one,
-                               (dataset_options){.layout = option_text(call, "layout")}, &why);
+  for (const target_file *one = found.files; !code && one < found.files + found.count; one++) {
+    datafile file;
+    code = target_file_open_checked(
+        &file, &found, one, (datafile_options){.layout = option_text(call, "layout")}, &why);
     if (!code) code = inspect_file(&all, &found, one, &file, &why);
-    dataset_close(&file);
+    datafile_close(&file);
   }
   if (!code)
     report_finish(call, json_pack("{s:o, s:O}", "clock",
                                   report_clock(found.set ? &found.manifest.clock : NULL), "files",
                                   all.files));
   json_decref(all.files);
-  shortlist_free(&all.chosen);
+  field_filter_free(&all.chosen);
   target_free(&found);
   return code ? complain(&why) : SOUND;
 }

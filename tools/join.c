@@ -21,8 +21,8 @@ static int refuse_difference(const input *first, const input *other, const char 
 
 /* MAPL's date and FMS's checksum are attributes, so these tell one checkpoint from another. */
 static bool same_attributes(const attribute_list *a, const attribute_list *b) {
-  for (const dataset_attribute *item = a->items; item < a->items + a->count; item++) {
-    const dataset_attribute *other = attribute_find(b, item->name);
+  for (const datafile_attribute *item = a->items; item < a->items + a->count; item++) {
+    const datafile_attribute *other = attribute_find(b, item->name);
     if (!other || other->type.type != item->type.type || other->count != item->count) return false;
     if (strcmp(item->name, RANGE_ATTRIBUTE) != 0 &&
         memcmp(item->values, other->values, item->count * type_size(item->type.type)) != 0)
@@ -32,27 +32,27 @@ static bool same_attributes(const attribute_list *a, const attribute_list *b) {
 }
 
 /* Works out where a piece's variable goes. */
-static int place_portion(const dataset_variable *shown, const input *first, piece *part,
-                         portion *out, failure *why) {
+static int place_input_box(const datafile_variable *written, const input *first, file_piece *part,
+                           input_box *out, failure *why) {
   input *from = &part->from.input;
-  *out = (portion){from, dataset_find(&from->file, shown->name), .region.rank = shown->rank};
-  const dataset_variable *own = out->variable < 0 ? NULL : &from->file.variables[out->variable];
-  bool fits = own && own->dim_count == shown->dim_count && own->type.id == shown->type.id &&
-              own->type.size == shown->type.size;
-  for (int d = 0; fits && d < shown->dim_count; d++) {
-    const stretch *range = &part->ranges[shown->dims[d]];
+  *out = (input_box){from, datafile_find(&from->file, written->name), .region.rank = written->rank};
+  const datafile_variable *own = out->variable < 0 ? NULL : &from->file.variables[out->variable];
+  bool fits = own && own->dim_count == written->dim_count && own->type.id == written->type.id &&
+              own->type.size == written->type.size;
+  for (int d = 0; fits && d < written->dim_count; d++) {
+    const index_range *range = &part->ranges[written->dims[d]];
     fits = from->file.dims[own->dims[d]].length == range->count;
-    if (shown->dim_count == shown->rank) out->region.start[d] = range->start;
+    if (written->dim_count == written->rank) out->region.start[d] = range->start;
   }
-  if (!fits) return refuse_difference(first, from, "the shape or type of", shown->name, why);
+  if (!fits) return refuse_difference(first, from, "the shape or type of", written->name, why);
   memcpy(out->region.count, own->shape, sizeof own->shape);
-  if (same_attributes(&shown->attributes, &own->attributes)) return CAIRN_OK;
-  return refuse_difference(first, from, "the attributes of", shown->name, why);
+  if (same_attributes(&written->attributes, &own->attributes)) return CAIRN_OK;
+  return refuse_difference(first, from, "the attributes of", written->name, why);
 }
 
 /* What several pieces hold is taken from the first, so the others must agree with it. */
-static int check_replica(const portion *kept, const portion *other, failure *why) {
-  const dataset_variable *values = &other->from->file.variables[other->variable];
+static int check_replica(const input_box *kept, const input_box *other, failure *why) {
+  const datafile_variable *values = &other->from->file.variables[other->variable];
   uint32_t expected, crc;
   TRY(input_sum(kept->from, kept->variable, &expected, why));
   TRY(input_sum(other->from, other->variable, &crc, why));
@@ -60,57 +60,57 @@ static int check_replica(const portion *kept, const portion *other, failure *why
   return refuse_difference(kept->from, other->from, "the values of", values->name, why);
 }
 
-static int join_variable(const jigsaw *all, recipe *made, int v, failure *why) {
-  const dataset_variable *shown = &made->shown.variables[v];
-  filling *fill = &made->fillings[v];
-  fill->count = 0;
-  for (int d = 0; d < shown->dim_count; d++) {
-    if (all->lengths[shown->dims[d]] == all->pieces->ranges[shown->dims[d]].count) continue;
-    TRY(in_file(made->shown.path, variable_axis(shown, shown->dims[d], &(int){0}, why), why));
-    fill->has_holes = all->has_holes;
+static int join_variable(const piece_set *all, output_spec *spec, int v, failure *why) {
+  const datafile_variable *written = &spec->header.variables[v];
+  value_map *map = &spec->value_maps[v];
+  map->count = 0;
+  for (int d = 0; d < written->dim_count; d++) {
+    if (all->lengths[written->dims[d]] == all->pieces->ranges[written->dims[d]].count) continue;
+    TRY(in_file(spec->header.path, variable_axis(written, written->dims[d], &(int){0}, why), why));
+    map->has_holes = all->has_holes;
   }
-  for (piece *part = all->pieces; part < all->pieces + all->count; part++) {
-    portion next;
-    TRY(place_portion(shown, made->model, part, &next, why));
+  for (file_piece *part = all->pieces; part < all->pieces + all->count; part++) {
+    input_box next;
+    TRY(place_input_box(written, spec->base, part, &next, why));
     int n = 0;
-    while (n < fill->count &&
-           memcmp(fill->portions[n].region.start, next.region.start, sizeof next.region.start) != 0)
+    while (n < map->count &&
+           memcmp(map->boxes[n].region.start, next.region.start, sizeof next.region.start) != 0)
       n++;
-    if (n < fill->count)
-      TRY(check_replica(&fill->portions[n], &next, why));
+    if (n < map->count)
+      TRY(check_replica(&map->boxes[n], &next, why));
     else
-      *APPEND(fill->portions, fill->count) = next;
+      *APPEND(map->boxes, map->count) = next;
   }
   return CAIRN_OK;
 }
 
 /* Each of MAPL's bands numbers its rows from 1. */
-static void renumber_rows(recipe *made) {
-  int lat = dataset_find_dim(&made->shown, "lat");
-  int c = lat < 0 ? -1 : dataset_coordinate(&made->shown, lat);
+static void renumber_rows(output_spec *spec) {
+  int lat = datafile_find_dim(&spec->header, "lat");
+  int c = lat < 0 ? -1 : datafile_coordinate(&spec->header, lat);
   if (c < 0) return;
-  filling *fill = &made->fillings[c];
-  for (const portion *from = fill->portions; from < fill->portions + fill->count; from++)
+  value_map *map = &spec->value_maps[c];
+  for (const input_box *from = map->boxes; from < map->boxes + map->count; from++)
     if (!input_counts(from->from, from->variable, 1, 1)) return;
-  fill->count = 0;
+  map->count = 0;
 }
 
-static int check_no_extras(const jigsaw *all, failure *why) {
+static int check_no_extras(const piece_set *all, failure *why) {
   const input *first = &all->pieces->from.input;
-  for (const piece *part = all->pieces; part < all->pieces + all->count; part++) {
-    const dataset *file = &part->from.input.file;
+  for (const file_piece *part = all->pieces; part < all->pieces + all->count; part++) {
+    const datafile *file = &part->from.input.file;
     for (int v = 0; v < file->variable_count; v++)
-      if (dataset_find(&first->file, file->variables[v].name) < 0)
+      if (datafile_find(&first->file, file->variables[v].name) < 0)
         return refuse_difference(first, &part->from.input, "having", file->variables[v].name, why);
   }
   return CAIRN_OK;
 }
 
 /* The output's global attributes are the first piece's, and these say which grid it is on. */
-static int check_one_grid(const jigsaw *all, failure *why) {
+static int check_one_grid(const piece_set *all, failure *why) {
   const input *first = &all->pieces->from.input;
   stretching expected = stretching_of(&first->file);
-  for (const piece *part = all->pieces; part < all->pieces + all->count; part++) {
+  for (const file_piece *part = all->pieces; part < all->pieces + all->count; part++) {
     stretching found = stretching_of(&part->from.input.file);
     if (!found.state && !expected.state) continue;
     for (int n = 0; n < STRETCH_ITEMS; n++)
@@ -121,37 +121,37 @@ static int check_one_grid(const jigsaw *all, failure *why) {
   return CAIRN_OK;
 }
 
-static int join_pieces(const invocation *call, jigsaw *all, recipe *made, failure *why) {
+static int join_pieces(const invocation *call, piece_set *all, output_spec *spec, failure *why) {
   static const char *const marks[] = {BAND_ATTRIBUTE, FACE_ATTRIBUTE, COUNT_ATTRIBUTE};
   /* Cairn's own split output already reads as one file. */
   bool is_whole = all->count == 1 && all->pieces->from.input.file.piece_count;
   if (!is_whole) TRY(pieces_arrange(all, option_given(call, "allow-missing"), why));
   TRY(check_no_extras(all, why));
   TRY(check_one_grid(all, why));
-  recipe_copy(made, &all->pieces->from.input);
-  TRY(choose_for_pieces(call, call->operands[call->operand_count - 1], made, why));
+  spec_copy(spec, &all->pieces->from.input);
+  TRY(choose_for_pieces(call, call->operands[call->operand_count - 1], spec, why));
   if (is_whole) return CAIRN_OK;
-  dataset *shown = &made->shown;
-  for (int v = 0; v < shown->variable_count; v++) {
-    TRY(join_variable(all, made, v, why));
-    attribute_remove(shown, &shown->variables[v].attributes, RANGE_ATTRIBUTE);
+  datafile *header = &spec->header;
+  for (int v = 0; v < header->variable_count; v++) {
+    TRY(join_variable(all, spec, v, why));
+    attribute_remove(header, &header->variables[v].attributes, RANGE_ATTRIBUTE);
   }
-  for (int d = 0; d < shown->dim_count; d++) shown->dims[d].length = all->lengths[d];
+  for (int d = 0; d < header->dim_count; d++) header->dims[d].length = all->lengths[d];
   for (int n = 0; n < LENGTH(marks); n++)
-    attribute_remove(shown, &shown->groups->attributes, marks[n]);
-  if (!all->is_fms) renumber_rows(made);
-  return recipe_settle(made, why);
+    attribute_remove(header, &header->groups->attributes, marks[n]);
+  if (!all->is_fms) renumber_rows(spec);
+  return spec_refresh(spec, why);
 }
 
-static int open_pieces(const word_list *paths, jigsaw *all, failure *why) {
+static int open_pieces(const word_list *paths, piece_set *all, failure *why) {
   struct rlimit files; /* every piece stays open */
   if (!getrlimit(RLIMIT_NOFILE, &files))
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
   int code = CAIRN_OK;
-  all->pieces = NEW(piece, paths->count);
+  all->pieces = NEW(file_piece, paths->count);
   for (; !code && all->count < paths->count; all->count++)
     code = lone_open(&all->pieces[all->count].from, paths->items[all->count],
-                     (dataset_options){.others = paths->count - 1}, why);
+                     (datafile_options){.others = paths->count - 1}, why);
   return code;
 }
 
@@ -185,8 +185,8 @@ static int check_output(const invocation *call, const word_list *pieces, failure
 
 static status run(const invocation *call) {
   output out = {.force = option_given(call, "force")};
-  jigsaw all = {0};
-  recipe made = {0};
+  piece_set all = {0};
+  output_spec spec = {0};
   const char *temporary = NULL;
   failure why;
   word_list paths;
@@ -194,15 +194,15 @@ static status run(const invocation *call) {
   if (!code) code = check_output(call, &paths, &why);
   if (!code) code = output_add(&out, call->operands[call->operand_count - 1], &temporary, &why);
   if (!code) code = open_pieces(&paths, &all, &why);
-  if (!code) code = join_pieces(call, &all, &made, &why);
-  if (!code) code = recipe_mend(&made, &why);
-  if (!code) progress_begin(basename(temporary), dataset_bytes(&made.shown));
-  if (!code) code = emit(&made, temporary, NULL, &why);
+  if (!code) code = join_pieces(call, &all, &spec, &why);
+  if (!code) code = spec_repair(&spec, &why);
+  if (!code) progress_begin(basename(temporary), datafile_bytes(&spec.header));
+  if (!code) code = emit(&spec, temporary, NULL, &why);
   progress_end();
   for (int n = 0; !code && n < all.count; n++) code = input_verify(&all.pieces[n].from.input, &why);
   code = output_finish(&out, code, &why);
   word_list_free(&paths);
-  recipe_free(&made);
+  spec_free(&spec);
   for (int n = 0; n < all.count; n++) {
     lone_close(&all.pieces[n].from);
     free(all.pieces[n].ranges);

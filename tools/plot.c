@@ -1,9 +1,9 @@
 /* cairn plot: finds the field and the level to draw. */
 #include "config/scan.h"
+#include "tools/frame/field_filter.h"
 #include "tools/frame/output.h"
 #include "tools/frame/overwrite.h"
 #include "tools/frame/report.h"
-#include "tools/frame/shortlist.h"
 #include "tools/plotting/figure.h"
 #include "tools/reading/describe.h"
 #include "tools/reading/numbers.h"
@@ -14,9 +14,10 @@
 #include <string.h>
 
 /* In a set, the field's state must be the only one that has it. */
-static int choose_member(const target *found, const char *field, const member **out, failure *why) {
-  *out = found->whole ? NULL : found->members;
-  for (const member *one = found->members; found->whole && one < found->members + found->count;
+static int choose_target_file(const target *found, const char *field, const target_file **out,
+                              failure *why) {
+  *out = found->whole ? NULL : found->files;
+  for (const target_file *one = found->files; found->whole && one < found->files + found->count;
        one++)
     for (int f = 0; f < one->listed->field_count; f++) {
       if (strcmp(one->listed->fields[f].name, field)) continue;
@@ -28,22 +29,22 @@ static int choose_member(const target *found, const char *field, const member **
   return *out ? CAIRN_OK : refuse_field(found->set, field, why);
 }
 
-static int open_field(dataset *file, int *variable, const char *path, const invocation *call,
+static int open_field(datafile *file, int *variable, const char *path, const invocation *call,
                       const char *picture_path, failure *why) {
   const char *field = call->operands[1];
   target found;
-  const member *one;
+  const target_file *one;
   int code = target_find(&found, path, why);
   for (int n = 0; !code && n < found.count; n++)
-    code = check_not_input(picture_path, found.members[n].path, why);
-  if (!code) code = choose_member(&found, field, &one, why);
+    code = check_not_input(picture_path, found.files[n].path, why);
+  if (!code) code = choose_target_file(&found, field, &one, why);
   if (!code)
-    code = member_open_checked(file, &found, one,
-                               (dataset_options){.layout = option_text(call, "layout")}, why);
+    code = target_file_open_checked(file, &found, one,
+                                    (datafile_options){.layout = option_text(call, "layout")}, why);
   target_free(&found);
   TRY(code);
-  if ((*variable = dataset_find(file, field)) < 0) return refuse_field(path, field, why);
-  const dataset_variable *values = &file->variables[*variable];
+  if ((*variable = datafile_find(file, field)) < 0) return refuse_field(path, field, why);
+  const datafile_variable *values = &file->variables[*variable];
   if (is_numeric(&values->type) && values->rank >= 2 && values->rank == values->dim_count &&
       variable_bytes(values))
     return CAIRN_OK;
@@ -75,7 +76,7 @@ static int set_named_index(slice *level, int outer, char *word, failure *why) {
 }
 
 static int choose_level(slice *level, const invocation *call, failure *why) {
-  const dataset_variable *values = compared(&level->fields, 0);
+  const datafile_variable *values = compared(&level->fields, 0);
   level->plane_rank = MAX(cube_rank(level->fields.files[0], values), 2);
   int outer = values->rank - level->plane_rank;
   const char *text = option_text(call, "level");
@@ -93,8 +94,8 @@ static int choose_level(slice *level, const invocation *call, failure *why) {
 
 /* Reanalyses often run from north to south. */
 static int find_direction(slice *level, failure *why) {
-  const dataset *file = level->fields.files[0];
-  int v = dataset_find(file, slice_dim_name(level, compared(&level->fields, 0)->rank - 2));
+  const datafile *file = level->fields.files[0];
+  int v = datafile_find(file, slice_dim_name(level, compared(&level->fields, 0)->rank - 2));
   if (v < 0) return CAIRN_OK;
   double rows[2];
   for (int n = 0; n < LENGTH(rows); n++) TRY(number_read(file, v, n, &rows[n], why));
@@ -102,7 +103,7 @@ static int find_direction(slice *level, failure *why) {
   return CAIRN_OK;
 }
 
-static int plot(dataset files[2], const invocation *call, const char *path, failure *why) {
+static int plot(datafile files[2], const invocation *call, const char *path, failure *why) {
   const char *other = option_text(call, "minus");
   slice level = {.fields.files = {files, other ? files + 1 : NULL}};
   comparison *fields = &level.fields;
@@ -124,12 +125,12 @@ static int plot(dataset files[2], const invocation *call, const char *path, fail
 static status run(const invocation *call) {
   const char *named = option_text(call, "output");
   char *path = named ? text_copy(named) : text_format("%s.png", basename(call->operands[1]));
-  dataset files[2] = {0};
+  datafile files[2] = {0};
   failure why;
   int code = plot(files, call, path, &why);
   if (!code) tell(call, "%s\n", path);
-  dataset_close(&files[0]);
-  dataset_close(&files[1]);
+  datafile_close(&files[0]);
+  datafile_close(&files[1]);
   free(path);
   return code ? complain(&why) : SOUND;
 }

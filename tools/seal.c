@@ -28,8 +28,8 @@ static int replace(const char *path, file_maker *write, const void *context, fai
   return output_finish(&out, code, why);
 }
 
-static int seal_values(const invocation *call, const tally *sums, json_t *files, failure *why) {
-  const dataset *file = &sums->file;
+static int seal_values(const invocation *call, const file_sums *sums, json_t *files, failure *why) {
+  const datafile *file = &sums->file;
   bool takes_labels = !file->piece_count && file->format != FORMAT_BINARY;
   if (!takes_labels && !sums->listed)
     return FAIL(why, CAIRN_ERR_USAGE, "%s: split output can be sealed only within a set",
@@ -42,7 +42,7 @@ static int seal_values(const invocation *call, const tally *sums, json_t *files,
     summable += file->variables[v].summable;
   }
   if (labels && takes_labels) TRY(replace(file->path, make_labelled, sums, why));
-  json_t *changed = tally_compare(call, sums, "has changed");
+  json_t *changed = file_sums_compare(call, sums, "has changed");
   tell(call, "%s: sealed, with %zu of %d fields changed\n", file->path, json_array_size(changed),
        summable);
   json_array_append_new(files, json_pack("{s:o, s:i, s:o}", "path", report_text(file->path),
@@ -62,12 +62,12 @@ static int relist_piece(const char *set, listed_file *file, bool *edited, failur
   return code;
 }
 
-/* An edit mends a field that had gone bad only if it leaves no NaN or infinity. */
-static void relist_fields(listed_file *file, const tally *sums, bool *edited) {
+/* An edit repairs a field that had gone bad only if it leaves no NaN or infinity. */
+static void relist_fields(listed_file *file, const file_sums *sums, bool *edited) {
   field_health *health = NEW(field_health, sums->file.variable_count);
   for (int v = 0; v < sums->file.variable_count; v++) health[v].nonfinite = NOT_COUNTED;
   for (const listed_field *old = file->fields; old < file->fields + file->field_count; old++) {
-    int v = dataset_find(&sums->file, old->name);
+    int v = datafile_find(&sums->file, old->name);
     bool same = v >= 0 && sums->sums[v].crc == old->crc;
     *edited |= !same;
     if (v < 0) continue;
@@ -84,7 +84,7 @@ static void relist_fields(listed_file *file, const tally *sums, bool *edited) {
   free(health);
 }
 
-static int relist(target *found, const member *file, const tally *sums, failure *why) {
+static int relist(target *found, const target_file *file, const file_sums *sums, failure *why) {
   for (int n = 0; n < file->piece_count; n++)
     TRY(relist_piece(found->set, &file->listed[n], &found->manifest.edited, why));
   relist_fields(file->listed, sums, &found->manifest.edited);
@@ -104,13 +104,13 @@ static int refuse_lone_binary(const char *path, failure *why) {
 }
 
 static int seal_target(const invocation *call, target *found, json_t *files, failure *why) {
-  for (const member *file = found->members; file < found->members + found->count; file++) {
+  for (const target_file *file = found->files; file < found->files + found->count; file++) {
     if (!found->set) TRY(refuse_lone_binary(file->path, why));
-    tally sums;
-    int code = tally_file(&sums, file, NULL, why);
+    file_sums sums;
+    int code = file_sums_read(&sums, file, NULL, why);
     if (!code) code = seal_values(call, &sums, files, why);
     if (!code && found->set) code = relist(found, file, &sums, why);
-    tally_free(&sums);
+    file_sums_free(&sums);
     TRY(code);
   }
   if (!found->set) return CAIRN_OK;

@@ -16,7 +16,7 @@ typedef struct {
   bool by_face;
   int layout[2], ranks[2]; /* along X and Y; 0 unless it is for FMS */
   int64_t cells[2];
-} cutting;
+} split_job;
 
 static int read_pair(const invocation *call, const char *name, int *pair, failure *why) {
   const char *text = option_text(call, name);
@@ -25,7 +25,7 @@ static int read_pair(const invocation *call, const char *name, int *pair, failur
   return FAIL(why, CAIRN_ERR_USAGE, "--%s " QUOTED ": give two counts, as in 2,3", name, text);
 }
 
-static int read_options(cutting *cut, failure *why) {
+static int read_options(split_job *cut, failure *why) {
   const invocation *call = cut->call;
   cut->by_face = option_given(call, "faces");
   TRY(option_integer(call, "bands", 1, MANY, &cut->bands, why));
@@ -41,23 +41,24 @@ static int read_options(cutting *cut, failure *why) {
   return CAIRN_OK;
 }
 
-/* Leaves only a stretch of a dimension. */
-static int narrow(recipe *made, int dim, stretch kept, failure *why) {
-  made->shown.dims[dim].length = kept.count;
-  for (int v = 0, axis; v < made->shown.variable_count; v++) {
-    TRY(in_file(made->shown.path, variable_axis(&made->shown.variables[v], dim, &axis, why), why));
+/* Leaves only a range of a dimension. */
+static int narrow(output_spec *spec, int dim, index_range kept, failure *why) {
+  spec->header.dims[dim].length = kept.count;
+  for (int v = 0, axis; v < spec->header.variable_count; v++) {
+    TRY(in_file(spec->header.path, variable_axis(&spec->header.variables[v], dim, &axis, why),
+                why));
     if (axis < 0) continue;
-    made->fillings[v].portions->origin[axis] = kept.start;
-    made->fillings[v].portions->region.count[axis] = kept.count;
+    spec->value_maps[v].boxes->origin[axis] = kept.start;
+    spec->value_maps[v].boxes->region.count[axis] = kept.count;
   }
   return CAIRN_OK;
 }
 
 /* ---- MAPL ---- */
 
-static int check_cube(const cutting *cut, failure *why) {
-  const dataset *file = &cut->from->file;
-  int64_t rows = dataset_length(file, "lat");
+static int check_cube(const split_job *cut, failure *why) {
+  const datafile *file = &cut->from->file;
+  int64_t rows = datafile_length(file, "lat");
   if (!has_stacked_faces(file))
     return FAIL(why, CAIRN_ERR_MISMATCH,
                 "%s: MAPL splits only a cube whose \"lat\" is six times its \"lon\"; for one with "
@@ -70,17 +71,16 @@ static int check_cube(const cutting *cut, failure *why) {
 }
 
 /* Each face's file numbers its rows as the whole cube does; each band's starts again at 1. */
-static int cut_band(const cutting *cut, int n, recipe *made, failure *why) {
-  dataset *shown = &made->shown;
-  int lat = dataset_find_dim(shown, "lat"), c = lat < 0 ? -1 : dataset_coordinate(shown, lat);
+static int cut_band(const split_job *cut, int n, output_spec *spec, failure *why) {
+  datafile *header = &spec->header;
+  int lat = datafile_find_dim(header, "lat"), c = lat < 0 ? -1 : datafile_coordinate(header, lat);
   if (lat < 0)
-    return FAIL(why, CAIRN_ERR_USAGE, "%s: no field that is selected has rows", shown->path);
-  int64_t rows = shown->dims[lat].length / cut->bands;
-  TRY(narrow(made, lat, (stretch){n * rows, rows}, why));
-  if (!cut->by_face && c >= 0 &&
-      input_counts(cut->from, made->fillings[c].portions->variable, 1, 1))
-    made->fillings[c].count = 0;
-  attribute_put(shown, &shown->groups->attributes, cut->by_face ? FACE_ATTRIBUTE : BAND_ATTRIBUTE,
+    return FAIL(why, CAIRN_ERR_USAGE, "%s: no field that is selected has rows", header->path);
+  int64_t rows = header->dims[lat].length / cut->bands;
+  TRY(narrow(spec, lat, (index_range){n * rows, rows}, why));
+  if (!cut->by_face && c >= 0 && input_counts(cut->from, spec->value_maps[c].boxes->variable, 1, 1))
+    spec->value_maps[c].count = 0;
+  attribute_put(header, &header->groups->attributes, cut->by_face ? FACE_ATTRIBUTE : BAND_ATTRIBUTE,
                 CAIRN_I32, 1, &(int32_t){n + cut->by_face});
   return CAIRN_OK;
 }
@@ -88,8 +88,8 @@ static int cut_band(const cutting *cut, int n, recipe *made, failure *why) {
 /* ---- FMS ---- */
 
 /* 0 for X, 1 for Y, or -1. */
-static int direction_of(const dataset *file, int dim) {
-  int c = file->dims[dim].name ? dataset_coordinate(file, dim) : -1;
+static int direction_of(const datafile *file, int dim) {
+  int c = file->dims[dim].name ? datafile_coordinate(file, dim) : -1;
   if (c < 0) return -1;
   const char *text = attribute_text(&file->variables[c].attributes, "cartesian_axis");
   if (!text) text = attribute_text(&file->variables[c].attributes, "axis");
@@ -97,8 +97,8 @@ static int direction_of(const dataset *file, int dim) {
 }
 
 /* The shortest axis in a direction has the cells, and one that is 1 longer has their edges. */
-static int measure_grid(cutting *cut, failure *why) {
-  const dataset *file = &cut->from->file;
+static int measure_grid(split_job *cut, failure *why) {
+  const datafile *file = &cut->from->file;
   for (int d = 0, way; d < file->dim_count; d++)
     if ((way = direction_of(file, d)) >= 0 &&
         (!cut->cells[way] || file->dims[d].length < cut->cells[way]))
@@ -110,7 +110,7 @@ static int measure_grid(cutting *cut, failure *why) {
                 file->path, cut->cells[0] ? "Y" : "X");
   for (int d = 0, way; d < file->dim_count; d++) {
     if ((way = direction_of(file, d)) < 0) continue;
-    if (attribute_find(&file->variables[dataset_coordinate(file, d)].attributes, RANGE_ATTRIBUTE))
+    if (attribute_find(&file->variables[datafile_coordinate(file, d)].attributes, RANGE_ATTRIBUTE))
       return FAIL(why, CAIRN_ERR_MISMATCH, "%s is itself a piece; join the pieces first",
                   file->path);
     if (file->dims[d].length > cut->cells[way] + 1 || file->dims[d].length > INT32_MAX)
@@ -127,67 +127,67 @@ static int measure_grid(cutting *cut, failure *why) {
 }
 
 /* A piece holds the cells of a run of ranks, which FMS shares out as MAPL does. */
-static stretch cells_of(const cutting *cut, int way, int place) {
+static index_range cells_of(const split_job *cut, int way, int place) {
   int *widths = NEW(int, cut->ranks[way]), each = cut->ranks[way] / cut->layout[way];
   cube_split((int)cut->cells[way], cut->ranks[way], widths);
-  stretch out = {0};
+  index_range out = {0};
   for (int r = 0; r < (place + 1) * each; r++)
     *(r < place * each ? &out.start : &out.count) += widths[r];
   free(widths);
   return out;
 }
 
-static int cut_domain(const cutting *cut, int n, recipe *made, failure *why) {
-  dataset *shown = &made->shown;
-  const dataset *file = &cut->from->file;
-  for (int d = 0, way; d < shown->dim_count; d++) {
-    if (!shown->dims[d].name || (way = direction_of(file, d)) < 0) continue;
-    int c = dataset_coordinate(shown, d);
+static int cut_domain(const split_job *cut, int n, output_spec *spec, failure *why) {
+  datafile *header = &spec->header;
+  const datafile *file = &cut->from->file;
+  for (int d = 0, way; d < header->dim_count; d++) {
+    if (!header->dims[d].name || (way = direction_of(file, d)) < 0) continue;
+    int c = datafile_coordinate(header, d);
     if (c < 0)
       return FAIL(why, CAIRN_ERR_USAGE, "%s: a piece needs the axis \"%s\"; do not drop it",
-                  file->path, shown->dims[d].name);
-    stretch kept = cells_of(cut, way, way ? n / cut->layout[0] : n % cut->layout[0]);
+                  file->path, header->dims[d].name);
+    index_range kept = cells_of(cut, way, way ? n / cut->layout[0] : n % cut->layout[0]);
     kept.count += file->dims[d].length - cut->cells[way]; /* both neighbours have an edge */
     int32_t range[] = {1, file->dims[d].length, kept.start + 1, kept.start + kept.count};
-    attribute_put(shown, &shown->variables[c].attributes, RANGE_ATTRIBUTE, CAIRN_I32, 4, range);
-    TRY(narrow(made, d, kept, why));
+    attribute_put(header, &header->variables[c].attributes, RANGE_ATTRIBUTE, CAIRN_I32, 4, range);
+    TRY(narrow(spec, d, kept, why));
   }
-  attribute_put(shown, &shown->groups->attributes, COUNT_ATTRIBUTE, CAIRN_I32, 1,
+  attribute_put(header, &header->groups->attributes, COUNT_ATTRIBUTE, CAIRN_I32, 1,
                 &(int32_t){cut->layout[0] * cut->layout[1]});
   return CAIRN_OK;
 }
 
 /* ---- Both ---- */
 
-static char *piece_name(const cutting *cut, int n) {
+static char *piece_name(const split_job *cut, int n) {
   if (cut->by_face) return mapl_face_name(cut->stem, n + 1);
   return cut->bands ? mapl_part_name(cut->stem, n) : text_format(FMS_PIECE_NAME, cut->stem, n);
 }
 
-static int write_piece(const cutting *cut, int n, const char *temporary, failure *why) {
-  recipe made;
-  recipe_copy(&made, cut->from);
-  made.quiet = n > 0;
-  int code = choose_for_pieces(cut->call, cut->stem, &made, why);
+static int write_piece(const split_job *cut, int n, const char *temporary, failure *why) {
+  output_spec spec;
+  spec_copy(&spec, cut->from);
+  spec.quiet = n > 0;
+  int code = choose_for_pieces(cut->call, cut->stem, &spec, why);
   /* MAPL would take a classic file for a binary one. */
-  if (cut->bands && !option_given(cut->call, "format")) made.storage.format = FORMAT_NETCDF4;
-  if (!code && !n) progress_begin(basename(cut->stem), dataset_bytes(&made.shown));
-  if (!code) code = cut->bands ? cut_band(cut, n, &made, why) : cut_domain(cut, n, &made, why);
-  if (!code) code = recipe_settle(&made, why);
-  if (!code) code = recipe_mend(&made, why);
-  if (!code) code = emit(&made, temporary, NULL, why);
-  recipe_free(&made);
+  if (cut->bands && !option_given(cut->call, "format")) spec.storage.format = FORMAT_NETCDF4;
+  if (!code && !n) progress_begin(basename(cut->stem), datafile_bytes(&spec.header));
+  if (!code) code = cut->bands ? cut_band(cut, n, &spec, why) : cut_domain(cut, n, &spec, why);
+  if (!code) code = spec_refresh(&spec, why);
+  if (!code) code = spec_repair(&spec, why);
+  if (!code) code = emit(&spec, temporary, NULL, why);
+  spec_free(&spec);
   return code;
 }
 
-static int add_piece(const cutting *cut, output *out, const char *name, failure *why) {
+static int add_piece(const split_job *cut, output *out, const char *name, failure *why) {
   const char *temporary;
   TRY(check_not_input(name, cut->from->file.path, why));
   TRY(check_not_description(cut->call, name, why));
   return output_add(out, name, &temporary, why);
 }
 
-static int write_pieces(cutting *cut, output *out, failure *why) {
+static int write_pieces(split_job *cut, output *out, failure *why) {
   TRY(cut->bands ? check_cube(cut, why) : measure_grid(cut, why));
   int count = cut->bands ? (int)cut->bands : cut->layout[0] * cut->layout[1], code = CAIRN_OK;
   for (int n = 0; !code && n <= count - cut->by_face; n++) {
@@ -208,11 +208,11 @@ static int write_pieces(cutting *cut, output *out, failure *why) {
 static status run(const invocation *call) {
   lone_input from = {0};
   char *stem = path_trimmed(call->operands[call->operand_count - 1]);
-  cutting cut = {.call = call, .from = &from.input, .stem = stem};
+  split_job cut = {.call = call, .from = &from.input, .stem = stem};
   output out = {.force = option_given(call, "force")};
   failure why;
   int code = read_options(&cut, &why);
-  dataset_options options = {.layout = option_text(call, "layout")};
+  datafile_options options = {.layout = option_text(call, "layout")};
   if (!code) code = lone_open(&from, call->operands[0], options, &why);
   if (!code) code = write_pieces(&cut, &out, &why);
   code = output_finish(&out, code, &why);

@@ -1,6 +1,6 @@
 /* cairn verify: names each damaged file and field. */
 #include "store/sets/set_choice.h"
-#include "tools/checking/tally.h"
+#include "tools/checking/file_sums.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -32,7 +32,7 @@ static void add_damage(findings *all, const char *path, const char *problem) {
 }
 
 /* The file is as the model wrote it, so this is no damage. */
-static json_t *tell_nonfinite(const invocation *call, const tally *sums) {
+static json_t *tell_nonfinite(const invocation *call, const file_sums *sums) {
   json_t *fields = json_array();
   for (int n = 0; sums->listed && n < sums->listed->field_count; n++) {
     const listed_field *listed = &sums->listed->fields[n];
@@ -46,12 +46,12 @@ static json_t *tell_nonfinite(const invocation *call, const tally *sums) {
   return fields;
 }
 
-static void judge(findings *all, const tally *sums) {
-  const dataset *file = &sums->file;
+static void judge(findings *all, const file_sums *sums) {
+  const datafile *file = &sums->file;
   int checked = sums->listed ? sums->listed->field_count : 0;
   for (int v = 0; !sums->listed && v < file->variable_count; v++)
     checked += file->variables[v].has_crc;
-  json_t *damaged = tally_compare(all->call, sums, "fails its checksum");
+  json_t *damaged = file_sums_compare(all->call, sums, "fails its checksum");
   if (file->unread) tell(all->call, "%s: %s is not checked\n", file->path, file->unread);
   bool sound = !json_array_size(damaged);
   if (sound && (checked || !file->variable_count))
@@ -66,8 +66,8 @@ static void judge(findings *all, const tally *sums) {
                                    file->variable_count, "checksums", checked));
 }
 
-static void verify_member(findings *all, const target *found, const member *file) {
-  tally sums = {0};
+static void verify_target_file(findings *all, const target *found, const target_file *file) {
+  file_sums sums = {0};
   failure why;
   bool matches = true;
   for (int n = 0; n < file->piece_count; n++) {
@@ -79,11 +79,11 @@ static void verify_member(findings *all, const target *found, const member *file
     matches = false;
   }
   if (!matches) return;
-  if (tally_file(&sums, file, option_text(all->call, "layout"), &why))
+  if (file_sums_read(&sums, file, option_text(all->call, "layout"), &why))
     add_failure(all, file->path, &why);
   else
     judge(all, &sums);
-  tally_free(&sums);
+  file_sums_free(&sums);
 }
 
 static void verify_target(findings *all, const char *path) {
@@ -92,7 +92,7 @@ static void verify_target(findings *all, const char *path) {
   if (target_find(&found, path, &why))
     add_failure(all, path, &why);
   else
-    for (int n = 0; n < found.count; n++) verify_member(all, &found, &found.members[n]);
+    for (int n = 0; n < found.count; n++) verify_target_file(all, &found, &found.files[n]);
   target_free(&found);
 }
 

@@ -109,7 +109,7 @@ const format binary_format = {.name = "binary",
                               .reader = &binary_reader,
                               .contiguous = true,
                               .wide_bands = true,
-                              .write = runs_deliver,
+                              .write = runs_write_batch,
                               .check = check,
                               .make_template = make_template};
 
@@ -120,7 +120,7 @@ typedef struct {
   const schema *layout;
   bool big_endian, has_header;
   placement *places;
-} reader;
+} binary_input;
 
 static int64_t marker_value(const char *marker, bool big_endian) {
   uint32_t value;
@@ -187,7 +187,7 @@ static void read_items(const disk_file *file, int64_t at, int count, bool swap, 
   if (swap) values_swap_bytes((char *)items, (char *)items, count, 4);
 }
 
-void binary_survey(const disk_file *file, schema *layout, binary_style *out) {
+void binary_detect_style(const disk_file *file, schema *layout, binary_style *out) {
   failure left_to_reader = {0};
   *out = (binary_style){.big_endian = is_big_endian(file, &left_to_reader)};
   out->has_header =
@@ -210,7 +210,7 @@ void binary_survey(const disk_file *file, schema *layout, binary_style *out) {
 }
 
 /* No field is optional here: a file that ended before one could not be told from one cut short. */
-static int check_records(const reader *self, int f, bool every_one, failure *why) {
+static int check_records(const binary_input *self, int f, bool every_one, failure *why) {
   const placement *place = &self->places[f];
   int64_t at = place->begin - MARKER_BYTES;
   if (place->begin < 0) return CAIRN_OK;
@@ -226,7 +226,7 @@ static int check_records(const reader *self, int f, bool every_one, failure *why
   return end > self->file->size ? cut_short(self->file, end, why) : CAIRN_OK;
 }
 
-static int check_fields(const reader *self, int64_t end, bool every_record, failure *why) {
+static int check_fields(const binary_input *self, int64_t end, bool every_record, failure *why) {
   for (int f = 0; f < self->layout->field_count; f++) {
     int code = check_records(self, f, every_record, why);
     if (code)
@@ -240,9 +240,9 @@ static int check_fields(const reader *self, int64_t end, bool every_record, fail
 }
 
 static int open_reader(const disk_file *file, const schema *layout, void **out, failure *why) {
-  reader *self = *out = NEW(reader, 1);
+  binary_input *self = *out = NEW(binary_input, 1);
   why->code = CAIRN_OK;
-  *self = (reader){file, layout, is_big_endian(file, why), false, NULL};
+  *self = (binary_input){file, layout, is_big_endian(file, why), false, NULL};
   self->has_header = file_has_header(file, self->big_endian, why);
   if (why->code || !layout) return why->code;
   self->places = NEW(placement, layout->field_count);
@@ -255,24 +255,24 @@ static int open_reader(const disk_file *file, const schema *layout, void **out, 
 }
 
 static void close_reader(void *opened) {
-  free(((reader *)opened)->places);
+  free(((binary_input *)opened)->places);
   free(opened);
 }
 
-static int describe(void *opened, const char *name, variable *out, failure *why) {
+static int describe(void *opened, const char *name, stored_variable *out, failure *why) {
   (void)why;
-  const reader *self = opened;
+  const binary_input *self = opened;
   int f = names_find(&self->layout->field_names, name);
   if (f < 0) return CAIRN_OK;
   const field *values = &self->layout->fields[f];
   const placement *place = &self->places[f];
-  *out = (variable){.found = place->begin >= 0 || !field_bytes(values),
-                    .plain_type = true,
-                    .type = values->type,
-                    .big_endian = self->big_endian,
-                    .rank = values->rank,
-                    .locations = location_at(place->begin),
-                    .records = place->records};
+  *out = (stored_variable){.found = place->begin >= 0 || !field_bytes(values),
+                           .plain_type = true,
+                           .type = values->type,
+                           .big_endian = self->big_endian,
+                           .rank = values->rank,
+                           .locations = location_at(place->begin),
+                           .records = place->records};
   for (int d = 0; d < values->rank; d++) {
     out->shape[d] = values->shape[d];
     out->chunk[d] = MAX(values->shape[d], 1);
@@ -283,7 +283,7 @@ static int describe(void *opened, const char *name, variable *out, failure *why)
 
 /* The header's date is given as a netCDF restart of GEOS has it. */
 static int ask(void *opened, const question *asked, header_item *out, failure *why) {
-  const reader *self = opened;
+  const binary_input *self = opened;
   int d = asked->of_length && self->layout ? names_find(&self->layout->dim_names, asked->name) : -1;
   if (d >= 0) out->count = self->layout->dims[d].length;
   if (!self->has_header || strcmp(asked->field, "time") != 0 || strcmp(asked->name, "units") != 0)

@@ -16,7 +16,7 @@ typedef struct {
 
 /* Takes a layout of float32 fields, and makes float64 of those whose records are twice as long.
  * Whether the file fits is left to the reader. */
-void binary_survey(const disk_file *file, schema *layout, binary_style *out);
+void binary_detect_style(const disk_file *file, schema *layout, binary_style *out);
 
 /* Gives the bytes that come before the fields, and where each of those lies. */
 void binary_make_template(const schema *layout, const binary_style *style, header_template *out);

@@ -5,21 +5,21 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-typedef struct entry {
+typedef struct cached_chunk {
   const location *where;
   int64_t cost;
   int users;
   bool ready;
   failure why;
   pages buffer;
-  struct entry *next;
-} entry;
+  struct cached_chunk *next;
+} cached_chunk;
 
 struct chunk_cache {
   pthread_mutex_t lock;
   pthread_cond_t changed;
   int64_t budget, used;
-  entry *oldest;
+  cached_chunk *oldest;
 };
 
 chunk_cache *chunk_cache_new(int64_t budget) {
@@ -31,9 +31,9 @@ chunk_cache *chunk_cache_new(int64_t budget) {
 }
 
 static bool evict(chunk_cache *cache) {
-  entry **at = &cache->oldest;
+  cached_chunk **at = &cache->oldest;
   while (*at && (*at)->users) at = &(*at)->next;
-  entry *unused = *at;
+  cached_chunk *unused = *at;
   if (!unused) return false;
   *at = unused->next;
   cache->used -= unused->cost;
@@ -52,13 +52,13 @@ void chunk_cache_free(chunk_cache *cache) {
 }
 
 /* With the lock held. An entry that is not ready is the caller's to fill. */
-static entry *find_or_add(chunk_cache *cache, const location *where, int64_t cost) {
+static cached_chunk *find_or_add(chunk_cache *cache, const location *where, int64_t cost) {
   for (;;) {
-    entry **at = &cache->oldest;
+    cached_chunk **at = &cache->oldest;
     while (*at && (*at)->where != where) at = &(*at)->next;
     if (*at && (*at)->ready) return *at;
     if (!*at && (!cache->used || cache->used + cost <= cache->budget)) {
-      *at = NEW(entry, 1);
+      *at = NEW(cached_chunk, 1);
       (*at)->where = where;
       cache->used += (*at)->cost = cost;
       return *at;
@@ -67,7 +67,7 @@ static entry *find_or_add(chunk_cache *cache, const location *where, int64_t cos
   }
 }
 
-static int fill(entry *slot, const disk_file *file, int64_t bytes, int size) {
+static int fill(cached_chunk *slot, const disk_file *file, int64_t bytes, int size) {
   pages scratch = {0};
   char *values;
   int code = pages_map(&slot->buffer, bytes + READ_SLACK, &slot->why);
@@ -82,7 +82,7 @@ static int fill(entry *slot, const disk_file *file, int64_t bytes, int size) {
 int chunk_cache_get(chunk_cache *cache, const disk_file *file, const location *where, int64_t bytes,
                     int size, char **values, failure *why) {
   pthread_mutex_lock(&cache->lock);
-  entry *slot = find_or_add(cache, where, 2 * bytes);
+  cached_chunk *slot = find_or_add(cache, where, 2 * bytes);
   slot->users++;
   if (!slot->ready) {
     pthread_mutex_unlock(&cache->lock);
@@ -103,7 +103,7 @@ int chunk_cache_get(chunk_cache *cache, const disk_file *file, const location *w
 
 void chunk_cache_release(chunk_cache *cache, const char *values) {
   pthread_mutex_lock(&cache->lock);
-  for (entry *at = cache->oldest; at; at = at->next)
+  for (cached_chunk *at = cache->oldest; at; at = at->next)
     at->users -= at->ready && at->buffer.bytes == values;
   pthread_cond_broadcast(&cache->changed);
   pthread_mutex_unlock(&cache->lock);

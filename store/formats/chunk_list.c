@@ -24,8 +24,8 @@ void chunks_sort(blob *chunks) {
 chunk_list chunk_list_planned(const plan *cuts, const int64_t *regions, int first, int end) {
   chunk_list list = {.regions = regions, .iterators = NEW(chunk_iterator, end - first)};
   for (int w = first; w < end; w++) {
-    list.iterators[list.walk_count] = chunk_iterator_start(cuts, w, NULL);
-    chunk_iterator_next(&list.iterators[list.walk_count++]);
+    list.iterators[list.iterator_count] = chunk_iterator_start(cuts, w, NULL);
+    chunk_iterator_next(&list.iterators[list.iterator_count++]);
   }
   return list;
 }
@@ -41,7 +41,8 @@ chunk_list chunk_list_reported(blob *reports, int piece) {
 
 static void work_out(chunk_list *list, int field) {
   list->held.size = list->held.at = 0;
-  for (chunk_iterator *chunk = list->iterators; chunk < list->iterators + list->walk_count; chunk++)
+  for (chunk_iterator *chunk = list->iterators; chunk < list->iterators + list->iterator_count;
+       chunk++)
     for (; chunk->field == field; chunk_iterator_next(chunk)) {
       placed_chunk placed = {
           .field = field,

@@ -10,7 +10,7 @@
 struct chunk_list {
   const int64_t *regions;
   chunk_iterator *iterators; /* one for each writer of the piece */
-  int walk_count;
+  int iterator_count;
   blob held; /* placed_chunks */
 };
 

@@ -95,7 +95,7 @@ static int find_placements(header_template *out, const disk_file *memory, const 
   for (int f = 0; !code && f < state->field_count; f++) {
     const field *values = &state->fields[f];
     placement *place = &out->placements[f];
-    variable found = {0};
+    stored_variable found = {0};
     if ((code = classic_reader.describe(reader, values->name, &found, why))) break;
     place->begin = found.locations->address;
     for (int d = 0; d < values->rank; d++) place->strides[d] = found.strides[d];
@@ -148,8 +148,8 @@ int classic_complete(const header_template *from, const contents *written, metad
 }
 
 const format cdf1_format = {
-    .name = "cdf1", .check = check_cdf1, .write = runs_deliver, CLASSIC_FORMAT};
+    .name = "cdf1", .check = check_cdf1, .write = runs_write_batch, CLASSIC_FORMAT};
 const format cdf2_format = {
-    .name = "cdf2", .check = check_cdf2, .write = runs_deliver, CLASSIC_FORMAT};
+    .name = "cdf2", .check = check_cdf2, .write = runs_write_batch, CLASSIC_FORMAT};
 const format cdf5_format = {
-    .name = "cdf5", .check = classic_check_record_dim, .write = runs_deliver, CLASSIC_FORMAT};
+    .name = "cdf5", .check = classic_check_record_dim, .write = runs_write_batch, CLASSIC_FORMAT};

@@ -7,22 +7,22 @@
 #include <string.h>
 
 typedef struct {
-  variable shown;
+  stored_variable stored;
   int64_t begin;
   int64_t attributes_at;
   bool record;
   int64_t bytes; /* of the whole, or of one record */
-} entry;
+} classic_variable;
 
 typedef struct {
   const disk_file *file;
   int version;
-  entry *entries;
+  classic_variable *entries;
   int count;
   int64_t *lengths, attributes_at;
   names index, dims;
   int64_t records, record_bytes;
-} header;
+} classic_header;
 
 /* After an error every value is 0, so the parser need not check each. */
 typedef struct {
@@ -31,15 +31,15 @@ typedef struct {
   int64_t at, buffer_at, buffer_end;
   unsigned char buffer[16384];
   failure *why;
-} cursor;
+} header_cursor;
 
-static bool require(cursor *in, bool sound) {
+static bool require(header_cursor *in, bool sound) {
   if (!sound && !in->why->code)
     failure_set(in->why, CAIRN_ERR_DAMAGED, "its header is damaged or cut short; use a whole copy");
   return !in->why->code;
 }
 
-static unsigned char next_byte(cursor *in) {
+static unsigned char next_byte(header_cursor *in) {
   if (!require(in, in->at < in->file->size)) return 0;
   if (in->at >= in->buffer_end) {
     in->buffer_at = in->at;
@@ -49,21 +49,21 @@ static unsigned char next_byte(cursor *in) {
   return in->buffer[in->at++ - in->buffer_at];
 }
 
-static int64_t next_number(cursor *in, int width) {
+static int64_t next_number(header_cursor *in, int width) {
   uint64_t value = 0;
   while (width--) value = value << 8 | next_byte(in);
   return require(in, value <= INT64_MAX) ? (int64_t)value : 0;
 }
 
-static int64_t next_size(cursor *in) { return next_number(in, in->version == 5 ? 8 : 4); }
+static int64_t next_size(header_cursor *in) { return next_number(in, in->version == 5 ? 8 : 4); }
 
-static int64_t product(cursor *in, int64_t a, int64_t b) {
+static int64_t product(header_cursor *in, int64_t a, int64_t b) {
   int64_t result;
   return require(in, !__builtin_mul_overflow(a, b, &result) && result < INT64_MAX / 4) ? result : 0;
 }
 
 /* Keeps what fits of some padded bytes, as text. */
-static void next_bytes(cursor *in, int64_t size, char *text, int64_t room) {
+static void next_bytes(header_cursor *in, int64_t size, char *text, int64_t room) {
   if (!require(in, size <= in->file->size - in->at)) size = 0;
   int64_t end = in->at + round_up(size, 4), kept = MIN(size, room - 1);
   for (int64_t n = 0; n < kept; n++) text[n] = (char)next_byte(in);
@@ -71,19 +71,19 @@ static void next_bytes(cursor *in, int64_t size, char *text, int64_t room) {
   in->at = end;
 }
 
-static int64_t next_list(cursor *in) {
+static int64_t next_list(header_cursor *in) {
   next_number(in, 4);
   int64_t count = next_size(in);
   return require(in, count < in->file->size / 8) ? count : 0;
 }
 
-static cairn_type next_type(cursor *in) {
+static cairn_type next_type(header_cursor *in) {
   cairn_type type;
   require(in, type_from_netcdf((nc_type)next_number(in, 4), &type));
   return type;
 }
 
-static void parse_attributes(cursor *in, variable *out) {
+static void parse_attributes(header_cursor *in, stored_variable *out) {
   for (int64_t left = next_list(in); left > 0 && !in->why->code; left--) {
     char name[NC_MAX_NAME + 1];
     checksum_label text;
@@ -96,48 +96,49 @@ static void parse_attributes(cursor *in, variable *out) {
   }
 }
 
-static void parse_variable(cursor *in, header *out, const int64_t *lengths, int dim_count) {
+static void parse_variable(header_cursor *in, classic_header *out, const int64_t *lengths,
+                           int dim_count) {
   char name[NC_MAX_NAME + 1];
   next_bytes(in, next_size(in), name, sizeof name);
   names_add(&out->index, name, out->count);
-  entry *added = APPEND(out->entries, out->count);
-  variable *shown = &added->shown;
+  classic_variable *added = APPEND(out->entries, out->count);
+  stored_variable *stored = &added->stored;
   added->bytes = 1;
   for (int64_t left = next_size(in); left > 0; left--) {
     int64_t d = next_size(in);
     if (!require(in, d < dim_count) || !lengths) return;
     if (!lengths[d]) added->record = true;
     added->bytes = product(in, added->bytes, MAX(lengths[d], 1));
-    if (shown->rank == LENGTH(shown->shape)) continue;
-    shown->dim_ids[shown->rank] = (int)d + 1;
-    shown->shape[shown->rank++] = lengths[d] ? lengths[d] : out->records;
+    if (stored->rank == LENGTH(stored->shape)) continue;
+    stored->dim_ids[stored->rank] = (int)d + 1;
+    stored->shape[stored->rank++] = lengths[d] ? lengths[d] : out->records;
   }
   added->attributes_at = in->at;
-  parse_attributes(in, shown);
-  shown->type = next_type(in);
-  added->bytes = product(in, added->bytes, type_size(shown->type));
+  parse_attributes(in, stored);
+  stored->type = next_type(in);
+  added->bytes = product(in, added->bytes, type_size(stored->type));
   next_size(in); /* its size, which overflows in large variables */
   added->begin = product(in, next_number(in, in->version == 1 ? 4 : 8), 1);
 }
 
 /* Gives where the last value ends. */
-static int64_t measure_records(cursor *in, header *out) {
+static int64_t measure_records(header_cursor *in, classic_header *out) {
   int record_variables = 0;
-  for (const entry *at = out->entries; at < out->entries + out->count; at++)
+  for (const classic_variable *at = out->entries; at < out->entries + out->count; at++)
     record_variables += at->record;
   /* A lone record variable has no padding. */
-  for (const entry *at = out->entries; at < out->entries + out->count; at++)
+  for (const classic_variable *at = out->entries; at < out->entries + out->count; at++)
     if (at->record)
       out->record_bytes =
           product(in, out->record_bytes + round_up(at->bytes, record_variables > 1 ? 4 : 1), 1);
   int64_t end = 0, earlier = product(in, MAX(out->records - 1, 0), out->record_bytes);
-  for (const entry *at = out->entries; at < out->entries + out->count; at++)
+  for (const classic_variable *at = out->entries; at < out->entries + out->count; at++)
     if (!at->record || out->records) end = MAX(end, at->begin + at->bytes + at->record * earlier);
   return end;
 }
 
 static void close_reader(void *opened) {
-  header *self = opened;
+  classic_header *self = opened;
   names_free(&self->index);
   names_free(&self->dims);
   free(self->entries);
@@ -147,8 +148,8 @@ static void close_reader(void *opened) {
 
 static int open_reader(const disk_file *file, const schema *layout, void **opened, failure *why) {
   (void)layout;
-  header *out = *opened = NEW(header, 1);
-  cursor in = {.file = file, .at = 3, .why = why};
+  classic_header *out = *opened = NEW(classic_header, 1);
+  header_cursor in = {.file = file, .at = 3, .why = why};
   why->code = CAIRN_OK;
   out->file = file;
   out->version = in.version = next_byte(&in);
@@ -161,7 +162,7 @@ static int open_reader(const disk_file *file, const schema *layout, void **opene
     *APPEND(out->lengths, dim_count) = next_size(&in);
   }
   out->attributes_at = in.at;
-  parse_attributes(&in, &(variable){0});
+  parse_attributes(&in, &(stored_variable){0});
   for (int64_t left = next_list(&in); left > 0 && !why->code; left--)
     parse_variable(&in, out, out->lengths, dim_count);
   int64_t end = out->count ? measure_records(&in, out) : 0;
@@ -181,14 +182,14 @@ static int check_length(const disk_file *file, failure *why) {
   return code;
 }
 
-static int describe(void *opened, const char *name, variable *out, failure *why) {
-  const header *self = opened;
+static int describe(void *opened, const char *name, stored_variable *out, failure *why) {
+  const classic_header *self = opened;
   int n = names_find(&self->index, name);
   if (n < 0) return CAIRN_OK;
-  const entry *found = &self->entries[n];
-  if (found->shown.rank == LENGTH(out->shape))
+  const classic_variable *found = &self->entries[n];
+  if (found->stored.rank == LENGTH(out->shape))
     return FAIL(why, CAIRN_ERR_MISMATCH, "it has too many dimensions; remove some");
-  *out = found->shown;
+  *out = found->stored;
   out->found = out->plain_type = out->big_endian = true;
   for (int d = 0; d < out->rank; d++) out->chunk[d] = MAX(out->shape[d], 1);
   shape_strides(out->rank, out->chunk, type_size(out->type), out->strides);
@@ -198,10 +199,10 @@ static int describe(void *opened, const char *name, variable *out, failure *why)
 }
 
 static int find_dim(void *opened, const char *name) {
-  return names_find(&((header *)opened)->dims, name) + 1;
+  return names_find(&((classic_header *)opened)->dims, name) + 1;
 }
 
-static void find_attribute(cursor *in, const char *wanted, header_item *out) {
+static void find_attribute(header_cursor *in, const char *wanted, header_item *out) {
   for (int64_t left = next_list(in); left > 0 && !in->why->code && !out->values; left--) {
     char name[NC_MAX_NAME + 1];
     next_bytes(in, next_size(in), name, sizeof name);
@@ -219,7 +220,7 @@ static void find_attribute(cursor *in, const char *wanted, header_item *out) {
 }
 
 static int ask(void *opened, const question *asked, header_item *out, failure *why) {
-  const header *self = opened;
+  const classic_header *self = opened;
   if (asked->of_length) {
     int d = names_find(&self->dims, asked->name);
     if (d >= 0) out->count = self->lengths[d] ? self->lengths[d] : self->records;
@@ -227,10 +228,10 @@ static int ask(void *opened, const question *asked, header_item *out, failure *w
   }
   int n = names_find(&self->index, asked->field);
   if (*asked->field && n < 0) return CAIRN_OK;
-  cursor in = {.file = self->file,
-               .version = self->version,
-               .at = *asked->field ? self->entries[n].attributes_at : self->attributes_at,
-               .why = why};
+  header_cursor in = {.file = self->file,
+                      .version = self->version,
+                      .at = *asked->field ? self->entries[n].attributes_at : self->attributes_at,
+                      .why = why};
   why->code = CAIRN_OK;
   find_attribute(&in, asked->name, out);
   return why->code;

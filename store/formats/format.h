@@ -45,7 +45,7 @@ typedef struct {
   int64_t chunk[2 * MAX_DIMS], strides[2 * MAX_DIMS];
   location *locations;
   records records;
-} variable;
+} stored_variable;
 
 /* ---- Writing ---- */
 
@@ -102,7 +102,7 @@ typedef struct {
    * if it fails. */
   int (*open)(const disk_file *file, const schema *layout, void **reader, failure *why);
   void (*close)(void *reader);
-  int (*describe)(void *reader, const char *name, variable *out, failure *why);
+  int (*describe)(void *reader, const char *name, stored_variable *out, failure *why);
   /* The id of the dimension of this name, or 0. May be NULL. */
   int (*find_dim)(void *reader, const char *name);
   /* Reads a box of a variable into a dense buffer, in this machine's byte order. start and count

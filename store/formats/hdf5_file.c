@@ -67,10 +67,10 @@ static haddr_t allocate_space(H5FD_t *opened, H5FD_mem_t kind, hid_t transfer, h
 static char *in_memory(hdf5_file *file, int64_t address, int64_t size) {
   bool after = address >= file->data_end;
   if (!after && address >= file->data_start) return NULL;
-  blob *piece = after ? &file->tail : &file->head;
-  int64_t at = after ? address - file->data_end : address, more = at + size - (int64_t)piece->size;
-  if (more > 0) memset(blob_extend(piece, more), 0, more);
-  return piece->bytes + at;
+  blob *part = after ? &file->tail : &file->head;
+  int64_t at = after ? address - file->data_end : address, more = at + size - (int64_t)part->size;
+  if (more > 0) memset(blob_extend(part, more), 0, more);
+  return part->bytes + at;
 }
 
 static herr_t read_bytes(H5FD_t *opened, H5FD_mem_t kind, hid_t transfer, haddr_t address,

@@ -22,7 +22,7 @@ typedef struct {
   hid_t dataset;
   char *name;
   int described;
-} reader;
+} hdf5_input;
 
 /* The superblock is at 0, or after a user block of 512 bytes times a power of two. */
 static int64_t find_superblock(const disk_file *file, failure *why) {
@@ -75,20 +75,20 @@ static int require_headroom(failure *why) {
 }
 
 /* HDF5's own errors do not tell a refusal of the system from damage. */
-static int unreadable(const reader *self, failure *why) {
+static int unreadable(const hdf5_input *self, failure *why) {
   if (self->file.why.code) return (*why = self->file.why).code;
   if (errno == ENOMEM) return short_of_memory(why);
   return FAIL(why, CAIRN_ERR_DAMAGED, "HDF5 cannot read it; use an undamaged copy");
 }
 
-static void forget_dataset(reader *self) {
+static void forget_dataset(hdf5_input *self) {
   if (self->name) H5Dclose(self->dataset);
   free(self->name);
   self->name = NULL;
 }
 
 static void close_reader(void *opened) {
-  reader *self = opened;
+  hdf5_input *self = opened;
   if (!self) return;
   forget_dataset(self);
   hdf5_close(&self->file);
@@ -101,7 +101,7 @@ static int open_reader(const disk_file *file, const schema *layout, void **out, 
   TRY(hdf5_check_closed(file, why));
   TRY(check_length(file, why));
   TRY(require_headroom(why));
-  reader *self = *out = NEW(reader, 1);
+  hdf5_input *self = *out = NEW(hdf5_input, 1);
   self->file.disk = file;
   return hdf5_open(&self->file) ? CAIRN_OK : unreadable(self, why);
 }
@@ -115,7 +115,7 @@ static hid_t native_type(hid_t dataset, bool *big_endian) {
   return type;
 }
 
-static void describe_type(hid_t dataset, variable *out) {
+static void describe_type(hid_t dataset, stored_variable *out) {
   hid_t type = native_type(dataset, &out->big_endian);
   out->plain_type = hdf5_number_type_of(type, &out->type) ||
                     (H5Tget_class(type) == H5T_STRING && H5Tget_size(type) == 1);
@@ -142,10 +142,12 @@ static bool list_filters(hid_t creation, int size, unsigned *filters) {
   return count <= 2;
 }
 
-static int64_t chunk_bytes(const variable *stored) { return stored->strides[0] * stored->chunk[0]; }
+static int64_t chunk_bytes(const stored_variable *stored) {
+  return stored->strides[0] * stored->chunk[0];
+}
 
-static location locate_chunk(reader *self, hid_t dataset, const unsigned *filters, int64_t bytes,
-                             const hsize_t *corner) {
+static location locate_chunk(hdf5_input *self, hid_t dataset, const unsigned *filters,
+                             int64_t bytes, const hsize_t *corner) {
   location where = {0};
   uint32_t skipped = 0;
   where.address = hdf5_locate(&self->file, dataset, corner, &where.size, &skipped);
@@ -157,8 +159,8 @@ static location locate_chunk(reader *self, hid_t dataset, const unsigned *filter
 
 /* A piece of a split file has few of the chunks, and asking each piece for all would cost writers x
  * chunks. HDF5 lists them in quadratic time, so this returns false where that would be slower. */
-static bool locate_few(reader *self, hid_t dataset, const unsigned *filters, const variable *stored,
-                       location *all) {
+static bool locate_few(hdf5_input *self, hid_t dataset, const unsigned *filters,
+                       const stored_variable *stored, location *all) {
   const int steps_in_a_miss = 100;
   int64_t count = grid_count(stored->rank, stored->shape, stored->chunk);
   hid_t space = H5Dget_space(dataset);
@@ -177,8 +179,8 @@ static bool locate_few(reader *self, hid_t dataset, const unsigned *filters, con
   return few;
 }
 
-static location *locate_chunks(reader *self, hid_t dataset, const unsigned *filters,
-                               const variable *stored) {
+static location *locate_chunks(hdf5_input *self, hid_t dataset, const unsigned *filters,
+                               const stored_variable *stored) {
   int64_t count = grid_count(stored->rank, stored->shape, stored->chunk);
   if (count > FEW_CHUNKS && chunk_bytes(stored) < SMALL_CHUNK) return NULL;
   location *all = NEW(location, count);
@@ -203,7 +205,7 @@ static bool is_default_fill(hid_t creation, cairn_type type) {
   return value == defaults[type];
 }
 
-static bool lacks_chunks(hid_t dataset, hid_t creation, const variable *stored) {
+static bool lacks_chunks(hid_t dataset, hid_t creation, const stored_variable *stored) {
   if (!shape_volume(stored->rank, stored->shape)) return false;
   int64_t count = grid_count(stored->rank, stored->shape, stored->chunk), located = 0;
   while (stored->locations && located < count && stored->locations[located].address >= 0) located++;
@@ -224,7 +226,7 @@ static bool states_fill_value(hid_t dataset, hid_t creation, cairn_type type) {
   return kind == H5D_FILL_VALUE_USER_DEFINED && !is_default_fill(creation, type);
 }
 
-static void describe_storage(reader *self, hid_t dataset, variable *out) {
+static void describe_storage(hdf5_input *self, hid_t dataset, stored_variable *out) {
   hid_t creation = H5Dget_create_plist(dataset);
   hsize_t chunk[H5S_MAX_RANK];
   unsigned filters[2] = {0};
@@ -255,7 +257,7 @@ static void read_dim_ids(hid_t dataset, const char *name, int count, int *ids) {
 }
 
 static int find_dim(void *opened, const char *name) {
-  hid_t file = ((reader *)opened)->file.id;
+  hid_t file = ((hdf5_input *)opened)->file.id;
   int id = 0;
   if (H5Lexists(file, name, H5P_DEFAULT) <= 0) return id;
   hid_t scale = H5Dopen2(file, name, H5P_DEFAULT);
@@ -285,8 +287,8 @@ static int lies_elsewhere(failure *why) {
   return FAIL(why, CAIRN_ERR_MISMATCH, "its values are in another file; copy them into this one");
 }
 
-static int describe(void *opened, const char *name, variable *out, failure *why) {
-  reader *self = opened;
+static int describe(void *opened, const char *name, stored_variable *out, failure *why) {
+  hdf5_input *self = opened;
   if (++self->described % VARIABLES_IN_HEADROOM == 0) TRY(require_headroom(why));
   hid_t dataset = hdf5_open_variable(&self->file, name, H5P_DEFAULT);
   if (dataset < 0 && is_external_link(self->file.id, name)) return lies_elsewhere(why);
@@ -317,7 +319,7 @@ static int describe(void *opened, const char *name, variable *out, failure *why)
 
 /* The cache holds at least one chunk, however large: HDF5 needs that memory to inflate it anyway.
  */
-static void keep_dataset(reader *self, const char *name) {
+static void keep_dataset(hdf5_input *self, const char *name) {
   forget_dataset(self);
   hid_t dataset = hdf5_open_variable(&self->file, name, H5P_DEFAULT);
   hid_t creation = H5Dget_create_plist(dataset), type = H5Dget_type(dataset);
@@ -335,7 +337,7 @@ static void keep_dataset(reader *self, const char *name) {
 
 static int read_box(void *opened, const char *name, const int64_t *start, const int64_t *count,
                     char *values, failure *why) {
-  reader *self = opened;
+  hdf5_input *self = opened;
   TRY(require_headroom(why));
   if (!self->name || strcmp(self->name, name) != 0) keep_dataset(self, name);
   hsize_t shape[H5S_MAX_RANK], corner[H5S_MAX_RANK] = {0};
@@ -362,7 +364,7 @@ static int read_box(void *opened, const char *name, const int64_t *start, const 
 }
 
 static int ask(void *opened, const question *asked, header_item *out, failure *why) {
-  reader *self = opened;
+  hdf5_input *self = opened;
   return hdf5_ask(&self->file, asked, out) && !self->file.why.code ? CAIRN_OK
                                                                    : unreadable(self, why);
 }

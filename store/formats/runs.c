@@ -15,9 +15,9 @@ typedef struct {
   sink *file;
   const pages *buffer;
   int64_t from, to; /* offsets in the file */
-} stream;
+} run_buffer;
 
-static char *place_of(const stream *out, int64_t offset) {
+static char *place_of(const run_buffer *out, int64_t offset) {
   return out->buffer->bytes + out->from % file_alignment() + offset - out->from;
 }
 
@@ -34,7 +34,7 @@ int runs_write_edges(sink *file, failure *why) {
   return code;
 }
 
-static int hold_back(const stream *out, int64_t from, int64_t to, failure *why) {
+static int hold_back(const run_buffer *out, int64_t from, int64_t to, failure *why) {
   sink *file = out->file;
   if (from == to) return CAIRN_OK;
   pthread_mutex_lock(&file->lock);
@@ -46,7 +46,7 @@ static int hold_back(const stream *out, int64_t from, int64_t to, failure *why) 
   return full ? runs_write_edges(file, why) : CAIRN_OK;
 }
 
-static int flush(const stream *out, failure *why) {
+static int flush(const run_buffer *out, failure *why) {
   int64_t first = round_up(out->from, file_alignment()),
           last = out->to - out->to % file_alignment();
   if (first >= last) return hold_back(out, out->from, out->to, why);
@@ -56,8 +56,8 @@ static int flush(const stream *out, failure *why) {
 }
 
 /* swap is the size of the values whose bytes are to be reversed, or 0. */
-static int emit(stream *out, int64_t offset, const void *bytes, int64_t size, int swap,
-                failure *why) {
+static int append(run_buffer *out, int64_t offset, const void *bytes, int64_t size, int swap,
+                  failure *why) {
   if (offset != out->to || place_of(out, offset) - out->buffer->bytes + size > out->buffer->size) {
     TRY(flush(out, why));
     out->from = offset;
@@ -71,8 +71,8 @@ static int emit(stream *out, int64_t offset, const void *bytes, int64_t size, in
 }
 
 /* The values lie in an array of the shape `room`. */
-static int emit_box(stream *out, const placement *place, const box *part, const int64_t *room,
-                    int size, bool swapped, const char *values, failure *why) {
+static int append_box(run_buffer *out, const placement *place, const box *part, const int64_t *room,
+                      int size, bool swapped, const char *values, failure *why) {
   int swap = swapped ? size : 0;
   int64_t held[MAX_DIMS], index[MAX_DIMS] = {0}, run;
   shape_strides(part->rank, room, size, held);
@@ -87,34 +87,35 @@ static int emit_box(stream *out, const placement *place, const box *part, const 
       from += index[d] * held[d];
       if (d >= part->rank - place->records.rank) within += step;
     }
-    if (marker && !within) TRY(emit(out, at - MARKER_BYTES, &stored, MARKER_BYTES, 0, why));
-    TRY(emit(out, at, values + from, run, swap, why));
-    if (marker && within + run == marker) TRY(emit(out, at + run, &stored, MARKER_BYTES, 0, why));
+    if (marker && !within) TRY(append(out, at - MARKER_BYTES, &stored, MARKER_BYTES, 0, why));
+    TRY(append(out, at, values + from, run, swap, why));
+    if (marker && within + run == marker) TRY(append(out, at + run, &stored, MARKER_BYTES, 0, why));
   } while (shape_advance(outer, part->count, index));
   return CAIRN_OK;
 }
 
-static int emit_chunk(stream *out, const chunk_iterator *chunk, const char *values, failure *why) {
+static int append_chunk(run_buffer *out, const chunk_iterator *chunk, const char *values,
+                        failure *why) {
   const schema *state = chunk->plan->schema;
-  return emit_box(out, &out->file->placements[chunk->field], &chunk->box,
-                  chunk->plan->fields[chunk->field].chunk,
-                  type_size(state->fields[chunk->field].type), format_of(state)->big_endian, values,
-                  why);
+  return append_box(out, &out->file->placements[chunk->field], &chunk->box,
+                    chunk->plan->fields[chunk->field].chunk,
+                    type_size(state->fields[chunk->field].type), format_of(state)->big_endian,
+                    values, why);
 }
 
 int runs_put(sink *file, const pages *buffer, const placement *place, const box *part, int size,
              bool swap, const char *values, failure *why) {
-  stream out = {.file = file, .buffer = buffer};
-  TRY(emit_box(&out, place, part, part->count, size, swap, values, why));
+  run_buffer out = {.file = file, .buffer = buffer};
+  TRY(append_box(&out, place, part, part->count, size, swap, values, why));
   return flush(&out, why);
 }
 
-int runs_deliver(sink *file, write_batch *batch, failure *why) {
+int runs_write_batch(sink *file, write_batch *batch, failure *why) {
   TRY(pages_map(&batch->space->scratch, WORKSPACE_BYTES, why));
-  stream out = {.file = file, .buffer = &batch->space->scratch};
+  run_buffer out = {.file = file, .buffer = &batch->space->scratch};
   chunk_iterator chunk = batch->first;
   for (int n = 0; n < batch->chunk_count; n++, chunk_iterator_next(&chunk))
     if (file->placements[chunk.field].begin >= 0)
-      TRY(emit_chunk(&out, &chunk, batch->values + chunk.offset - chunk.batch_offset, why));
+      TRY(append_chunk(&out, &chunk, batch->values + chunk.offset - chunk.batch_offset, why));
   return flush(&out, why);
 }

@@ -4,7 +4,7 @@
 
 #include "store/sink.h"
 
-int runs_deliver(sink *file, write_batch *batch, failure *why);
+int runs_write_batch(sink *file, write_batch *batch, failure *why);
 /* Writes what is held back. */
 int runs_write_edges(sink *file, failure *why);
 

@@ -23,11 +23,11 @@ int64_t stripe_write_bytes(int64_t stripe) {
 }
 
 /* One write's worth of the file, in which batches meet. */
-struct joint {
+struct stripe_buffer {
   int64_t start, filled;
   bool in_use;
   pages buffer;
-  joint *next;
+  stripe_buffer *next;
 };
 
 void stripes_start(stripes *out, int64_t stripe) {
@@ -36,38 +36,39 @@ void stripes_start(stripes *out, int64_t stripe) {
 }
 
 void stripes_free(stripes *joiner) {
-  for (joint *next; joiner->joints; joiner->joints = next) {
-    next = joiner->joints->next;
-    pages_unmap(&joiner->joints->buffer);
-    free(joiner->joints);
+  for (stripe_buffer *next; joiner->buffers; joiner->buffers = next) {
+    next = joiner->buffers->next;
+    pages_unmap(&joiner->buffers->buffer);
+    free(joiner->buffers);
   }
   if (joiner->unit) pthread_mutex_destroy(&joiner->lock);
   *joiner = (stripes){0};
 }
 
 /* Under the lock. */
-static joint *joint_at(stripes *joiner, int64_t start) {
-  joint *spare = NULL;
-  for (joint *at = joiner->joints; at; at = at->next) {
+static stripe_buffer *buffer_at(stripes *joiner, int64_t start) {
+  stripe_buffer *spare = NULL;
+  for (stripe_buffer *at = joiner->buffers; at; at = at->next) {
     if (at->in_use && at->start == start) return at;
     if (!at->in_use) spare = at;
   }
   if (!spare) {
-    spare = NEW(joint, 1);
-    spare->next = joiner->joints;
-    joiner->joints = spare;
+    spare = NEW(stripe_buffer, 1);
+    spare->next = joiner->buffers;
+    joiner->buffers = spare;
   }
-  *spare = (joint){.start = start, .in_use = true, .buffer = spare->buffer, .next = spare->next};
+  *spare =
+      (stripe_buffer){.start = start, .in_use = true, .buffer = spare->buffer, .next = spare->next};
   return spare;
 }
 
-/* Copies a piece into its joint. *full is that joint if the piece was the last, or else NULL. */
-static int join(stripes *joiner, const char *bytes, int64_t size, int64_t offset, joint **full,
-                failure *why) {
+/* Copies a batch into its buffer. *full is that buffer if the batch was the last, or else NULL. */
+static int join(stripes *joiner, const char *bytes, int64_t size, int64_t offset,
+                stripe_buffer **full, failure *why) {
   *full = NULL;
   if (!size) return CAIRN_OK;
   pthread_mutex_lock(&joiner->lock);
-  joint *into = joint_at(joiner, offset - offset % joiner->unit);
+  stripe_buffer *into = buffer_at(joiner, offset - offset % joiner->unit);
   int code = pages_map(&into->buffer, joiner->unit, why);
   pthread_mutex_unlock(&joiner->lock);
   TRY(code);
@@ -78,7 +79,7 @@ static int join(stripes *joiner, const char *bytes, int64_t size, int64_t offset
   return CAIRN_OK;
 }
 
-static int write_joint(stripes *joiner, const disk_file *file, joint *full, failure *why) {
+static int write_buffer(stripes *joiner, const disk_file *file, stripe_buffer *full, failure *why) {
   if (!full) return CAIRN_OK;
   int code = disk_write(file, full->buffer.bytes, full->filled, full->start, why);
   pthread_mutex_lock(&joiner->lock);
@@ -92,17 +93,17 @@ int stripes_write(stripes *joiner, const disk_file *file, const char *bytes, int
   if (!joiner->unit) return disk_write(file, bytes, size, offset, why);
   int64_t head = MIN(round_up(offset, joiner->unit) - offset, size);
   int64_t tail = (size - head) % joiner->unit, whole = size - head - tail;
-  /* Both ends go in before any write, so that a slow disk keeps few joints open. */
-  joint *first, *last;
+  /* Both ends go in before any write, so that a slow disk keeps few buffers open. */
+  stripe_buffer *first, *last;
   TRY(join(joiner, bytes, head, offset, &first, why));
   TRY(join(joiner, bytes + head + whole, tail, offset + head + whole, &last, why));
-  TRY(write_joint(joiner, file, first, why));
+  TRY(write_buffer(joiner, file, first, why));
   TRY(disk_write(file, bytes + head, whole, offset + head, why));
-  return write_joint(joiner, file, last, why);
+  return write_buffer(joiner, file, last, why);
 }
 
 int stripes_flush(stripes *joiner, const disk_file *file, failure *why) {
-  for (joint *at = joiner->joints; at; at = at->next)
-    if (at->in_use) TRY(write_joint(joiner, file, at, why));
+  for (stripe_buffer *at = joiner->buffers; at; at = at->next)
+    if (at->in_use) TRY(write_buffer(joiner, file, at, why));
   return CAIRN_OK;
 }

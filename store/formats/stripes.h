@@ -17,22 +17,22 @@ int64_t stripe_for(const plan *cuts, int64_t reported);
 /* The length of a whole write: a stripe, or an even part of one that is larger than a batch. */
 int64_t stripe_write_bytes(int64_t stripe);
 
-typedef struct joint joint;
+typedef struct stripe_buffer stripe_buffer;
 
 typedef struct {
   int64_t unit; /* 0: batches are written as they are */
   pthread_mutex_t lock;
-  joint *joints;
+  stripe_buffer *buffers;
 } stripes;
 
 void stripes_start(stripes *out, int64_t stripe);
 void stripes_free(stripes *joiner);
 
-/* For pieces that together leave no gap in a region, from any thread and in any order. Errors are
+/* For batches that together leave no gap in a region, from any thread and in any order. Errors are
  * bare. */
 int stripes_write(stripes *joiner, const disk_file *file, const char *bytes, int64_t size,
                   int64_t offset, failure *why);
-/* After the last piece: writes the end of the region. */
+/* After the last batch: writes the end of the region. */
 int stripes_flush(stripes *joiner, const disk_file *file, failure *why);
 
 #endif

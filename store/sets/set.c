@@ -117,7 +117,8 @@ int set_map(source *out, const char *path, const listed_file *file, const schema
 }
 
 /* Only lengths matter to a map, so each dimension is named after its own. */
-static int add_as_stored(schema *state, const char *name, const variable *found, failure *why) {
+static int add_as_stored(schema *state, const char *name, const stored_variable *found,
+                         failure *why) {
   shape_text texts[MAX_DIMS];
   const char *dims[MAX_DIMS];
   if (!found->found || !found->plain_type || found->rank > MAX_DIMS)
@@ -138,7 +139,7 @@ static int describe_listed(schema *out, const char *path, const listed_file *fil
   if (!code) code = format_recognize(&disk, &kind, why);
   if (!code) code = kind->open(&disk, &file->layout, &reader, why);
   for (int n = 0; !code && n < file->field_count; n++) {
-    variable found = {0};
+    stored_variable found = {0};
     code = kind->describe(reader, file->fields[n].name, &found, why);
     if (!code) code = add_as_stored(out, file->fields[n].name, &found, why);
     free(found.locations);

@@ -74,12 +74,12 @@ static int check_run(const set_scan *scan, const set_entry *chosen, const manife
 
 static int check_number_is_unique(const set_list *sets, const set_entry *chosen, failure *why) {
   if (!strcmp(basename(chosen->path), sets->latest)) return CAIRN_OK;
-  for (const set_entry *twin = chosen + 1;
-       twin < sets->entries + sets->count && twin->sequence == chosen->sequence; twin++)
-    if (!set_is_renamed(twin))
+  for (const set_entry *other = chosen + 1;
+       other < sets->entries + sets->count && other->sequence == chosen->sequence; other++)
+    if (!set_is_renamed(other))
       return FAIL(why, CAIRN_ERR_CONFLICT,
                   "%s and %s have the same number, so neither is the newer; move one of them away",
-                  chosen->path, twin->path);
+                  chosen->path, other->path);
   return CAIRN_OK;
 }
 

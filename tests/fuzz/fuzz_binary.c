@@ -64,16 +64,16 @@ static char *in_memory(const char *bytes, size_t size, disk_file *out) {
 
 static void read_all(const char *path, const char *layout_path) {
   static workspace space;
-  dataset file;
+  datafile file;
   failure why;
-  int code = dataset_open(&file, path, (dataset_options){.layout = layout_path}, &why);
+  int code = datafile_open(&file, path, (datafile_options){.layout = layout_path}, &why);
   for (int v = 0; !code && v < file.variable_count; v++) {
     const char *values;
-    box part = dataset_box(&file.variables[v], 0);
-    code = dataset_read(&file, v, &part, &space, &values, &(uint32_t){0}, &why);
+    box part = datafile_box(&file.variables[v], 0);
+    code = datafile_read(&file, v, &part, &space, &values, &(uint32_t){0}, &why);
   }
   assert(!code || (!strncmp(why.message, path, strlen(path)) && !strchr(why.message, '\n')));
-  dataset_close(&file);
+  datafile_close(&file);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

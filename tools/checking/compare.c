@@ -14,12 +14,12 @@ bool shapes_agree(const comparison *pair) {
   return variable_has_shape(compared(pair, 0), compared(pair, 1)->rank, compared(pair, 1)->shape);
 }
 
-bool types_equal(const dataset_type *a, const dataset_type *b) {
+bool types_equal(const datafile_type *a, const datafile_type *b) {
   return a->plain == b->plain && (a->plain ? a->type == b->type : !strcmp(a->name, b->name));
 }
 
 bool types_comparable(const comparison *pair) {
-  const dataset_type *a = &compared(pair, 0)->type, *b = &compared(pair, 1)->type;
+  const datafile_type *a = &compared(pair, 0)->type, *b = &compared(pair, 1)->type;
   return types_equal(a, b) || (is_numeric(a) && is_numeric(b));
 }
 
@@ -28,7 +28,7 @@ bool either_is_packed(const comparison *pair) {
   return is_packed(&a) || is_packed(&b);
 }
 
-/* The same span of both variables. */
+/* The same box of both variables. */
 typedef struct {
   const char *values[2];
   cairn_type types[2];
@@ -37,26 +37,26 @@ typedef struct {
   bool numeric, bitwise, packed;
   bool alike; /* equal bits stand for equal values */
   tolerance allowed;
-} span;
+} value_pair;
 
-static const char *value_at(const span *both, int side, int64_t n) {
+static const char *value_at(const value_pair *both, int side, int64_t n) {
   return both->values[side] + n * both->sizes[side];
 }
 
-static long double number_at(const span *both, int side, int64_t n) {
+static long double number_at(const value_pair *both, int side, int64_t n) {
   long double stored = number_exact(value_at(both, side, n), both->types[side]);
   if (!both->packed) return stored;
   const encoding *how = &both->encodings[side];
   return is_filler(how, (double)stored) ? NAN : unpack(how, (double)stored);
 }
 
-static bool same_bits(const span *both, int64_t first, int64_t count) {
+static bool same_bits(const value_pair *both, int64_t first, int64_t count) {
   return both->alike &&
          !memcmp(value_at(both, 0, first), value_at(both, 1, first), count * both->sizes[0]);
 }
 
 /* What a subtraction cannot settle. Returns the gap, or -1 if the values agree. */
-static double judge_exactly(const span *both, int64_t n) {
+static double judge_exactly(const value_pair *both, int64_t n) {
   if (same_bits(both, n, 1)) return -1;
   if (!both->numeric) return 0;
   long double a = number_at(both, 0, n), b = number_at(both, 1, n);
@@ -66,7 +66,7 @@ static double judge_exactly(const span *both, int64_t n) {
   return gap > both->allowed.absolute + both->allowed.relative * size ? (double)gap : -1;
 }
 
-static void compare_block(const span *both, int64_t first, int count, difference *found) {
+static void compare_block(const value_pair *both, int64_t first, int count, difference *found) {
   double a[NUMBER_BLOCK], b[NUMBER_BLOCK];
   numbers_load(a, value_at(both, 0, first), both->types[0], count);
   numbers_load(b, value_at(both, 1, first), both->types[1], count);
@@ -87,7 +87,7 @@ static void compare_block(const span *both, int64_t first, int count, difference
   *found = so_far;
 }
 
-static difference compare_span(const span *both, int64_t count) {
+static difference compare_values(const value_pair *both, int64_t count) {
   difference found = {.largest = -1};
   for (int64_t first = 0; first < count; first += NUMBER_BLOCK) {
     int length = (int)MIN(NUMBER_BLOCK, count - first);
@@ -98,7 +98,7 @@ static difference compare_span(const span *both, int64_t count) {
   return found;
 }
 
-box box_in(const dataset_variable *to, const dataset_variable *from, const box *part) {
+box box_in(const datafile_variable *to, const datafile_variable *from, const box *part) {
   box out = {.rank = to->rank};
   for (int d = 0, s = 0; d < to->rank; d++) {
     out.count[d] = 1;
@@ -110,7 +110,7 @@ box box_in(const dataset_variable *to, const dataset_variable *from, const box *
   return out;
 }
 
-static int64_t place_in_variable(const dataset_variable *values, const box *part, int64_t within) {
+static int64_t place_in_variable(const datafile_variable *values, const box *part, int64_t within) {
   int64_t at = 0, stride = 1;
   for (int d = part->rank - 1; d >= 0; within /= part->count[d], stride *= values->shape[d--])
     at += (part->start[d] + within % part->count[d]) * stride;
@@ -133,10 +133,10 @@ typedef struct {
 } shortcut;
 
 /* All but the values. */
-static span span_of(const comparison *pair) {
-  span both = {.numeric = is_numeric(&compared(pair, 0)->type),
-               .packed = either_is_packed(pair),
-               .allowed = pair->allowed};
+static value_pair value_pair_of(const comparison *pair) {
+  value_pair both = {.numeric = is_numeric(&compared(pair, 0)->type),
+                     .packed = either_is_packed(pair),
+                     .allowed = pair->allowed};
   for (int side = 0; side < 2; side++) {
     both.types[side] = compared(pair, side)->type.type;
     both.sizes[side] = type_size(both.types[side]);
@@ -153,21 +153,21 @@ static span span_of(const comparison *pair) {
 static int compare_box(const visit *here, failure *why) {
   comparison *pair = here->item->context;
   shortcut *quick = here->shared;
-  span both = span_of(pair);
+  value_pair both = value_pair_of(pair);
   if (both.alike && !atomic_load(&quick->diverged) &&
       stored_bytes_equal(pair, quick->disks, &here->box, here->spaces))
     return CAIRN_OK;
-  const dataset_variable *lead = &here->item->file->variables[here->item->variable];
+  const datafile_variable *lead = &here->item->file->variables[here->item->variable];
   for (int side = 0; side < 2; side++) {
     box part = box_in(compared(pair, side), lead, &here->box);
-    TRY(dataset_read(pair->files[side], pair->variables[side], &part, &here->spaces[side],
-                     &both.values[side], NULL, why));
+    TRY(datafile_read(pair->files[side], pair->variables[side], &part, &here->spaces[side],
+                      &both.values[side], NULL, why));
   }
   int64_t count = shape_volume(here->box.rank, here->box.count);
   bool same = same_bits(&both, 0, count);
   atomic_store(&quick->diverged, !same);
   if (same) return CAIRN_OK;
-  difference found = compare_span(&both, count);
+  difference found = compare_values(&both, count);
   if (!found.count) return CAIRN_OK;
   found.at = place_in_variable(lead, &here->box, found.at);
   pthread_mutex_lock(here->lock);
@@ -179,7 +179,7 @@ static int compare_box(const visit *here, failure *why) {
 /* Whose boxes to follow. The wider type's fit both buffers, and a compressed file's spare it from
  * inflating a chunk twice. */
 static int leading_side(const comparison *pair) {
-  const dataset_variable *a = compared(pair, 0), *b = compared(pair, 1);
+  const datafile_variable *a = compared(pair, 0), *b = compared(pair, 1);
   int wider = type_size(b->type.type) - type_size(a->type.type);
   return wider ? wider > 0 : !is_filtered(pair->files[0], pair->variables[0]);
 }

@@ -19,21 +19,21 @@ typedef struct {
 } difference;
 
 typedef struct {
-  const dataset *files[2];
+  const datafile *files[2];
   int variables[2];
   tolerance allowed;
   difference found;
 } comparison;
 
-static inline const dataset_variable *compared(const comparison *pair, int side) {
+static inline const datafile_variable *compared(const comparison *pair, int side) {
   return &pair->files[side]->variables[pair->variables[side]];
 }
 
 bool shapes_agree(const comparison *pair);
 /* A box of one variable, as a box of another whose shape agrees. */
-box box_in(const dataset_variable *to, const dataset_variable *from, const box *part);
+box box_in(const datafile_variable *to, const datafile_variable *from, const box *part);
 
-bool types_equal(const dataset_type *a, const dataset_type *b);
+bool types_equal(const datafile_type *a, const datafile_type *b);
 /* They are equal, or both are numbers. */
 bool types_comparable(const comparison *pair);
 

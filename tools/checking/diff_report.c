@@ -45,11 +45,11 @@ static json_t *value_json(long double value, cairn_type type) {
 
 /* Adds " at lev=3 lat=10 lon=4", and returns those indices. */
 static json_t *add_place(phrase *words, const comparison *pair, int64_t total) {
-  const dataset_variable *values = compared(pair, 0);
+  const datafile_variable *values = compared(pair, 0);
   json_t *indices = json_array();
   int64_t stride = total;
   for (int d = 0; d < values->dim_count; d++) {
-    const dataset_dim *along = &pair->files[0]->dims[values->dims[d]];
+    const datafile_dim *along = &pair->files[0]->dims[values->dims[d]];
     stride /= along->length;
     int64_t index = pair->found.at / stride % along->length;
     phrase_add(words, "%s %s=%" PRId64, d ? "" : " at", along->name, index);
@@ -60,7 +60,7 @@ static json_t *add_place(phrase *words, const comparison *pair, int64_t total) {
 
 static void note_values(diff_report *report, const comparison *pair) {
   const difference *found = &pair->found;
-  const dataset_variable *a = compared(pair, 0), *b = compared(pair, 1);
+  const datafile_variable *a = compared(pair, 0), *b = compared(pair, 1);
   int64_t total = shape_volume(a->rank, a->shape);
   bool numeric = is_numeric(&a->type), packed = either_is_packed(pair);
   cairn_type types[] = {packed ? CAIRN_F64 : a->type.type, packed ? CAIRN_F64 : b->type.type};
@@ -82,7 +82,7 @@ static void note_values(diff_report *report, const comparison *pair) {
 }
 
 void diff_note_pair(diff_report *report, const comparison *pair) {
-  const dataset_variable *a = compared(pair, 0), *b = compared(pair, 1);
+  const datafile_variable *a = compared(pair, 0), *b = compared(pair, 1);
   if (!shapes_agree(pair))
     diff_note(report, "shape", a->name, "the shapes are %s and %s",
               describe_shape(pair->files[0], a).text, describe_shape(pair->files[1], b).text);
@@ -93,7 +93,7 @@ void diff_note_pair(diff_report *report, const comparison *pair) {
 
 /* One format keeps as a string what another keeps as characters. */
 static bool attributes_equal(const attribute_list *lists[2], const char *name) {
-  const dataset_attribute *a = attribute_find(lists[0], name), *b = attribute_find(lists[1], name);
+  const datafile_attribute *a = attribute_find(lists[0], name), *b = attribute_find(lists[1], name);
   const char *texts[] = {attribute_text(lists[0], name), attribute_text(lists[1], name)};
   if (texts[0] && texts[1] && a->type.plain != b->type.plain) return !strcmp(texts[0], texts[1]);
   return types_equal(&a->type, &b->type) && a->count == b->count &&

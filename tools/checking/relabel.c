@@ -13,18 +13,18 @@
 
 enum { COPY_STEP = 64 << 20 };
 
-bool needs_label(const tally *sums, int variable) {
-  const dataset_variable *values = &sums->file.variables[variable];
+bool needs_label(const file_sums *sums, int variable) {
+  const datafile_variable *values = &sums->file.variables[variable];
   return values->summable &&
          (!values->has_crc || variable_differs(values, sums->sums[variable].crc));
 }
 
-static checksum_label label_of(const tally *sums, int variable) {
-  const dataset_variable *values = &sums->file.variables[variable];
+static checksum_label label_of(const file_sums *sums, int variable) {
+  const datafile_variable *values = &sums->file.variables[variable];
   return checksum_format(sums->sums[variable].crc, values->type.type, values->rank, values->shape);
 }
 
-static int put_netcdf_label(int file, const tally *sums, int variable) {
+static int put_netcdf_label(int file, const file_sums *sums, int variable) {
   checksum_label label = label_of(sums, variable);
   int group, id;
   TRY(netcdf_find(file, &sums->file, &sums->file.variables[variable], &group, &id));
@@ -32,7 +32,7 @@ static int put_netcdf_label(int file, const tally *sums, int variable) {
 }
 
 /* Returns netCDF's status. */
-static int put_netcdf_labels(const tally *sums, const disk_file *disk) {
+static int put_netcdf_labels(const file_sums *sums, const disk_file *disk) {
   int file;
   TRY(netcdf_open(disk, NC_WRITE, &file));
   int result = nc_redef(file);
@@ -42,7 +42,7 @@ static int put_netcdf_labels(const tally *sums, const disk_file *disk) {
   return result ? result : closed;
 }
 
-static bool put_hdf5_label(hid_t file, const tally *sums, int variable) {
+static bool put_hdf5_label(hid_t file, const file_sums *sums, int variable) {
   hid_t object = hdf5_open_variable(&(hdf5_file){.id = file}, sums->file.variables[variable].name,
                                     H5P_DEFAULT);
   herr_t status =
@@ -50,7 +50,7 @@ static bool put_hdf5_label(hid_t file, const tally *sums, int variable) {
   return H5Dclose(object) >= 0 && status >= 0;
 }
 
-static int put_hdf5_labels(const tally *sums, const char *path, failure *why) {
+static int put_hdf5_labels(const file_sums *sums, const char *path, failure *why) {
   hid_t file = H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT);
   bool failed = file < 0;
   for (int v = 0; !failed && v < sums->file.variable_count; v++)
@@ -63,7 +63,8 @@ static int put_hdf5_labels(const tally *sums, const char *path, failure *why) {
 
 /* netCDF-C would add its own objects to plain HDF5. It also refuses to change most files that it
  * has not written, though with dimension scales they read as netCDF-4. */
-static int put_labels(const tally *sums, const disk_file *disk, const char *path, failure *why) {
+static int put_labels(const file_sums *sums, const disk_file *disk, const char *path,
+                      failure *why) {
   TRY(library_check_memory(sums->file.variable_count, why));
   errno = 0;
   int result = sums->file.format == FORMAT_HDF5 ? NC_ECANTWRITE : put_netcdf_labels(sums, disk);
@@ -83,7 +84,7 @@ static int copy_file(const disk_file *from, const disk_file *to, failure *why) {
   return CAIRN_OK;
 }
 
-int write_labelled_copy(const tally *sums, const char *path, failure *why) {
+int write_labelled_copy(const file_sums *sums, const char *path, failure *why) {
   disk_file from, to = {0};
   int code = disk_open(&from, sums->file.path, DISK_READ, why);
   if (!code) code = disk_open(&to, path, DISK_CREATE, why);

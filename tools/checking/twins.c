@@ -11,13 +11,13 @@ enum { SMALLEST_CHUNK = 16 * 1024 };
 enum { CACHED_STEP = 256 * 1024 };
 
 /* NULL if only a library knows where the values are. */
-static const stored_field *storage_of(const dataset *file, int variable) {
+static const stored_field *storage_of(const datafile *file, int variable) {
   int f = file->access->routes[variable].field;
   return f >= 0 && file->access->source.fields[f].location_count ? &file->access->source.fields[f]
                                                                  : NULL;
 }
 
-bool is_filtered(const dataset *file, int variable) {
+bool is_filtered(const datafile *file, int variable) {
   const stored_field *stored = storage_of(file, variable);
   for (int64_t n = 0; stored && n < stored->location_count; n++)
     if (stored->locations[n].filters) return true;
@@ -29,10 +29,10 @@ typedef struct {
   const int64_t *shape;
   const disk_file *disks;
   workspace *spaces;
-} twins;
+} stored_pair;
 
-static bool are_twins(const comparison *pair, const stored_field *a, const stored_field *b) {
-  const dataset_variable *x = compared(pair, 0), *y = compared(pair, 1);
+static bool stored_alike(const comparison *pair, const stored_field *a, const stored_field *b) {
+  const datafile_variable *x = compared(pair, 0), *y = compared(pair, 1);
   if (!a || !b || x->rank != y->rank || a->type != b->type || a->big_endian != b->big_endian)
     return false;
   for (int d = 0; d < x->rank; d++)
@@ -42,7 +42,7 @@ static bool are_twins(const comparison *pair, const stored_field *a, const store
   return a->chunk_bytes == b->chunk_bytes && a->chunk_bytes >= SMALLEST_CHUNK;
 }
 
-static bool runs_equal(const twins *both, int64_t chunk, int64_t start, int64_t size) {
+static bool runs_equal(const stored_pair *both, int64_t chunk, int64_t start, int64_t size) {
   bool cached = both->disks[0].direct < 0 && both->disks[1].direct < 0;
   int64_t step = cached ? CACHED_STEP : BATCH_BYTES;
   for (int64_t at = start; at < start + size; at += step) {
@@ -62,7 +62,7 @@ static bool runs_equal(const twins *both, int64_t chunk, int64_t start, int64_t 
 }
 
 /* Compares what the box has of the chunk at this place in the grid of chunks. */
-static bool chunks_equal(const twins *both, const box *part, const int64_t *place) {
+static bool chunks_equal(const stored_pair *both, const box *part, const int64_t *place) {
   const stored_field *stored = both->stored[0];
   int64_t number = 0, start = 0, reach = type_size(stored->type), useful = reach;
   for (int d = 0; d < part->rank; d++) {
@@ -82,10 +82,10 @@ static bool chunks_equal(const twins *both, const box *part, const int64_t *plac
 
 bool stored_bytes_equal(const comparison *pair, const disk_file disks[2], const box *part,
                         workspace spaces[2]) {
-  twins both = {.shape = compared(pair, 0)->shape, .disks = disks, .spaces = spaces};
+  stored_pair both = {.shape = compared(pair, 0)->shape, .disks = disks, .spaces = spaces};
   for (int side = 0; side < 2; side++)
     both.stored[side] = storage_of(pair->files[side], pair->variables[side]);
-  if (!disks[0].open || !disks[1].open || !are_twins(pair, both.stored[0], both.stored[1]))
+  if (!disks[0].open || !disks[1].open || !stored_alike(pair, both.stored[0], both.stored[1]))
     return false;
   const int64_t *chunk = both.stored[0]->chunk;
   int64_t counts[MAX_DIMS], index[MAX_DIMS] = {0}, place[MAX_DIMS];

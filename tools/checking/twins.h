@@ -6,7 +6,7 @@
 #include "tools/checking/compare.h"
 
 /* Whether the variable is stored compressed. */
-bool is_filtered(const dataset *file, int variable);
+bool is_filtered(const datafile *file, int variable);
 
 /* True only if the box has the same bytes in both files. False says nothing of the values, and
  * leaves any error for a proper read to name. disks are the two files, open for reading. */

@@ -21,10 +21,10 @@ typedef struct {
   senders **cells;                /* by slab, then cell */
   int64_t window;                 /* counted over all writers, from 1 */
   int64_t *last_window, *writers; /* by rank: when it last sent, and to how many writers */
-} census;
+} send_counts;
 
 /* Returns the size of the rank's snapshot. `depths` has the bytes of one element, by slab. */
-static int64_t add_rank(census *all, int rank, const int64_t *depths, selection *block) {
+static int64_t add_rank(send_counts *all, int rank, const int64_t *depths, selection *block) {
   parts cut = {0};
   model_block(all->job, rank, block);
   for (int s = 0; s < all->plan->slab_count; s++)
@@ -43,7 +43,7 @@ static int64_t add_rank(census *all, int rank, const int64_t *depths, selection 
   return bytes;
 }
 
-static int64_t add_ranks(census *all) {
+static int64_t add_ranks(send_counts *all) {
   const schema *state = all->plan->schema;
   int64_t *depths = NEW(int64_t, all->plan->slab_count), largest = 0;
   for (int f = 0; f < state->field_count; f++)
@@ -66,9 +66,9 @@ typedef struct {
   int64_t first_window;
   int64_t unit, joined; /* of stripes: a whole write, and how much of the next is held back */
   int64_t batches[WINDOW_COUNT], extents[WINDOW_COUNT]; /* the most that each buffer holds */
-} tour;
+} load_counter;
 
-static void meet_cell(census *all, tour *so_far, senders *cell) {
+static void count_cell(send_counts *all, load_counter *so_far, senders *cell) {
   if (cell->window == all->window) return;
   if (cell->window < so_far->first_window)
     so_far->load.memory += cell->count * sizeof(claim) + cell->listed * sizeof(int32_t);
@@ -90,7 +90,7 @@ static void add_writes(writer_load *load, int64_t count, int64_t size) {
   load->written += count * size;
 }
 
-static void add_batch(tour *so_far, int64_t size) {
+static void add_batch(load_counter *so_far, int64_t size) {
   int64_t unit = so_far->unit, head = so_far->joined ? MIN(unit - so_far->joined, size) : 0;
   int64_t tail = unit ? (size - head) % unit : 0;
   if (head && so_far->joined + head == unit) add_writes(&so_far->load, 1, unit);
@@ -98,7 +98,7 @@ static void add_batch(tour *so_far, int64_t size) {
   if (unit) so_far->joined = (so_far->joined + size) % unit;
 }
 
-static void add_chunk(tour *so_far, const chunk_iterator *chunk) {
+static void add_chunk(load_counter *so_far, const chunk_iterator *chunk) {
   const schema *state = chunk->plan->schema;
   const field *values = &state->fields[chunk->field];
   int size = type_size(values->type);
@@ -110,7 +110,7 @@ static void add_chunk(tour *so_far, const chunk_iterator *chunk) {
   add_writes(&so_far->load, bytes / run, run);
 }
 
-static int64_t buffer_bytes(const census *all, const tour *whole) {
+static int64_t buffer_bytes(const send_counts *all, const load_counter *whole) {
   const schema *state = all->plan->schema;
   int64_t windows = 0, batches = 0, threads = server_disk_threads(all->job->writer_memory);
   for (int n = 0; n < WINDOW_COUNT; n++) {
@@ -122,9 +122,9 @@ static int64_t buffer_bytes(const census *all, const tour *whole) {
   return (1 + sink_stages(writer_format(state), state)) * windows + MIN(threads, batches) * each;
 }
 
-static writer_load count_writer(census *all, int writer) {
-  tour so_far = {.first_window = all->window + 1,
-                 .unit = stripe_write_bytes(stripe_for(all->plan, 0))};
+static writer_load count_writer(send_counts *all, int writer) {
+  load_counter so_far = {.first_window = all->window + 1,
+                         .unit = stripe_write_bytes(stripe_for(all->plan, 0))};
   chunk_iterator chunk = chunk_iterator_start(all->plan, writer, NULL);
   int64_t batches = 0; /* of this window */
   for (chunk_iterator_next(&chunk); !chunk_iterator_ended(&chunk);) {
@@ -133,7 +133,7 @@ static writer_load count_writer(census *all, int writer) {
     all->window = so_far.first_window + first.window;
     for (; !chunk_iterator_ended(&chunk) && chunk.batch == first.batch;
          chunk_iterator_next(&chunk)) {
-      meet_cell(all, &so_far, &all->cells[all->plan->fields[chunk.field].slab][chunk.cell]);
+      count_cell(all, &so_far, &all->cells[all->plan->fields[chunk.field].slab][chunk.cell]);
       add_chunk(&so_far, &chunk);
     }
     if (!format_of(all->plan->schema)->contiguous) add_batch(&so_far, chunk.offset - first.offset);
@@ -147,11 +147,11 @@ static writer_load count_writer(census *all, int writer) {
 }
 
 workload workload_count(const model *job, const plan *cuts) {
-  census all = {.job = job,
-                .plan = cuts,
-                .cells = NEW(senders *, cuts->slab_count),
-                .last_window = NEW(int64_t, model_ranks(job)),
-                .writers = NEW(int64_t, model_ranks(job))};
+  send_counts all = {.job = job,
+                     .plan = cuts,
+                     .cells = NEW(senders *, cuts->slab_count),
+                     .last_window = NEW(int64_t, model_ranks(job)),
+                     .writers = NEW(int64_t, model_ranks(job))};
   for (int s = 0; s < cuts->slab_count; s++) all.cells[s] = NEW(senders, cuts->slabs[s].cell_count);
   workload out = {.writers = NEW(writer_load, cuts->writer_count),
                   .largest_snapshot = add_ranks(&all)};

@@ -38,7 +38,7 @@ int model_add_grid(model *job, const char *grid, int64_t levels, int64_t fields,
   return code;
 }
 
-static int add_variable(model *job, const dataset *file, const dataset_variable *values,
+static int add_variable(model *job, const datafile *file, const datafile_variable *values,
                         failure *why) {
   if (!values->summable || values->group)
     return FAIL(why, CAIRN_ERR_USAGE,
@@ -51,11 +51,11 @@ static int add_variable(model *job, const dataset *file, const dataset_variable 
 }
 
 int model_add_file(model *job, const char *path, failure *why) {
-  dataset file;
-  int code = dataset_open(&file, path, (dataset_options){0}, why);
+  datafile file;
+  int code = datafile_open(&file, path, (datafile_options){0}, why);
   for (int v = 0; !code && v < file.variable_count; v++)
     code = in_file(path, add_variable(job, &file, &file.variables[v], why), why);
-  dataset_close(&file);
+  datafile_close(&file);
   return code;
 }
 

@@ -34,7 +34,7 @@ static int choose_scale(picture *scene, const slice_range *range, const invocati
 }
 
 static phrase make_title(const slice *level) {
-  const dataset_variable *values = compared(&level->fields, 0);
+  const datafile_variable *values = compared(&level->fields, 0);
   const char *long_name = attribute_text(&values->attributes, "long_name");
   const char *units = attribute_text(&values->attributes, "units");
   phrase words = {""};

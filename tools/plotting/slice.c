@@ -68,7 +68,8 @@ static int read_numbers(const comparison *fields, int side, const box *strip, wo
                         double *out, failure *why) {
   box part = box_in(compared(fields, side), compared(fields, 0), strip);
   const char *values;
-  TRY(dataset_read(fields->files[side], fields->variables[side], &part, space, &values, NULL, why));
+  TRY(datafile_read(fields->files[side], fields->variables[side], &part, space, &values, NULL,
+                    why));
   numbers_load(out, values, compared(fields, side)->type.type, shape_volume(part.rank, part.count));
   return CAIRN_OK;
 }
@@ -101,20 +102,20 @@ static int put_strip(const raster *grid, const box *strip, workspace *space, dou
 }
 
 static int put_strips(const raster *grid, failure *why) {
-  const dataset_variable *values = compared(&grid->level->fields, 0);
+  const datafile_variable *values = compared(&grid->level->fields, 0);
   int rank = grid->level->plane_rank, outer = values->rank - rank;
   const int64_t *shape = values->shape + outer;
-  int64_t piece[] = {1, 1, 1};
-  piece[rank - 1] = MIN(grid->columns, STRIP_VALUES);
-  piece[rank - 2] = MIN(shape[rank - 2], STRIP_VALUES / piece[rank - 1]);
+  int64_t box_shape[] = {1, 1, 1};
+  box_shape[rank - 1] = MIN(grid->columns, STRIP_VALUES);
+  box_shape[rank - 2] = MIN(shape[rank - 2], STRIP_VALUES / box_shape[rank - 1]);
   box strip = {.rank = values->rank};
   for (int d = 0; d < outer; d++) strip.start[d] = grid->level->index[d], strip.count[d] = 1;
 
   workspace space = {0};
-  double *numbers = NEW(double, 2 * shape_volume(rank, piece));
+  double *numbers = NEW(double, 2 * shape_volume(rank, box_shape));
   int code = CAIRN_OK;
-  for (int64_t n = 0; !code && n < grid_count(rank, shape, piece); n++) {
-    grid_box(rank, shape, piece, n, strip.start + outer, strip.count + outer);
+  for (int64_t n = 0; !code && n < grid_count(rank, shape, box_shape); n++) {
+    grid_box(rank, shape, box_shape, n, strip.start + outer, strip.count + outer);
     code = put_strip(grid, &strip, &space, numbers, why);
   }
   free(numbers);
@@ -123,7 +124,7 @@ static int put_strips(const raster *grid, failure *why) {
 }
 
 int slice_read(const slice *level, picture *scene, slice_range *range, failure *why) {
-  const dataset_variable *values = compared(&level->fields, 0);
+  const datafile_variable *values = compared(&level->fields, 0);
   raster grid = {level, scene, range, 0, values->shape[values->rank - 1], NULL};
   grid.rows = shape_volume(level->plane_rank - 1, values->shape + values->rank - level->plane_rank);
   scene->face_cells =

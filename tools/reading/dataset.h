@@ -13,19 +13,19 @@ typedef struct {
   cairn_type type; /* CAIRN_U64 if it is not plain */
   int id, size;    /* as netCDF-C has them */
   const char *name;
-} dataset_type;
+} datafile_type;
 
 typedef struct {
   char *name;
-  dataset_type type;
+  datafile_type type;
   int64_t count;
   void *values; /* text has a NUL after its count */
   void *stored; /* if it is not plain: as netCDF-C gives them, so char *[] for strings */
-} dataset_attribute;
+} datafile_attribute;
 
 /* Without the checksum, and those that only hold netCDF-4 or HDF5 together. */
 typedef struct {
-  dataset_attribute *items;
+  datafile_attribute *items;
   int count;
 } attribute_list;
 
@@ -34,27 +34,27 @@ typedef struct {
   char *path;
   int parent;
   attribute_list attributes;
-} dataset_group;
+} datafile_group;
 
 typedef struct {
   char *name;
   int group;
   int64_t length;
   bool unlimited;
-} dataset_dim;
+} datafile_dim;
 
 typedef struct {
   char *name; /* with its group's path: "T", or "g/h/T" */
   int group;
-  dataset_type type;
+  datafile_type type;
   attribute_list attributes;
-  int dim_count, *dims; /* among the dataset's */
+  int dim_count, *dims; /* among the datafile's */
 
   /* The shape in which it is read. Past MAX_DIMS dimensions, the leading ones count as one. */
   int rank;
   int64_t shape[MAX_DIMS];
-  /* The boxes in which it is quickest to read all of it: see dataset_box. */
-  int64_t piece[MAX_DIMS];
+  /* The boxes in which it is quickest to read all of it: see datafile_box. */
+  int64_t box_shape[MAX_DIMS];
 
   /* The checksum that it should have: the manifest's, or else its own attribute's. */
   bool summable; /* it is plain and has at most MAX_DIMS dimensions, so it can have one */
@@ -66,7 +66,7 @@ typedef struct {
   char filters[48];         /* "none", "shuffle+deflate 1", "szip", "filter 32015" */
   int compression;          /* the nearest of Cairn's own */
   bool no_fill, big_endian; /* as netCDF-4 has them */
-} dataset_variable;
+} datafile_variable;
 
 typedef struct {
   char *path;
@@ -76,16 +76,16 @@ typedef struct {
   bool classic_model;
   char *unread; /* the first thing in an HDF5 file that is not described here, or NULL */
 
-  dataset_group *groups;
-  dataset_dim *dims;
-  dataset_variable *variables;
+  datafile_group *groups;
+  datafile_dim *dims;
+  datafile_variable *variables;
   int group_count, dim_count, variable_count;
   names variable_names;
 
   void **kept; /* all that the above point to, apart from the three arrays */
   int kept_count;
-  struct dataset_access *access;
-} dataset;
+  struct datafile_access *access;
+} datafile;
 
 typedef struct {
   const char *layout;        /* the path of a bin2nc YAML file, used if the file is binary */
@@ -93,51 +93,51 @@ typedef struct {
   int others;                /* how many more are open with it, to share the memory for chunks */
   /* It may then lack `filters`, unused dimensions, and the attributes of what is not packed. */
   bool values_only;
-} dataset_options;
+} datafile_options;
 
-/* Errors name the file. Close the dataset even if this fails. Opening and closing are for one
- * thread, while no other reads any dataset. */
-int dataset_open(dataset *out, const char *path, dataset_options options, failure *why);
-void dataset_close(dataset *file);
+/* Errors name the file. Close the datafile even if this fails. Opening and closing are for one
+ * thread, while no other reads any datafile. */
+int datafile_open(datafile *out, const char *path, datafile_options options, failure *why);
+void datafile_close(datafile *file);
 
 /* -1, -1 and NULL for what is absent. Dimensions are the root group's. */
-int dataset_find(const dataset *file, const char *variable);
-int dataset_find_dim(const dataset *file, const char *name);
-const dataset_attribute *attribute_find(const attribute_list *list, const char *name);
+int datafile_find(const datafile *file, const char *variable);
+int datafile_find_dim(const datafile *file, const char *name);
+const datafile_attribute *attribute_find(const attribute_list *list, const char *name);
 /* NULL unless it is text, or one string. */
 const char *attribute_text(const attribute_list *list, const char *name);
 
 /* The length of a dimension of the root group, or 0. */
-int64_t dataset_length(const dataset *file, const char *dim);
+int64_t datafile_length(const datafile *file, const char *dim);
 
 /* "T" in the root, or "g/h/T". The caller frees it. */
-char *name_in_group(const dataset *file, int group, const char *name);
+char *name_in_group(const datafile *file, int group, const char *name);
 /* Its name within its group. */
-const char *variable_name(const dataset_variable *values);
+const char *variable_name(const datafile_variable *values);
 /* The variable that has a dimension's name and only that dimension, or -1. */
-int dataset_coordinate(const dataset *file, int dim);
+int datafile_coordinate(const datafile *file, int dim);
 
 /* Dimensions of length 1 do not count, as in a restore. */
-bool variable_has_shape(const dataset_variable *values, int rank, const int64_t *shape);
+bool variable_has_shape(const datafile_variable *values, int rank, const int64_t *shape);
 
 /* What netCDF gives for a value that was never written, if there is no _FillValue. */
 const void *default_fill(cairn_type type);
 
 /* As it is read, so 8 for each value that is not plain. */
-int64_t variable_bytes(const dataset_variable *values);
+int64_t variable_bytes(const datafile_variable *values);
 
 /* The boxes, of at most BATCH_BYTES, that cover a variable. An empty one has none. */
-int64_t dataset_box_count(const dataset_variable *values);
-box dataset_box(const dataset_variable *values, int64_t number);
+int64_t datafile_box_count(const datafile_variable *values);
+box datafile_box(const datafile_variable *values, int64_t number);
 
 /* Reads any box of at most BATCH_BYTES, from any thread. *values is dense, in this machine's byte
  * order and perhaps not aligned; it is not to be written to, and lasts until the workspace is used
  * again. A workspace starts zeroed, and ends with workspace_free.
  * Unless crc is NULL, the box's share of the variable's checksum is XORed into it. */
-int dataset_read(const dataset *file, int variable, const box *part, workspace *space,
-                 const char **values, uint32_t *crc, failure *why);
+int datafile_read(const datafile *file, int variable, const box *part, workspace *space,
+                  const char **values, uint32_t *crc, failure *why);
 
-static inline bool variable_differs(const dataset_variable *values, uint32_t crc) {
+static inline bool variable_differs(const datafile_variable *values, uint32_t crc) {
   return values->has_crc && (values->mislabelled || values->crc != crc);
 }
 

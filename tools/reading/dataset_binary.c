@@ -7,25 +7,25 @@
 #include <stdio.h>
 #include <string.h>
 
-static dataset_variable *add_variable(dataset *file, const char *name, cairn_type type, int rank,
-                                      const int *dims, variable_route route) {
+static datafile_variable *add_variable(datafile *file, const char *name, cairn_type type, int rank,
+                                       const int *dims, variable_route route) {
   int count = file->variable_count;
   *APPEND(file->access->routes, count) = route;
-  return dataset_add_variable(file, &(dataset_variable){.name = (char *)name,
-                                                        .type = plain_type(type),
-                                                        .dim_count = rank,
-                                                        .dims = (int *)dims,
-                                                        .filters = "none",
-                                                        .no_fill = true});
+  return datafile_add_variable(file, &(datafile_variable){.name = (char *)name,
+                                                          .type = plain_type(type),
+                                                          .dim_count = rank,
+                                                          .dims = (int *)dims,
+                                                          .filters = "none",
+                                                          .no_fill = true});
 }
 
-static void add_dims(dataset *file, const schema *state) {
-  dataset_add_root(file);
+static void add_dims(datafile *file, const schema *state) {
+  datafile_add_root(file);
   for (int d = 0; d < state->dim_count; d++)
-    dataset_add_dim(file, state->dims[d].name, 0, state->dims[d].length, false);
+    datafile_add_dim(file, state->dims[d].name, 0, state->dims[d].length, false);
 }
 
-static void add_fields(dataset *file, const schema *state) {
+static void add_fields(datafile *file, const schema *state) {
   for (int f = 0; f < state->field_count; f++) {
     const field *values = &state->fields[f];
     schema_copy_field(&file->access->schema, state, f);
@@ -34,14 +34,14 @@ static void add_fields(dataset *file, const schema *state) {
   }
 }
 
-static bool is_cube(const dataset *file) {
-  int64_t lon = dataset_length(file, "lon"), lat = dataset_length(file, "lat");
+static bool is_cube(const datafile *file) {
+  int64_t lon = datafile_length(file, "lon"), lat = datafile_length(file, "lat");
   return !lon || !lat || lat == 6 * lon;
 }
 
 /* Coordinates count from 1, apart from time, and the degrees of a grid that is not a cube. */
-variable_route implied_coordinate(const dataset *file, int dim) {
-  const dataset_dim *axis = &file->dims[dim];
+variable_route implied_coordinate(const datafile *file, int dim) {
+  const datafile_dim *axis = &file->dims[dim];
   variable_route route = {.field = -1, .implied = true, .first = 1, .step = 1};
   if (!strcmp(axis->name, "time")) route.first = 0;
   if (is_cube(file)) return route;
@@ -55,7 +55,7 @@ variable_route implied_coordinate(const dataset *file, int dim) {
   return route;
 }
 
-static void add_coordinates(dataset *file, const schema *state, const binary_style *style) {
+static void add_coordinates(datafile *file, const schema *state, const binary_style *style) {
   static const char *const texts[][3] = {{"lon", "degrees_east", "Longitude"},
                                          {"lat", "degrees_north", "Latitude"},
                                          {"lev", "layer", "sigma at layer midpoints"},
@@ -68,7 +68,7 @@ static void add_coordinates(dataset *file, const schema *state, const binary_sty
              date[2], date[3], date[4], date[5]);
   for (int n = 0; n < LENGTH(texts); n++) {
     const char *name = texts[n][0];
-    int d = dataset_find_dim(file, name);
+    int d = datafile_find_dim(file, name);
     if (d < 0 || names_find(&state->field_names, name) >= 0) continue;
     attribute_list *list =
         &add_variable(file, name, CAIRN_F64, 1, &d, implied_coordinate(file, d))->attributes;
@@ -93,10 +93,10 @@ static int check_fit(const disk_file *disk, const schema *state, const char *pat
               (int)(remedy - why->message), why->message, path);
 }
 
-static int describe_by_layout(dataset *file, const disk_file *disk, layout *given, const char *path,
-                              failure *why) {
+static int describe_by_layout(datafile *file, const disk_file *disk, layout *given,
+                              const char *path, failure *why) {
   binary_style style;
-  binary_survey(disk, &given->schema, &style);
+  binary_detect_style(disk, &given->schema, &style);
   TRY(check_fit(disk, &given->schema, path, why));
   add_dims(file, &given->schema);
   add_coordinates(file, &given->schema, &style);
@@ -114,7 +114,7 @@ static int describe_by_layout(dataset *file, const disk_file *disk, layout *give
   return CAIRN_OK;
 }
 
-int binary_describe(dataset *file, const disk_file *disk, dataset_options options, failure *why) {
+int binary_describe(datafile *file, const disk_file *disk, datafile_options options, failure *why) {
   file->format = FORMAT_BINARY;
   if (options.listed && options.listed->layout.field_count) {
     add_dims(file, &options.listed->layout);

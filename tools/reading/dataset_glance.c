@@ -13,36 +13,36 @@ enum { MOST_DIMS = 1024, LARGE_CHUNK = 256 * 1024 };
 
 typedef struct {
   char *name;
-  variable found;
-} sighting;
+  stored_variable found;
+} root_entry;
 
 typedef struct {
   void *reader;
-  sighting *seen; /* variables, and dimensions that are none */
+  root_entry *entries; /* variables, and dimensions that are none */
   int count;
   struct {
     const char *name;
     int64_t length;      /* 0 until a variable has it */
-    int number;          /* in the dataset */
+    int number;          /* in the datafile */
   } dims[MOST_DIMS + 1]; /* by the reader's id */
-} glance;
+} root_listing;
 
 static herr_t note_link(hid_t group, const char *name, const H5L_info_t *info, void *data) {
   (void)group;
-  glance *look = data;
-  APPEND(look->seen, look->count)->name = text_copy(name);
+  root_listing *listing = data;
+  APPEND(listing->entries, listing->count)->name = text_copy(name);
   return info->type != H5L_TYPE_HARD || strstr(name, NOT_A_COORDINATE);
 }
 
-static bool list_root(glance *look, const disk_file *disk) {
+static bool list_root(root_listing *listing, const disk_file *disk) {
   hdf5_file opened = {.disk = disk};
   bool listed = hdf5_open(&opened) && H5Aexists(opened.id, "_NCProperties") > 0 &&
-                !H5Literate(opened.id, H5_INDEX_CRT_ORDER, H5_ITER_INC, NULL, note_link, look);
+                !H5Literate(opened.id, H5_INDEX_CRT_ORDER, H5_ITER_INC, NULL, note_link, listing);
   hdf5_close(&opened);
   return listed;
 }
 
-static bool is_mapped(const variable *found) {
+static bool is_mapped(const stored_variable *found) {
   if (!found->plain_type || found->rank > MAX_DIMS || !found->locations) return false;
   double elements = 1;
   for (int d = 0; d < found->rank; d++) elements *= (double)found->shape[d];
@@ -53,47 +53,49 @@ static bool is_mapped(const variable *found) {
 }
 
 /* Along an unlimited dimension netCDF pads each variable to the longest, so lengths must agree. */
-static bool note_lengths(glance *look, const variable *found) {
+static bool note_lengths(root_listing *listing, const stored_variable *found) {
   for (int d = 0; d < found->rank; d++) {
     int id = found->dim_ids[d];
     if (id < 1 || id > MOST_DIMS) return false;
-    if (look->dims[id].length && look->dims[id].length != found->shape[d]) return false;
-    look->dims[id].length = found->shape[d];
+    if (listing->dims[id].length && listing->dims[id].length != found->shape[d]) return false;
+    listing->dims[id].length = found->shape[d];
   }
   return true;
 }
 
 /* A group or a named type fails to be described. */
-static bool look_at(glance *look, sighting *one) {
-  variable *found = &one->found;
-  if (hdf5_reader.describe(look->reader, one->name, found, &(failure){0})) return false;
-  int id = found->rank == 1 ? hdf5_reader.find_dim(look->reader, one->name) : 0;
+static bool describe_entry(root_listing *listing, root_entry *one) {
+  stored_variable *found = &one->found;
+  if (hdf5_reader.describe(listing->reader, one->name, found, &(failure){0})) return false;
+  int id = found->rank == 1 ? hdf5_reader.find_dim(listing->reader, one->name) : 0;
   if (id < 0 || id > MOST_DIMS) return false;
-  if (id) look->dims[id].name = one->name;
+  if (id) listing->dims[id].name = one->name;
   if (!found->found) return id;
   if (id) found->dim_ids[0] = id;
-  return !found->scaled && is_mapped(found) && note_lengths(look, found);
+  return !found->scaled && is_mapped(found) && note_lengths(listing, found);
 }
 
-static bool look_at_all(glance *look, const disk_file *disk) {
-  if (!list_root(look, disk)) return false;
-  bool usual = !hdf5_reader.open(disk, NULL, &look->reader, &(failure){0});
-  for (int n = 0; usual && n < look->count; n++) usual = look_at(look, &look->seen[n]);
-  hdf5_reader.close(look->reader);
-  for (int id = 1; id <= MOST_DIMS; id++) usual &= !look->dims[id].length || look->dims[id].name;
+static bool describe_entries(root_listing *listing, const disk_file *disk) {
+  if (!list_root(listing, disk)) return false;
+  bool usual = !hdf5_reader.open(disk, NULL, &listing->reader, &(failure){0});
+  for (int n = 0; usual && n < listing->count; n++)
+    usual = describe_entry(listing, &listing->entries[n]);
+  hdf5_reader.close(listing->reader);
+  for (int id = 1; id <= MOST_DIMS; id++)
+    usual &= !listing->dims[id].length || listing->dims[id].name;
   return usual;
 }
 
-static void take_variable(dataset *file, const glance *look, sighting *one) {
-  variable *found = &one->found;
-  dataset_access *access = file->access;
+static void take_variable(datafile *file, const root_listing *listing, root_entry *one) {
+  stored_variable *found = &one->found;
+  datafile_access *access = file->access;
   int dims[MAX_DIMS], v = file->variable_count;
-  for (int d = 0; d < found->rank; d++) dims[d] = look->dims[found->dim_ids[d]].number;
-  dataset_variable *values =
-      dataset_add_variable(file, &(dataset_variable){.name = one->name,
-                                                     .type = plain_type(found->type),
-                                                     .dim_count = found->rank,
-                                                     .dims = dims});
+  for (int d = 0; d < found->rank; d++) dims[d] = listing->dims[found->dim_ids[d]].number;
+  datafile_variable *values =
+      datafile_add_variable(file, &(datafile_variable){.name = one->name,
+                                                       .type = plain_type(found->type),
+                                                       .dim_count = found->rank,
+                                                       .dims = dims});
   values->has_crc = label_read(found->label.text, found->type, found->rank, found->shape,
                                &values->crc, &values->mislabelled);
   access->routes[v].field = v;
@@ -111,34 +113,34 @@ static void take_variable(dataset *file, const glance *look, sighting *one) {
   found->locations = NULL;
   /* Nothing is to be written, so a box need not be whole rows, and one chunk needs no gathering. */
   if (stored->chunk_bytes >= LARGE_CHUNK && stored->location_count > 1)
-    choose_piece(found->rank, found->chunk, NULL, values->type.size, values->piece);
+    choose_box_shape(found->rank, found->chunk, NULL, values->type.size, values->box_shape);
 }
 
-static void take_all(dataset *file, glance *look) {
-  dataset_access *access = file->access;
+static void take_all(datafile *file, root_listing *listing) {
+  datafile_access *access = file->access;
   file->format = FORMAT_NETCDF4;
-  dataset_add_root(file);
+  datafile_add_root(file);
   for (int id = 1; id <= MOST_DIMS; id++)
-    if (look->dims[id].length)
-      look->dims[id].number =
-          dataset_add_dim(file, look->dims[id].name, 0, look->dims[id].length, false);
-  access->routes = NEW(variable_route, look->count);
+    if (listing->dims[id].length)
+      listing->dims[id].number =
+          datafile_add_dim(file, listing->dims[id].name, 0, listing->dims[id].length, false);
+  access->routes = NEW(variable_route, listing->count);
   access->source = (source){.schema = &access->schema,
                             .path = text_copy(file->path),
-                            .fields = NEW(stored_field, look->count)};
-  for (int n = 0; n < look->count; n++)
-    if (look->seen[n].found.found) take_variable(file, look, &look->seen[n]);
+                            .fields = NEW(stored_field, listing->count)};
+  for (int n = 0; n < listing->count; n++)
+    if (listing->entries[n].found.found) take_variable(file, listing, &listing->entries[n]);
 }
 
-bool describe_at_a_glance(dataset *file, const disk_file *disk) {
-  glance *look = NEW(glance, 1);
-  bool usual = look_at_all(look, disk);
-  if (usual) take_all(file, look);
-  for (int n = 0; n < look->count; n++) {
-    free(look->seen[n].found.locations);
-    free(look->seen[n].name);
+bool hdf5_fast_open(datafile *file, const disk_file *disk) {
+  root_listing *listing = NEW(root_listing, 1);
+  bool usual = describe_entries(listing, disk);
+  if (usual) take_all(file, listing);
+  for (int n = 0; n < listing->count; n++) {
+    free(listing->entries[n].found.locations);
+    free(listing->entries[n].name);
   }
-  free(look->seen);
-  free(look);
+  free(listing->entries);
+  free(listing);
   return usual;
 }

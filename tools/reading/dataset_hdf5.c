@@ -9,14 +9,14 @@
 #include <string.h>
 
 typedef struct {
-  dataset *file;
+  datafile *file;
   int group;
   const char *owner;
   attribute_list *attributes;
-} holder;
+} attribute_owner;
 
-static void note_unread(dataset *file, char *what) {
-  dataset_keep(file, what);
+static void note_unread(datafile *file, char *what) {
+  datafile_keep(file, what);
   if (!file->unread) file->unread = what;
 }
 
@@ -29,7 +29,7 @@ static bool is_structure(hid_t object, const char *name) {
 }
 
 /* h5py keeps True and False as an enum of one byte, which netCDF-C passes over. */
-static bool take_booleans(const holder *at, hid_t object, const char *name) {
+static bool take_booleans(const attribute_owner *at, hid_t object, const char *name) {
   hid_t item = H5Aopen(object, name, H5P_DEFAULT), type = H5Aget_type(item);
   hid_t space = H5Aget_space(item);
   int64_t count = H5Sget_simple_extent_npoints(space);
@@ -48,8 +48,8 @@ static bool take_booleans(const holder *at, hid_t object, const char *name) {
 
 static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *info, void *data) {
   (void)info;
-  const holder *at = data;
-  const dataset_attribute *found = attribute_find(at->attributes, name);
+  const attribute_owner *at = data;
+  const datafile_attribute *found = attribute_find(at->attributes, name);
   if (!found && !is_structure(object, name) && !take_booleans(at, object, name))
     note_unread(at->file, text_format("the attribute \"%s:%s\"", at->owner, name));
   const char *text = found && !found->type.plain ? attribute_text(at->attributes, name) : NULL;
@@ -63,15 +63,15 @@ static herr_t visit_attribute(hid_t object, const char *name, const H5A_info_t *
   return 0;
 }
 
-static void visit_attributes(hid_t object, holder at) {
+static void visit_attributes(hid_t object, attribute_owner at) {
   H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_attribute, &at);
   H5Oclose(object);
 }
 
 /* Labels say nothing if they repeat the dimensions' names. A scale has a longer name than its label
  * where a variable had taken that. */
-static void drop_labels(dataset *file, dataset_variable *values) {
-  const dataset_attribute *item = attribute_find(&values->attributes, LABELS_ATTRIBUTE);
+static void drop_labels(datafile *file, datafile_variable *values) {
+  const datafile_attribute *item = attribute_find(&values->attributes, LABELS_ATTRIBUTE);
   if (!item || item->type.id != NC_STRING || item->count != values->dim_count) return;
   char **labels = item->stored;
   for (int d = 0; d < values->dim_count; d++) {
@@ -85,11 +85,11 @@ static void drop_labels(dataset *file, dataset_variable *values) {
 
 static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *info, void *data) {
   (void)info;
-  const holder *at = data;
+  const attribute_owner *at = data;
   size_t prefix = strlen(NOT_A_COORDINATE);
   char *path = name_in_group(at->file, at->group,
                              strncmp(name, NOT_A_COORDINATE, prefix) ? name : name + prefix);
-  if (dataset_find(at->file, path) < 0) {
+  if (datafile_find(at->file, path) < 0) {
     hid_t object = H5Oopen(group, name, H5P_DEFAULT);
     if (object < 0 || (H5Iget_type(object) == H5I_DATASET && !hdf5_is_bare_dimension(object)))
       note_unread(at->file, text_format("the dataset \"%s\"", path));
@@ -99,7 +99,7 @@ static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *info, 
   return 0;
 }
 
-static bool is_netcdf(const dataset *file, hid_t root) {
+static bool is_netcdf(const datafile *file, hid_t root) {
   if (H5Aexists(root, "_NCProperties") > 0) return true;
   for (int v = 0; v < file->variable_count; v++)
     if (attribute_find(&file->variables[v].attributes, LABELS_ATTRIBUTE)) return false;
@@ -109,7 +109,7 @@ static bool is_netcdf(const dataset *file, hid_t root) {
 }
 
 /* netCDF-C also shows as strings the numbers that it has no type for, such as long doubles. */
-static void examine_strings(dataset *file, int v, hid_t object) {
+static void examine_strings(datafile *file, int v, hid_t object) {
   variable_route *route = &file->access->routes[v];
   hid_t type = H5Dget_type(object);
   route->unreadable = H5Tget_class(type) != H5T_STRING;
@@ -123,11 +123,11 @@ static void examine_strings(dataset *file, int v, hid_t object) {
   note_unread(file, text_format("the dataset \"%s\"", file->variables[v].name));
 }
 
-static void visit_file(dataset *file, const hdf5_file *opened) {
+static void visit_file(datafile *file, const hdf5_file *opened) {
   bool plain = !is_netcdf(file, opened->id);
   if (plain) file->format = FORMAT_HDF5;
   for (int g = 0; g < file->group_count; g++) {
-    holder at = {file, g, file->groups[g].path, &file->groups[g].attributes};
+    attribute_owner at = {file, g, file->groups[g].path, &file->groups[g].attributes};
     hid_t group = H5Gopen2(opened->id, g ? at.owner : "/", H5P_DEFAULT);
     H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_link, &at);
     visit_attributes(group, at);
@@ -135,16 +135,17 @@ static void visit_file(dataset *file, const hdf5_file *opened) {
   /* Opening each dataset again would double the time that a netCDF file takes. */
   bool foreign = H5Aexists(opened->id, "_NCProperties") <= 0;
   for (int v = 0; v < file->variable_count; v++) {
-    dataset_variable *values = &file->variables[v];
+    datafile_variable *values = &file->variables[v];
     if (!foreign && values->type.id != NC_STRING) continue;
     hid_t object = hdf5_open_variable(opened, values->name, H5P_DEFAULT);
     if (values->type.id == NC_STRING) examine_strings(file, v, object);
-    visit_attributes(object, (holder){file, values->group, values->name, &values->attributes});
+    visit_attributes(object,
+                     (attribute_owner){file, values->group, values->name, &values->attributes});
     drop_labels(file, values);
   }
 }
 
-int hdf5_describe_rest(dataset *file, const disk_file *disk, failure *why) {
+int hdf5_describe_rest(datafile *file, const disk_file *disk, failure *why) {
   hdf5_file opened = {.disk = disk};
   errno = 0;
   if (hdf5_open(&opened)) visit_file(file, &opened);

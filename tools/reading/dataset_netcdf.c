@@ -13,9 +13,9 @@
 #define ASK(call) TRY(answered((errno = 0, (call)), why))
 
 typedef struct {
-  dataset *file;
+  datafile *file;
   int *dim_of, dim_id_count; /* by netCDF's id */
-} survey;
+} dim_numbering;
 
 static int answered(int status, failure *why) {
   /* netCDF-C passes over some of what it fails to read, and would show the file without that. */
@@ -41,7 +41,8 @@ const void *default_fill(cairn_type type) {
   return &usual[type];
 }
 
-static int describe_type(dataset *file, int group_id, nc_type id, dataset_type *out, failure *why) {
+static int describe_type(datafile *file, int group_id, nc_type id, datafile_type *out,
+                         failure *why) {
   cairn_type type;
   if (type_from_netcdf(id, &type)) {
     *out = plain_type(type);
@@ -50,12 +51,12 @@ static int describe_type(dataset *file, int group_id, nc_type id, dataset_type *
   char name[NC_MAX_NAME + 1];
   size_t size;
   ASK(nc_inq_type(group_id, id, name, &size));
-  *out = (dataset_type){false, CAIRN_U64, id, (int)size, dataset_keep(file, text_copy(name))};
+  *out = (datafile_type){false, CAIRN_U64, id, (int)size, datafile_keep(file, text_copy(name))};
   return CAIRN_OK;
 }
 
-static int read_attribute(dataset *file, int group_id, int id, const char *name,
-                          dataset_attribute *out, failure *why) {
+static int read_attribute(datafile *file, int group_id, int id, const char *name,
+                          datafile_attribute *out, failure *why) {
   nc_type type;
   size_t count;
   /* netCDF-C lists such a name in a classic file, but then looks for it in the composed form. */
@@ -66,22 +67,24 @@ static int read_attribute(dataset *file, int group_id, int id, const char *name,
         "write the file again with a plainer name",
         name);
   ASK(nc_inq_att(group_id, id, name, &type, &count));
-  *out = (dataset_attribute){.name = dataset_keep(file, text_copy(name)), .count = (int64_t)count};
+  *out =
+      (datafile_attribute){.name = datafile_keep(file, text_copy(name)), .count = (int64_t)count};
   TRY(describe_type(file, group_id, type, &out->type, why));
-  out->values = dataset_keep(file, allocate(count + 1, out->type.size));
+  out->values = datafile_keep(file, allocate(count + 1, out->type.size));
   ASK(nc_get_att(group_id, id, name, out->values));
   if (out->type.plain) return CAIRN_OK;
   out->stored = out->values;
-  out->values = dataset_keep(file, NEW(uint64_t, count));
+  out->values = datafile_keep(file, NEW(uint64_t, count));
   stored_digest(file, &out->type, out->stored, out->count, out->values);
   stored_keep(file, &out->type, out->stored, out->count);
   return CAIRN_OK;
 }
 
-static int read_attributes(dataset *file, int group_id, int id, attribute_list *out, failure *why) {
+static int read_attributes(datafile *file, int group_id, int id, attribute_list *out,
+                           failure *why) {
   int count;
   ASK(nc_inq_varnatts(group_id, id, &count));
-  out->items = dataset_keep(file, NEW(dataset_attribute, count));
+  out->items = datafile_keep(file, NEW(datafile_attribute, count));
   for (; out->count < count; out->count++) {
     char name[NC_MAX_NAME + 1];
     ASK(nc_inq_attname(group_id, id, out->count, name));
@@ -90,10 +93,10 @@ static int read_attributes(dataset *file, int group_id, int id, attribute_list *
   return CAIRN_OK;
 }
 
-static int describe_dims(survey *at, int group, int group_id, failure *why) {
+static int describe_dims(dim_numbering *at, int group, int group_id, failure *why) {
   int count, unlimited_count;
   ASK(nc_inq_dimids(group_id, &count, NULL, false));
-  int *ids = dataset_keep(at->file, NEW(int, 2 * count)), *unlimited = ids + count;
+  int *ids = datafile_keep(at->file, NEW(int, 2 * count)), *unlimited = ids + count;
   ASK(nc_inq_dimids(group_id, NULL, ids, false));
   ASK(nc_inq_unlimdims(group_id, &unlimited_count, unlimited));
   for (int n = 0; n < count; n++) {
@@ -105,12 +108,12 @@ static int describe_dims(survey *at, int group, int group_id, failure *why) {
     /* The id is a number in the file, so a damaged one may be anything. */
     if (ids[n] < 0 || ids[n] > 1 << 24) return netcdf_read_fault(NC_EBADDIM, why);
     while (!at->dim_of || at->dim_id_count <= ids[n]) *APPEND(at->dim_of, at->dim_id_count) = -1;
-    at->dim_of[ids[n]] = dataset_add_dim(at->file, name, group, (int64_t)length, grows);
+    at->dim_of[ids[n]] = datafile_add_dim(at->file, name, group, (int64_t)length, grows);
   }
   return CAIRN_OK;
 }
 
-static void describe_storage(variable_route *route, dataset_variable *out) {
+static void describe_storage(variable_route *route, datafile_variable *out) {
   int group_id = route->group_id, id = route->id;
   int shuffled = 0, deflated = 0, level = 0, no_fill = 0, order = NC_ENDIAN_NATIVE;
   unsigned other = 0;
@@ -136,7 +139,7 @@ static void describe_storage(variable_route *route, dataset_variable *out) {
     snprintf(out->filters, sizeof out->filters, "%s", shuffled ? "shuffle" : "none");
 }
 
-static void take_checksum(dataset *file, dataset_variable *values) {
+static void take_checksum(datafile *file, datafile_variable *values) {
   const char *text = attribute_text(&values->attributes, CHECKSUM_ATTRIBUTE);
   if (text && values->summable)
     values->has_crc = label_read(text, values->type.type, values->rank, values->shape, &values->crc,
@@ -145,16 +148,16 @@ static void take_checksum(dataset *file, dataset_variable *values) {
   attribute_remove(file, &values->attributes, UNWRITTEN_ATTRIBUTE);
 }
 
-static int describe_variable(survey *at, int group, int group_id, int id, failure *why) {
-  dataset *file = at->file;
+static int describe_variable(dim_numbering *at, int group, int group_id, int id, failure *why) {
+  datafile *file = at->file;
   char name[NC_MAX_NAME + 1];
   int dims[NC_MAX_VAR_DIMS], count = file->variable_count;
   nc_type type;
-  dataset_variable found = {.group = group, .dims = dims, .stored_bytes = -1};
+  datafile_variable found = {.group = group, .dims = dims, .stored_bytes = -1};
   ASK(nc_inq_varndims(group_id, id, &found.dim_count));
   ASK(found.dim_count > NC_MAX_VAR_DIMS ? NC_EMAXDIMS : NC_NOERR);
   ASK(nc_inq_var(group_id, id, name, &type, NULL, dims, NULL));
-  found.name = dataset_keep(file, name_in_group(file, group, name));
+  found.name = datafile_keep(file, name_in_group(file, group, name));
   double elements = 1;
   for (int d = 0; d < found.dim_count; d++) {
     bool known = dims[d] >= 0 && dims[d] < at->dim_id_count && at->dim_of[dims[d]] >= 0;
@@ -168,15 +171,15 @@ static int describe_variable(survey *at, int group, int group_id, int id, failur
   strcpy(found.filters, "none");
   variable_route route = {.group_id = group_id, .id = id};
   if (file->format == FORMAT_NETCDF4) describe_storage(&route, &found);
-  take_checksum(file, dataset_add_variable(file, &found));
+  take_checksum(file, datafile_add_variable(file, &found));
   *APPEND(file->access->routes, count) = route;
   return CAIRN_OK;
 }
 
 /* Adds the groups that it holds, to be described in their turn. */
-static int describe_group(survey *at, int group, failure *why) {
-  dataset *file = at->file;
-  dataset_access *access = file->access;
+static int describe_group(dim_numbering *at, int group, failure *why) {
+  datafile *file = at->file;
+  datafile_access *access = file->access;
   int id = access->group_ids[group], count;
   ASK(nc_inq_typeids(id, &count, NULL));
   access->has_user_types |= count > 0;
@@ -185,13 +188,13 @@ static int describe_group(survey *at, int group, failure *why) {
   ASK(nc_inq_nvars(id, &count));
   for (int v = 0; v < count; v++) TRY(describe_variable(at, group, id, v, why));
   ASK(nc_inq_grps(id, &count, NULL));
-  int *children = dataset_keep(file, NEW(int, count));
+  int *children = datafile_keep(file, NEW(int, count));
   ASK(nc_inq_grps(id, NULL, children));
   for (int n = 0; n < count; n++) {
     char name[NC_MAX_NAME + 1];
     ASK(nc_inq_grpname(children[n], name));
-    dataset_group child = {.path = dataset_keep(file, name_in_group(file, group, name)),
-                           .parent = group};
+    datafile_group child = {.path = datafile_keep(file, name_in_group(file, group, name)),
+                            .parent = group};
     *APPEND(file->groups, file->group_count) = child;
     *APPEND(access->group_ids, access->group_id_count) = children[n];
   }
@@ -206,15 +209,15 @@ int netcdf_open(const disk_file *disk, int mode, int *id) {
   return status;
 }
 
-int netcdf_find(int root, const dataset *file, const dataset_variable *values, int *group_id,
+int netcdf_find(int root, const datafile *file, const datafile_variable *values, int *group_id,
                 int *id) {
   *group_id = root;
   if (values->group) TRY(nc_inq_grp_full_ncid(root, file->groups[values->group].path, group_id));
   return nc_inq_varid(*group_id, variable_name(values), id);
 }
 
-int netcdf_describe(dataset *file, const disk_file *disk, failure *why) {
-  dataset_access *access = file->access;
+int netcdf_describe(datafile *file, const disk_file *disk, failure *why) {
+  datafile_access *access = file->access;
   int id, kind;
   errno = 0;
   int status = netcdf_open(disk, NC_NOWRITE, &id);
@@ -228,8 +231,8 @@ int netcdf_describe(dataset *file, const disk_file *disk, failure *why) {
                  : kind == NC_FORMAT_64BIT_OFFSET ? FORMAT_CDF2
                  : kind == NC_FORMAT_CDF5         ? FORMAT_CDF5
                                                   : FORMAT_NETCDF4;
-  dataset_add_root(file);
-  survey at = {.file = file};
+  datafile_add_root(file);
+  dim_numbering at = {.file = file};
   int code = CAIRN_OK;
   for (int group = 0; !code && group < file->group_count; group++)
     code = describe_group(&at, group, why);
@@ -239,7 +242,7 @@ int netcdf_describe(dataset *file, const disk_file *disk, failure *why) {
   return code;
 }
 
-void netcdf_release(dataset *file) {
+void netcdf_release(datafile *file) {
   if (file->access->in_netcdf) nc_close(file->access->group_ids[0]);
   free(file->access->group_ids);
 }

@@ -1,4 +1,4 @@
-/* Opens a dataset: has it described, then maps where its values lie. */
+/* Opens a datafile: has it described, then maps where its values lie. */
 #include "store/formats/split.h"
 #include "tools/reading/dataset_parts.h"
 
@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 /* Only lengths matter to the map, so a dimension is named by its length. */
-void add_to_map(schema *state, const dataset_variable *values) {
+void add_to_map(schema *state, const datafile_variable *values) {
   field added = {.name = text_copy(values->name), .type = values->type.type, .rank = values->rank};
   for (int d = 0; d < values->rank; d++) {
     shape_text name = shape_format(1, &values->shape[d], "/");
@@ -20,9 +20,9 @@ void add_to_map(schema *state, const dataset_variable *values) {
   schema_add_field(state, &added);
 }
 
-/* netCDF-C may show a variable longer than its dataset is, or in a type that it converts to. */
-static bool lies_as_described(void *reader, const dataset_variable *values) {
-  variable found = {0};
+/* netCDF-C may show a variable longer than its datafile is, or in a type that it converts to. */
+static bool lies_as_described(void *reader, const datafile_variable *values) {
+  stored_variable found = {0};
   int code = hdf5_reader.describe(reader, values->name, &found, &(failure){0});
   free(found.locations);
   return !code && found.found && found.plain_type && found.type == values->type.type &&
@@ -31,13 +31,13 @@ static bool lies_as_described(void *reader, const dataset_variable *values) {
 }
 
 /* With a reader, only the variables that it confirms are mapped. */
-static int map_variables(dataset *file, void *reader, failure *why) {
-  dataset_access *access = file->access;
+static int map_variables(datafile *file, void *reader, failure *why) {
+  datafile_access *access = file->access;
   source_free(&access->source);
   schema_free(&access->schema);
   access->schema = (schema){0};
   for (int v = 0; v < file->variable_count; v++) {
-    const dataset_variable *values = &file->variables[v];
+    const datafile_variable *values = &file->variables[v];
     bool mapped = values->summable && (!reader || lies_as_described(reader, values));
     access->routes[v].field = mapped ? access->schema.field_count : -1;
     if (mapped) add_to_map(&access->schema, values);
@@ -45,8 +45,8 @@ static int map_variables(dataset *file, void *reader, failure *why) {
   return source_map(&access->source, file->path, &access->schema, NULL, false, why);
 }
 
-static int map_values(dataset *file, const disk_file *disk, failure *why) {
-  dataset_access *access = file->access;
+static int map_values(datafile *file, const disk_file *disk, failure *why) {
+  datafile_access *access = file->access;
   if (access->source.schema) return CAIRN_OK; /* it was mapped at a glance */
   if (file->format == FORMAT_BINARY)
     return source_map(&access->source, file->path, &access->schema, &access->schema, false, why);
@@ -60,7 +60,7 @@ static int map_values(dataset *file, const disk_file *disk, failure *why) {
 }
 
 /* A compressed chunk is inflated whole, so the pieces follow the chunks. */
-static void take_storage(dataset_variable *values, const stored_field *stored) {
+static void take_storage(datafile_variable *values, const stored_field *stored) {
   bool filtered = false;
   int64_t chunk_bytes = 0; /* what is contiguous has no size of its own */
   for (int64_t n = 0; n < stored->location_count; n++) {
@@ -70,12 +70,13 @@ static void take_storage(dataset_variable *values, const stored_field *stored) {
   if (stored->location_count || !variable_bytes(values))
     values->stored_bytes = chunk_bytes ? chunk_bytes : variable_bytes(values);
   if (filtered || !stored->location_count)
-    choose_piece(values->rank, values->shape, stored->chunk, values->type.size, values->piece);
+    choose_box_shape(values->rank, values->shape, stored->chunk, values->type.size,
+                     values->box_shape);
 }
 
-static void take_listed_checksums(dataset *file, const listed_file *listed) {
+static void take_listed_checksums(datafile *file, const listed_file *listed) {
   for (int n = 0; n < listed->field_count; n++) {
-    int v = dataset_find(file, listed->fields[n].name);
+    int v = datafile_find(file, listed->fields[n].name);
     if (v < 0) continue;
     file->variables[v].has_crc = true;
     file->variables[v].mislabelled = false;
@@ -83,8 +84,8 @@ static void take_listed_checksums(dataset *file, const listed_file *listed) {
   }
 }
 
-static void prepare_reads(dataset *file, int64_t memory) {
-  dataset_access *access = file->access;
+static void prepare_reads(datafile *file, int64_t memory) {
+  datafile_access *access = file->access;
   bool needs_library = access->has_user_types;
   for (int v = 0; v < file->variable_count; v++) {
     int f = access->routes[v].field;
@@ -103,14 +104,14 @@ static void prepare_reads(dataset *file, int64_t memory) {
   source_open(&access->source, memory);
 }
 
-static int describe_hdf5(dataset *file, const disk_file *disk, bool values_only, failure *why) {
-  if (values_only && !file->piece_count && describe_at_a_glance(file, disk)) return CAIRN_OK;
-  TRY(hdf5_screen(disk, why));
+static int describe_hdf5(datafile *file, const disk_file *disk, bool values_only, failure *why) {
+  if (values_only && !file->piece_count && hdf5_fast_open(file, disk)) return CAIRN_OK;
+  TRY(hdf5_precheck(disk, why));
   if (netcdf_describe(file, disk, why)) return hdf5_explain(disk, why);
   return hdf5_describe_rest(file, disk, why);
 }
 
-static int describe(dataset *file, disk_file *disk, dataset_options options, failure *why) {
+static int describe(datafile *file, disk_file *disk, datafile_options options, failure *why) {
   const format_reader *kind;
   char *first = split_find_piece(file->path, 0);
   int code = disk_open(disk, first ? first : file->path, DISK_READ, why);
@@ -125,7 +126,7 @@ static int describe(dataset *file, disk_file *disk, dataset_options options, fai
   return check_not_shortened(disk, why);
 }
 
-static void measure_pieces(dataset *file) {
+static void measure_pieces(datafile *file) {
   for (char *piece; (piece = split_find_piece(file->path, file->piece_count)); free(piece)) {
     struct stat status;
     if (!stat(piece, &status)) file->size += status.st_size;
@@ -135,7 +136,7 @@ static void measure_pieces(dataset *file) {
 
 /* One piece of split output has the checksums of the whole, and the chunks of one writer. It would
  * pass for damaged, and sealing it would make it so. */
-static int refuse_lone_piece(const dataset *file, failure *why) {
+static int refuse_lone_piece(const datafile *file, failure *why) {
   bool lacks_chunks = false;
   for (int v = 0; v < file->variable_count; v++)
     lacks_chunks |= file->variables[v].has_crc && file->variables[v].stored_bytes < 0;
@@ -151,9 +152,9 @@ static int refuse_lone_piece(const dataset *file, failure *why) {
   return code;
 }
 
-int dataset_open(dataset *out, const char *path, dataset_options options, failure *why) {
-  *out = (dataset){.access = NEW(dataset_access, 1)};
-  out->path = dataset_keep(out, text_copy(path));
+int datafile_open(datafile *out, const char *path, datafile_options options, failure *why) {
+  *out = (datafile){.access = NEW(datafile_access, 1)};
+  out->path = datafile_keep(out, text_copy(path));
   out->access->cached = -1;
   measure_pieces(out);
   disk_file *disk = &out->access->disk;
@@ -165,8 +166,8 @@ int dataset_open(dataset *out, const char *path, dataset_options options, failur
   return refuse_lone_piece(out, why);
 }
 
-void dataset_close(dataset *file) {
-  dataset_access *access = file->access;
+void datafile_close(datafile *file) {
+  datafile_access *access = file->access;
   if (access) {
     netcdf_release(file);
     disk_close(&access->disk);
@@ -181,5 +182,5 @@ void dataset_close(dataset *file) {
   free(file->dims);
   free(file->variables);
   names_free(&file->variable_names);
-  *file = (dataset){0};
+  *file = (datafile){0};
 }

@@ -1,4 +1,4 @@
-/* What the files of the dataset layer share, and what writing a dataset needs of it. */
+/* What the files of the datafile layer share, and what writing a datafile needs of it. */
 #ifndef TOOLS_DATASET_PARTS_H
 #define TOOLS_DATASET_PARTS_H
 
@@ -24,7 +24,7 @@ typedef struct {
   int64_t text_width;      /* of HDF5's fixed-length strings, which netCDF-C 4.9.0 garbles */
 } variable_route;
 
-typedef struct dataset_access {
+typedef struct datafile_access {
   schema schema;
   source source;
   variable_route *routes;
@@ -32,40 +32,41 @@ typedef struct dataset_access {
   bool in_netcdf, has_user_types;
   int *group_ids, group_id_count;
   int cached; /* the variable whose chunks netCDF-C holds, or -1 */
-} dataset_access;
+} datafile_access;
 
 /* ---- Describing ---- */
 
-/* Frees this when the dataset is closed. */
-void *dataset_keep(dataset *file, void *owned);
-dataset_type plain_type(cairn_type type);
-void dataset_add_root(dataset *file);
-int dataset_add_dim(dataset *file, const char *name, int group, int64_t length, bool unlimited);
+/* Frees this when the datafile is closed. */
+void *datafile_keep(datafile *file, void *owned);
+datafile_type plain_type(cairn_type type);
+void datafile_add_root(datafile *file);
+int datafile_add_dim(datafile *file, const char *name, int group, int64_t length, bool unlimited);
 /* Copies the name and the list of dimensions, and works out the shape. */
-dataset_variable *dataset_add_variable(dataset *file, const dataset_variable *added);
+datafile_variable *datafile_add_variable(datafile *file, const datafile_variable *added);
 /* A box of at most BATCH_BYTES, of values this large, that wastes little of the given chunks. */
-void choose_piece(int rank, const int64_t *shape, const int64_t *chunk, int size, int64_t *piece);
+void choose_box_shape(int rank, const int64_t *shape, const int64_t *chunk, int size,
+                      int64_t *box_shape);
 
-/* These leave the old items as they are, since another dataset may share them. */
-void attribute_put(dataset *file, attribute_list *list, const char *name, cairn_type type,
+/* These leave the old items as they are, since another datafile may share them. */
+void attribute_put(datafile *file, attribute_list *list, const char *name, cairn_type type,
                    int64_t count, const void *values);
-void attribute_put_text(dataset *file, attribute_list *list, const char *name, const char *text);
-void attribute_remove(dataset *file, attribute_list *list, const char *name);
+void attribute_put_text(datafile *file, attribute_list *list, const char *name, const char *text);
+void attribute_remove(datafile *file, attribute_list *list, const char *name);
 
 /* Errors are bare. */
-int netcdf_describe(dataset *file, const disk_file *disk, failure *why);
-void netcdf_release(dataset *file);
-int hdf5_describe_rest(dataset *file, const disk_file *disk, failure *why);
+int netcdf_describe(datafile *file, const disk_file *disk, failure *why);
+void netcdf_release(datafile *file);
+int hdf5_describe_rest(datafile *file, const disk_file *disk, failure *why);
 /* Refuses what netCDF-C must not be given. Damage is left for it to find. */
-int hdf5_screen(const disk_file *disk, failure *why);
+int hdf5_precheck(const disk_file *disk, failure *why);
 /* Replaces netCDF-C's error, if the file is sound but is still open, or has what netCDF cannot. */
 int hdf5_explain(const disk_file *disk, failure *why);
-int binary_describe(dataset *file, const disk_file *disk, dataset_options options, failure *why);
+int binary_describe(datafile *file, const disk_file *disk, datafile_options options, failure *why);
 
-variable_route implied_coordinate(const dataset *file, int dim);
+variable_route implied_coordinate(const datafile *file, int dim);
 /* Describes and maps the file, for values_only. If it returns false, it has changed nothing. */
-bool describe_at_a_glance(dataset *file, const disk_file *disk);
-void add_to_map(schema *state, const dataset_variable *values);
+bool hdf5_fast_open(datafile *file, const disk_file *disk);
+void add_to_map(schema *state, const datafile_variable *values);
 
 /* ---- Faults, whose errors are bare ---- */
 
@@ -92,25 +93,26 @@ int check_not_shortened(const disk_file *disk, failure *why);
 void library_lock(void);
 void library_unlock(void);
 
-/* The same as dataset_read, but values that are not plain are type.size bytes each and may hold
+/* The same as datafile_read, but values that are not plain are type.size bytes each and may hold
  * pointers, which stored_free frees. */
-int dataset_read_stored(const dataset *file, int variable, const box *part, workspace *space,
-                        const char **values, uint32_t *crc, failure *why);
+int datafile_read_stored(const datafile *file, int variable, const box *part, workspace *space,
+                         const char **values, uint32_t *crc, failure *why);
 
 /* These three return netCDF's status. */
 int netcdf_open(const disk_file *disk, int mode, int *id);
-/* Finds a dataset's variable in a file that has the same. */
-int netcdf_find(int root, const dataset *file, const dataset_variable *values, int *group_id,
+/* Finds a datafile's variable in a file that has the same. */
+int netcdf_find(int root, const datafile *file, const datafile_variable *values, int *group_id,
                 int *id);
 /* Moves a box between netCDF-C and a dense buffer. */
-int netcdf_move(const dataset *file, const dataset_variable *values, int group_id, int id,
+int netcdf_move(const datafile *file, const datafile_variable *values, int group_id, int id,
                 const box *part, char *buffer, bool writing);
 
 /* With the lock held. */
-void stored_digest(const dataset *file, const dataset_type *type, const char *values, int64_t count,
-                   uint64_t *digests);
-void stored_free(const dataset *file, const dataset_type *type, const char *values, int64_t count);
-/* Has the dataset free what they point to when it is closed. */
-void stored_keep(dataset *file, const dataset_type *type, const char *values, int64_t count);
+void stored_digest(const datafile *file, const datafile_type *type, const char *values,
+                   int64_t count, uint64_t *digests);
+void stored_free(const datafile *file, const datafile_type *type, const char *values,
+                 int64_t count);
+/* Has the datafile free what they point to when it is closed. */
+void stored_keep(datafile *file, const datafile_type *type, const char *values, int64_t count);
 
 #endif

@@ -1,4 +1,4 @@
-/* Reads a box of a dataset's variable. */
+/* Reads a box of a datafile's variable. */
 #include "common/values.h"
 #include "tools/reading/dataset_parts.h"
 
@@ -23,7 +23,7 @@ void library_lock(void) {
 
 void library_unlock(void) { pthread_mutex_unlock(&library); }
 
-int netcdf_move(const dataset *file, const dataset_variable *values, int group_id, int id,
+int netcdf_move(const datafile *file, const datafile_variable *values, int group_id, int id,
                 const box *part, char *buffer, bool writing) {
   size_t start[NC_MAX_VAR_DIMS] = {0}, count[NC_MAX_VAR_DIMS] = {0};
   int folded = values->dim_count - values->rank, status = NC_NOERR;
@@ -47,7 +47,7 @@ int netcdf_move(const dataset *file, const dataset_variable *values, int group_i
 }
 
 /* netCDF-C would keep a cache for each variable that has been read. */
-static void move_cache(dataset_access *access, int variable) {
+static void move_cache(datafile_access *access, int variable) {
   if (access->cached == variable) return;
   const variable_route *next = &access->routes[variable];
   if (access->cached >= 0)
@@ -57,9 +57,9 @@ static void move_cache(dataset_access *access, int variable) {
   access->cached = variable;
 }
 
-static int read_fixed_text(const dataset *file, int variable, const box *part, char **strings,
+static int read_fixed_text(const datafile *file, int variable, const box *part, char **strings,
                            failure *why) {
-  const dataset_variable *values = &file->variables[variable];
+  const datafile_variable *values = &file->variables[variable];
   int64_t width = file->access->routes[variable].text_width, start[MAX_DIMS], count[MAX_DIMS];
   int64_t total = shape_volume(part->rank, part->count);
   for (int d = 0, n = 0; d < part->rank; d++)
@@ -80,9 +80,9 @@ static int read_fixed_text(const dataset *file, int variable, const box *part, c
   return code ? FAIL(why, code, "%s: field \"%s\": %s", file->path, values->name, why->message) : 0;
 }
 
-static int read_by_netcdf(const dataset *file, int variable, const box *part, char *buffer,
+static int read_by_netcdf(const datafile *file, int variable, const box *part, char *buffer,
                           failure *why) {
-  const dataset_variable *values = &file->variables[variable];
+  const datafile_variable *values = &file->variables[variable];
   const variable_route *route = &file->access->routes[variable];
   if (route->unreadable)
     return FAIL(why, CAIRN_ERR_MISMATCH,
@@ -102,7 +102,7 @@ static int read_by_netcdf(const dataset *file, int variable, const box *part, ch
   return code ? FAIL(why, code, "%s: field \"%s\": %s", file->path, values->name, why->message) : 0;
 }
 
-static int read_by_map(const dataset *file, int f, const box *part, workspace *space,
+static int read_by_map(const datafile *file, int f, const box *part, workspace *space,
                        const char **values, uint32_t *crc, failure *why) {
   source *mapped = &file->access->source;
   bool locks = source_queue(mapped, f) == METADATA_QUEUE;
@@ -112,10 +112,10 @@ static int read_by_map(const dataset *file, int f, const box *part, workspace *s
   return code;
 }
 
-int dataset_read_stored(const dataset *file, int variable, const box *part, workspace *space,
-                        const char **values, uint32_t *crc, failure *why) {
+int datafile_read_stored(const datafile *file, int variable, const box *part, workspace *space,
+                         const char **values, uint32_t *crc, failure *why) {
   const variable_route *route = &file->access->routes[variable];
-  const dataset_variable *read = &file->variables[variable];
+  const datafile_variable *read = &file->variables[variable];
   if (route->missing_filter)
     return FAIL(why, CAIRN_ERR_MISMATCH,
                 "%s: the field \"%s\" needs HDF5's filter %u; set HDF5_PLUGIN_PATH to its plug-in",
@@ -132,12 +132,12 @@ int dataset_read_stored(const dataset *file, int variable, const box *part, work
   return CAIRN_OK;
 }
 
-int dataset_read(const dataset *file, int variable, const box *part, workspace *space,
-                 const char **values, uint32_t *crc, failure *why) {
-  const dataset_type *type = &file->variables[variable].type;
+int datafile_read(const datafile *file, int variable, const box *part, workspace *space,
+                  const char **values, uint32_t *crc, failure *why) {
+  const datafile_type *type = &file->variables[variable].type;
   int64_t count = shape_volume(part->rank, part->count);
   if (!type->plain) TRY(pages_map(&space->scratch, count * (int64_t)sizeof(uint64_t), why));
-  TRY(dataset_read_stored(file, variable, part, space, values, crc, why));
+  TRY(datafile_read_stored(file, variable, part, space, values, crc, why));
   if (type->plain) return CAIRN_OK;
   library_lock();
   stored_digest(file, type, *values, count, (uint64_t *)(void *)space->scratch.bytes);

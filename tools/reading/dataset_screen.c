@@ -14,7 +14,7 @@ typedef struct {
   bool foreign;
   int64_t *links; /* so far, in all groups */
   failure *why;
-} descent;
+} group_check;
 
 static const char *fault_of_dataset(hid_t object) {
   hid_t space = H5Dget_space(object), creation = H5Dget_create_plist(object);
@@ -25,14 +25,14 @@ static const char *fault_of_dataset(hid_t object) {
   return shapeless ? "is a dataset with no shape" : elsewhere ? "is a virtual dataset" : NULL;
 }
 
-static herr_t screen_link(hid_t group, const char *name, const H5L_info_t *info, void *data);
+static herr_t check_link(hid_t group, const char *name, const H5L_info_t *info, void *data);
 
-static void screen_group(hid_t group, descent at) {
-  H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, screen_link, &at);
+static void check_group(hid_t group, group_check at) {
+  H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, check_link, &at);
 }
 
 static const char *fault_of_link(hid_t group, const char *name, H5L_type_t kind,
-                                 const descent *at) {
+                                 const group_check *at) {
   if (kind != H5L_TYPE_HARD && kind != H5L_TYPE_SOFT) return "is a link to another file";
   /* netCDF's own datasets are ordinary, and opening each would take long. */
   bool trusted = !at->foreign && kind == H5L_TYPE_HARD;
@@ -44,15 +44,15 @@ static const char *fault_of_link(hid_t group, const char *name, H5L_type_t kind,
     if (at->depth == DEEPEST_GROUP)
       fault = "is in a loop of groups";
     else
-      screen_group(object, (descent){path, at->depth + 1, at->foreign, at->links, at->why});
+      check_group(object, (group_check){path, at->depth + 1, at->foreign, at->links, at->why});
     free(path);
   }
   H5Oclose(object);
   return fault;
 }
 
-static herr_t screen_link(hid_t group, const char *name, const H5L_info_t *info, void *data) {
-  const descent *at = data;
+static herr_t check_link(hid_t group, const char *name, const H5L_info_t *info, void *data) {
+  const group_check *at = data;
   ++*at->links;
   const char *fault = fault_of_link(group, name, info->type, at);
   if (fault)
@@ -62,14 +62,14 @@ static herr_t screen_link(hid_t group, const char *name, const H5L_info_t *info,
   return at->why->code != CAIRN_OK;
 }
 
-int hdf5_screen(const disk_file *disk, failure *why) {
+int hdf5_precheck(const disk_file *disk, failure *why) {
   hdf5_file opened = {.disk = disk};
   int64_t links = 0;
   why->code = CAIRN_OK;
   errno = 0;
   if (hdf5_open(&opened))
-    screen_group(opened.id,
-                 (descent){"", 0, H5Aexists(opened.id, "_NCProperties") <= 0, &links, why});
+    check_group(opened.id,
+                (group_check){"", 0, H5Aexists(opened.id, "_NCProperties") <= 0, &links, why});
   /* What could not be opened then says nothing about the file. */
   hdf5_system_fault(&opened.why, why);
   hdf5_close(&opened);

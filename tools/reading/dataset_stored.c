@@ -11,10 +11,10 @@ typedef struct {
   int file_id;
   uint64_t digest;
   bool frees;
-  dataset *keeper;
-} walker;
+  datafile *keeper;
+} value_visitor;
 
-static void walk_bytes(walker *self, const char *bytes, size_t size) {
+static void hash_bytes(value_visitor *self, const char *bytes, size_t size) {
   self->digest = hash_mix(self->digest, size);
   for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
     uint64_t word = 0;
@@ -23,27 +23,27 @@ static void walk_bytes(walker *self, const char *bytes, size_t size) {
   }
 }
 
-static void leave_pointer(const walker *self, void *pointer) {
+static void leave_pointer(const value_visitor *self, void *pointer) {
   if (self->frees)
     free(pointer);
   else if (self->keeper)
-    dataset_keep(self->keeper, pointer);
+    datafile_keep(self->keeper, pointer);
 }
 
-static void walk_values(walker *self, nc_type type, const char *values, size_t count);
+static void visit_values(value_visitor *self, nc_type type, const char *values, size_t count);
 
-static void walk_members(walker *self, nc_type type, size_t members, const char *value) {
+static void visit_members(value_visitor *self, nc_type type, size_t members, const char *value) {
   for (int m = 0; m < (int)members; m++) {
     size_t offset, count = 1;
     nc_type member;
     int rank = 0, shape[NC_MAX_VAR_DIMS];
     if (nc_inq_compound_field(self->file_id, type, m, NULL, &offset, &member, &rank, shape)) return;
     while (rank) count *= shape[--rank];
-    walk_values(self, member, value + offset, count);
+    visit_values(self, member, value + offset, count);
   }
 }
 
-static void walk_values(walker *self, nc_type type, const char *values, size_t count) {
+static void visit_values(value_visitor *self, nc_type type, const char *values, size_t count) {
   size_t size = sizeof(char *), members = 0;
   nc_type base = NC_NAT;
   int kind = type;
@@ -53,38 +53,39 @@ static void walk_values(walker *self, nc_type type, const char *values, size_t c
     if (kind == NC_STRING) {
       char *text;
       memcpy(&text, value, sizeof text);
-      walk_bytes(self, text, text ? strlen(text) : 0);
+      hash_bytes(self, text, text ? strlen(text) : 0);
       leave_pointer(self, text);
     } else if (kind == NC_VLEN) {
       nc_vlen_t list;
       memcpy(&list, value, sizeof list);
       self->digest = hash_mix(self->digest, list.len);
-      if (list.len) walk_values(self, base, list.p, list.len);
+      if (list.len) visit_values(self, base, list.p, list.len);
       leave_pointer(self, list.p);
     } else if (kind == NC_COMPOUND) {
-      walk_members(self, type, members, value);
+      visit_members(self, type, members, value);
     } else {
-      walk_bytes(self, value, size);
+      hash_bytes(self, value, size);
     }
   }
 }
 
-void stored_digest(const dataset *file, const dataset_type *type, const char *values, int64_t count,
-                   uint64_t *digests) {
+void stored_digest(const datafile *file, const datafile_type *type, const char *values,
+                   int64_t count, uint64_t *digests) {
   for (int64_t n = 0; n < count; n++) {
-    walker self = {.file_id = file->access->group_ids[0]};
-    walk_values(&self, type->id, values + n * type->size, 1);
+    value_visitor self = {.file_id = file->access->group_ids[0]};
+    visit_values(&self, type->id, values + n * type->size, 1);
     digests[n] = self.digest;
   }
 }
 
-void stored_free(const dataset *file, const dataset_type *type, const char *values, int64_t count) {
+void stored_free(const datafile *file, const datafile_type *type, const char *values,
+                 int64_t count) {
   if (type->plain) return;
-  walk_values(&(walker){.file_id = file->access->group_ids[0], .frees = true}, type->id, values,
-              count);
+  visit_values(&(value_visitor){.file_id = file->access->group_ids[0], .frees = true}, type->id,
+               values, count);
 }
 
-void stored_keep(dataset *file, const dataset_type *type, const char *values, int64_t count) {
-  walk_values(&(walker){.file_id = file->access->group_ids[0], .keeper = file}, type->id, values,
-              count);
+void stored_keep(datafile *file, const datafile_type *type, const char *values, int64_t count) {
+  visit_values(&(value_visitor){.file_id = file->access->group_ids[0], .keeper = file}, type->id,
+               values, count);
 }

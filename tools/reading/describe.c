@@ -19,7 +19,7 @@ void phrase_add(phrase *words, const char *format, ...) {
 }
 
 /* Six levels of a square grid have the shape of a cube, so the faces must be named as such. */
-int cube_rank(const dataset *file, const dataset_variable *values) {
+int cube_rank(const datafile *file, const datafile_variable *values) {
   const int64_t *end = values->shape + values->rank;
   if (values->rank < 2 || end[-1] < 2) return 0;
   if (end[-2] == CUBE_FACES * end[-1]) return 2;
@@ -29,20 +29,20 @@ int cube_rank(const dataset *file, const dataset_variable *values) {
 }
 
 /* The shortest of the dimensions with these names, since a staggered one is one longer; or 0. */
-static int64_t shortest_of(const dataset *file, const char *names) {
+static int64_t shortest_of(const datafile *file, const char *names) {
   int64_t length = 0;
-  for (const dataset_dim *each = file->dims; each < file->dims + file->dim_count; each++)
+  for (const datafile_dim *each = file->dims; each < file->dims + file->dim_count; each++)
     if (is_one_of(each->name, names) && (!length || each->length < length)) length = each->length;
   return length;
 }
 
-static void add_stretch(const dataset *file, phrase *words) {
+static void add_stretch(const datafile *file, phrase *words) {
   stretching found = stretching_of(file);
   if (found.state != UNSTRETCHED)
     phrase_add(words, " stretched by %g", found.values[STRETCH_FACTOR]);
 }
 
-phrase describe_stretch_fault(const dataset *file) {
+phrase describe_stretch_fault(const datafile *file) {
   stretching found = stretching_of(file);
   phrase words = {""};
   if (found.state == STRETCH_MISSPELT)
@@ -59,7 +59,7 @@ phrase describe_stretch_fault(const dataset *file) {
   return words;
 }
 
-phrase describe_grid(const dataset *file) {
+phrase describe_grid(const datafile *file) {
   int64_t x = shortest_of(file, "lon longitude xdim"), y = shortest_of(file, "lat latitude ydim");
   int64_t across = shortest_of(file, "xaxis_1 xaxis_2"),
           along = shortest_of(file, "yaxis_1 yaxis_2");
@@ -80,11 +80,11 @@ phrase describe_grid(const dataset *file) {
 }
 
 /* The last value of the time coordinate. */
-int describe_time(const dataset *file, phrase *words, failure *why) {
+int describe_time(const datafile *file, phrase *words, failure *why) {
   static const char since[] = " since ";
   *words = (phrase){""};
   for (int v = 0; v < file->variable_count && !*words->text; v++) {
-    const dataset_variable *values = &file->variables[v];
+    const datafile_variable *values = &file->variables[v];
     const char *units = attribute_text(&values->attributes, "units");
     if (!is_one_of(values->name, "time") || !units || !strstr(units, since)) continue;
     double elapsed;
@@ -97,14 +97,14 @@ int describe_time(const dataset *file, phrase *words, failure *why) {
   return CAIRN_OK;
 }
 
-phrase describe_shape(const dataset *file, const dataset_variable *values) {
+phrase describe_shape(const datafile *file, const datafile_variable *values) {
   phrase words = {""};
   for (int d = 0; d < values->dim_count; d++)
     phrase_add(&words, "%s%" PRId64, d ? " x " : "", file->dims[values->dims[d]].length);
   return values->dim_count ? words : (phrase){"scalar"};
 }
 
-json_t *shape_json(const dataset *file, const dataset_variable *values) {
+json_t *shape_json(const datafile *file, const datafile_variable *values) {
   json_t *lengths = json_array();
   for (int d = 0; d < values->dim_count; d++)
     json_array_append_new(lengths, json_integer(file->dims[values->dims[d]].length));

@@ -31,8 +31,8 @@ long double number_exact(const char *value, cairn_type type) {
   return type == CAIRN_U64 ? (long double)number.bits : number.real;
 }
 
-int number_read(const dataset *file, int variable, int64_t index, double *number, failure *why) {
-  const dataset_variable *values = &file->variables[variable];
+int number_read(const datafile *file, int variable, int64_t index, double *number, failure *why) {
+  const datafile_variable *values = &file->variables[variable];
   *number = NAN;
   if (!is_numeric(&values->type) || values->rank > 1 || index < 0 ||
       index >= shape_volume(values->rank, values->shape))
@@ -40,7 +40,7 @@ int number_read(const dataset *file, int variable, int64_t index, double *number
   workspace space = {0};
   const char *value;
   box one = {values->rank, {index}, {1}};
-  int code = dataset_read(file, variable, &one, &space, &value, NULL, why);
+  int code = datafile_read(file, variable, &one, &space, &value, NULL, why);
   encoding how = encoding_of(values);
   if (!code) *number = unpack(&how, (double)number_exact(value, values->type.type));
   workspace_free(&space);
@@ -48,12 +48,12 @@ int number_read(const dataset *file, int variable, int64_t index, double *number
 }
 
 double attribute_number(const attribute_list *list, const char *name, double otherwise) {
-  const dataset_attribute *item = attribute_find(list, name);
+  const datafile_attribute *item = attribute_find(list, name);
   if (!item || !item->count || !is_numeric(&item->type)) return otherwise;
   return (double)number_exact(item->values, item->type.type);
 }
 
-bool attribute_value_as(const dataset_attribute *item, int64_t n, const dataset_type *type,
+bool attribute_value_as(const datafile_attribute *item, int64_t n, const datafile_type *type,
                         void *out) {
   if (!item || n >= item->count || !item->type.plain || !type->plain ||
       is_numeric(&item->type) != is_numeric(type))
@@ -65,8 +65,8 @@ bool attribute_value_as(const dataset_attribute *item, int64_t n, const dataset_
   return true;
 }
 
-static void add_fillers(encoding *how, const dataset_variable *variable, const char *name) {
-  const dataset_attribute *item = attribute_find(&variable->attributes, name);
+static void add_fillers(encoding *how, const datafile_variable *variable, const char *name) {
+  const datafile_attribute *item = attribute_find(&variable->attributes, name);
   if (!item || !is_numeric(&item->type)) return;
   for (int64_t n = 0; n < item->count && how->filler_count < MOST_FILLERS; n++) {
     double x = (double)number_exact((char *)item->values + n * item->type.size, item->type.type);
@@ -75,8 +75,8 @@ static void add_fillers(encoding *how, const dataset_variable *variable, const c
   }
 }
 
-encoding encoding_of(const dataset_variable *variable) {
-  const dataset_type *type = &variable->type;
+encoding encoding_of(const datafile_variable *variable) {
+  const datafile_type *type = &variable->type;
   if (!is_numeric(type)) return (encoding){.scale = 1};
   encoding how = {.scale = attribute_number(&variable->attributes, "scale_factor", 1),
                   .offset = attribute_number(&variable->attributes, "add_offset", 0)};

@@ -7,7 +7,7 @@
 /* So many doubles stay in the fastest cache. */
 enum { NUMBER_BLOCK = 1024 };
 
-static inline bool is_numeric(const dataset_type *type) {
+static inline bool is_numeric(const datafile_type *type) {
   return type->plain && type->type != CAIRN_TEXT;
 }
 
@@ -17,11 +17,11 @@ void numbers_load(double *out, const char *values, cairn_type type, int64_t coun
 long double number_exact(const char *value, cairn_type type);
 /* One value of a coordinate or a scalar, unpacked; NaN if it has no such number, or that is
  * damaged. Only a fault of the system is an error. */
-int number_read(const dataset *file, int variable, int64_t index, double *number, failure *why);
+int number_read(const datafile *file, int variable, int64_t index, double *number, failure *why);
 /* An attribute's first number, or `otherwise`. */
 double attribute_number(const attribute_list *list, const char *name, double otherwise);
 /* Gives value n of an attribute in a variable's type, or returns false if that cannot hold it. */
-bool attribute_value_as(const dataset_attribute *item, int64_t n, const dataset_type *type,
+bool attribute_value_as(const datafile_attribute *item, int64_t n, const datafile_type *type,
                         void *out);
 
 /* What a variable's stored numbers stand for, by the conventions of netCDF and CF. */
@@ -32,7 +32,7 @@ typedef struct {
   double scale, offset;
   double wrap; /* what _Unsigned adds to a negative number */
 } encoding;
-encoding encoding_of(const dataset_variable *variable);
+encoding encoding_of(const datafile_variable *variable);
 
 static inline bool is_packed(const encoding *how) { return how->scale != 1 || how->offset != 0; }
 

@@ -22,6 +22,6 @@ typedef struct {
   float values[STRETCH_ITEMS]; /* NaN for one that is absent */
 } stretching;
 
-stretching stretching_of(const dataset *file);
+stretching stretching_of(const datafile *file);
 
 #endif

@@ -39,10 +39,10 @@ static summary summarize_block(const double *x, int count, const encoding *how) 
 /* Each box has its own summary, so that the mean does not depend on the order of the threads. */
 static int summarize_box(const visit *here, failure *why) {
   const visit_item *item = here->item;
-  const dataset_variable *variable = &item->file->variables[item->variable];
+  const datafile_variable *variable = &item->file->variables[item->variable];
   cairn_type type = variable->type.type;
   const char *values;
-  TRY(dataset_read(item->file, item->variable, &here->box, here->spaces, &values, NULL, why));
+  TRY(datafile_read(item->file, item->variable, &here->box, here->spaces, &values, NULL, why));
   summary all = NOTHING;
   encoding how = encoding_of(variable);
   int64_t count = shape_volume(here->box.rank, here->box.count);
@@ -57,7 +57,7 @@ static int summarize_box(const visit *here, failure *why) {
   return CAIRN_OK;
 }
 
-int summarize(const dataset *file, const bool *chosen, summary **out, failure *why) {
+int summarize(const datafile *file, const bool *chosen, summary **out, failure *why) {
   summary *all = *out = NEW(summary, file->variable_count);
   visit_item *items = NEW(visit_item, file->variable_count);
   int count = 0;
@@ -65,11 +65,12 @@ int summarize(const dataset *file, const bool *chosen, summary **out, failure *w
     all[v] = NOTHING;
     if (chosen[v] && is_numeric(&file->variables[v].type))
       items[count++] =
-          (visit_item){file, v, NEW(summary, dataset_box_count(&file->variables[v])), NULL};
+          (visit_item){file, v, NEW(summary, datafile_box_count(&file->variables[v])), NULL};
   }
   int code = visit_all(items, count, summarize_box, NULL, why);
   for (const visit_item *item = items; item < items + count; item++) {
-    for (int64_t n = 0, boxes = dataset_box_count(&file->variables[item->variable]); n < boxes; n++)
+    for (int64_t n = 0, boxes = datafile_box_count(&file->variables[item->variable]); n < boxes;
+         n++)
       merge(&all[item->variable], (summary *)item->context + n);
     free(item->context);
   }

@@ -11,6 +11,6 @@ typedef struct {
 } summary;
 
 /* One for each variable; the caller frees *out. Those not chosen, or not numbers, count nothing. */
-int summarize(const dataset *file, const bool *chosen, summary **out, failure *why);
+int summarize(const datafile *file, const bool *chosen, summary **out, failure *why);
 
 #endif

@@ -12,7 +12,7 @@ bool path_is_plain_directory(const char *path) {
 }
 
 /* With `only`, just the file of that name. */
-static int add_members(target *out, const char *set, const char *only, failure *why) {
+static int add_target_files(target *out, const char *set, const char *only, failure *why) {
   manifest *listing = &out->manifest;
   TRY(manifest_load(listing, set, why));
   for (int n = 0, end; n < listing->file_count; n = end) {
@@ -21,7 +21,7 @@ static int add_members(target *out, const char *set, const char *only, failure *
     if (only && strcmp(only, basename(path)))
       free(path);
     else
-      *APPEND(out->members, out->count) = (member){path, &listing->files[n], end - n};
+      *APPEND(out->files, out->count) = (target_file){path, &listing->files[n], end - n};
   }
   if (out->count || !only) out->set = text_copy(set);
   return CAIRN_OK;
@@ -29,7 +29,7 @@ static int add_members(target *out, const char *set, const char *only, failure *
 
 static int look_beside(target *out, const char *path, failure *why) {
   char *parent = path_parent(path);
-  int code = path_is_set(parent) ? add_members(out, parent, basename(path), why) : CAIRN_OK;
+  int code = path_is_set(parent) ? add_target_files(out, parent, basename(path), why) : CAIRN_OK;
   free(parent);
   return code;
 }
@@ -40,7 +40,7 @@ static int find_file(target *out, const char *path, failure *why) {
   char *real = out->manifest.file_count ? NULL : realpath(path, NULL);
   int code = real ? look_beside(out, real, why) : CAIRN_OK;
   free(real);
-  if (!code && !out->set) *APPEND(out->members, out->count) = (member){.path = text_copy(path)};
+  if (!code && !out->set) *APPEND(out->files, out->count) = (target_file){.path = text_copy(path)};
   return code;
 }
 
@@ -64,7 +64,7 @@ int target_find(target *out, const char *typed, failure *why) {
   bool is_manifest = !strcmp(basename(typed), MANIFEST_NAME) && path_exists(typed);
   char *path = is_manifest ? path_parent(typed) : path_trimmed(typed);
   *out = (target){.whole = *path && path_is_set(path)};
-  int code = out->whole                      ? add_members(out, path, NULL, why)
+  int code = out->whole                      ? add_target_files(out, path, NULL, why)
              : path_is_plain_directory(path) ? refuse_directory(path, why)
                                              : find_file(out, path, why);
   free(path);
@@ -72,8 +72,8 @@ int target_find(target *out, const char *typed, failure *why) {
 }
 
 void target_free(target *found) {
-  for (int n = 0; n < found->count; n++) free(found->members[n].path);
-  free(found->members);
+  for (int n = 0; n < found->count; n++) free(found->files[n].path);
+  free(found->files);
   free(found->set);
   manifest_free(&found->manifest);
   *found = (target){0};
@@ -85,7 +85,7 @@ int target_check_single(const target *found, failure *why) {
               found->count);
 }
 
-int member_check(const target *found, const member *file, failure *why) {
+int target_file_check(const target *found, const target_file *file, failure *why) {
   for (int n = 0; n < file->piece_count; n++)
     TRY(set_check_file(found->set, &file->listed[n], why));
   return CAIRN_OK;
@@ -100,21 +100,22 @@ int listed_file_measure(listed_file *file, const char *path, failure *why) {
   return in_file(path, code, why);
 }
 
-int member_open(dataset *out, const member *file, dataset_options options, failure *why) {
+int target_file_open(datafile *out, const target_file *file, datafile_options options,
+                     failure *why) {
   if (file->listed && file->listed->layout.field_count) {
     options.layout = NULL;
     options.listed = file->listed;
   }
-  return dataset_open(out, file->path, options, why);
+  return datafile_open(out, file->path, options, why);
 }
 
-int member_open_checked(dataset *out, const target *found, const member *file,
-                        dataset_options options, failure *why) {
-  *out = (dataset){0};
-  int code = member_check(found, file, why);
+int target_file_open_checked(datafile *out, const target *found, const target_file *file,
+                             datafile_options options, failure *why) {
+  *out = (datafile){0};
+  int code = target_file_check(found, file, why);
   if (code == CAIRN_ERR_CHECKSUM && found->whole)
     return FAIL(why, code, "%s; if you edited it, name the file itself, or run `cairn seal %s`",
                 why->message, found->set);
   if (code == CAIRN_ERR_CHECKSUM) say("warning: %s", why->message);
-  return code && code != CAIRN_ERR_CHECKSUM ? code : member_open(out, file, options, why);
+  return code && code != CAIRN_ERR_CHECKSUM ? code : target_file_open(out, file, options, why);
 }

@@ -14,14 +14,14 @@ typedef struct {
   char *path;
   listed_file *listed; /* its first piece; NULL for a lone file */
   int piece_count;
-} member;
+} target_file;
 
 /* A file of a set answers to the manifest, even when it is named alone. */
 typedef struct {
   char *set;  /* NULL for a lone file */
   bool whole; /* the set itself was named */
   manifest manifest;
-  member *members;
+  target_file *files;
   int count;
 } target;
 
@@ -36,18 +36,19 @@ int target_check_single(const target *found, failure *why);
 bool path_is_plain_directory(const char *path);
 
 /* Checks its size and header against the manifest, if it has one. */
-int member_check(const target *found, const member *file, failure *why);
+int target_file_check(const target *found, const target_file *file, failure *why);
 
 /* Gives a listed file its size, and the checksum of what lies outside its data. */
 int listed_file_measure(listed_file *file, const char *path, failure *why);
 
 /* Opens it as it stands, with the checksums of its own attributes. Close the
- * dataset even if this fails. */
-int member_open(dataset *out, const member *file, dataset_options options, failure *why);
+ * datafile even if this fails. */
+int target_file_open(datafile *out, const target_file *file, datafile_options options,
+                     failure *why);
 
 /* The same, after member_check. A file that was named alone is
  * opened even if those have been edited. */
-int member_open_checked(dataset *out, const target *found, const member *file,
-                        dataset_options options, failure *why);
+int target_file_open_checked(datafile *out, const target *found, const target_file *file,
+                             datafile_options options, failure *why);
 
 #endif

@@ -19,13 +19,13 @@ typedef struct {
   failure first;
 } tour;
 
-static const dataset_variable *variable_of(const visit_item *item) {
+static const datafile_variable *variable_of(const visit_item *item) {
   return &item->file->variables[item->variable];
 }
 
 static bool take_next(tour *all, visit *here) {
   pthread_mutex_lock(&all->lock);
-  for (; all->item < all->end && all->number == dataset_box_count(variable_of(all->item));
+  for (; all->item < all->end && all->number == datafile_box_count(variable_of(all->item));
        all->item++)
     all->number = 0;
   bool taken = all->item < all->end && !all->first.code;
@@ -41,8 +41,8 @@ static void *visit_until_done(void *argument) {
   failure why = {0};
   for (visit here = {.spaces = spaces, .shared = all->shared, .lock = &all->lock};
        !why.code && take_next(all, &here);) {
-    const dataset_variable *values = variable_of(here.item);
-    here.box = dataset_box(values, here.number);
+    const datafile_variable *values = variable_of(here.item);
+    here.box = datafile_box(values, here.number);
     why.code = all->run(&here, &why);
     progress_add(shape_volume(here.box.rank, here.box.count) * type_size(values->type.type));
   }
@@ -53,7 +53,7 @@ static void *visit_until_done(void *argument) {
   return NULL;
 }
 
-static bool is_cached(const dataset *file) {
+static bool is_cached(const datafile *file) {
   disk_file disk;
   if (disk_open(&disk, file->path, DISK_READ, &(failure){0})) return false;
   disk_expect_reads(&disk, file->path);

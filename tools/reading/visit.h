@@ -7,15 +7,15 @@
 #include <pthread.h>
 
 typedef struct {
-  const dataset *file;
+  const datafile *file;
   int variable;
   void *context;
-  const dataset *beside; /* a second file that is read in step, or NULL */
+  const datafile *beside; /* a second file that is read in step, or NULL */
 } visit_item;
 
 typedef struct {
   const visit_item *item;
-  int64_t number; /* as dataset_box counts */
+  int64_t number; /* as datafile_box counts */
   box box;
   workspace *spaces; /* two, so that a second file can be read beside the first */
   void *shared;

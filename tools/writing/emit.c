@@ -10,51 +10,51 @@
 #include <string.h>
 #include <unistd.h>
 
-static const format *format_for(const recipe *made) {
-  return format_of(&(schema){.storage = made->storage});
+static const format *format_for(const output_spec *spec) {
+  return format_of(&(schema){.storage = spec->storage});
 }
 
 static int check_attributes(const attribute_list *list, const char *owner, failure *why) {
-  for (const dataset_attribute *item = list->items; item < list->items + list->count; item++)
+  for (const datafile_attribute *item = list->items; item < list->items + list->count; item++)
     if (!item->type.plain)
       return FAIL(why, CAIRN_ERR_SETTING, "the %s attribute \"%s:%s\"", item->type.name, owner,
                   item->name);
   return CAIRN_OK;
 }
 
-static int check_flat(const recipe *made, failure *why) {
-  const dataset *shown = &made->shown;
-  const dataset_access *from = made->model->file.access;
-  if (shown->group_count > 1)
-    return FAIL(why, CAIRN_ERR_SETTING, "the group \"%s\"", shown->groups[1].path);
-  for (int v = 0; v < shown->variable_count; v++) {
-    const dataset_variable *values = &shown->variables[v];
+static int check_flat(const output_spec *spec, failure *why) {
+  const datafile *header = &spec->header;
+  const datafile_access *from = spec->base->file.access;
+  if (header->group_count > 1)
+    return FAIL(why, CAIRN_ERR_SETTING, "the group \"%s\"", header->groups[1].path);
+  for (int v = 0; v < header->variable_count; v++) {
+    const datafile_variable *values = &header->variables[v];
     if (!values->summable)
       return FAIL(why, CAIRN_ERR_SETTING, "the %s field \"%s\"%s", values->type.name, values->name,
                   values->type.plain ? ", which has more than seven dimensions" : "");
     TRY(check_attributes(&values->attributes, values->name, why));
   }
-  TRY(check_attributes(&shown->groups[0].attributes, "", why));
+  TRY(check_attributes(&header->groups[0].attributes, "", why));
   /* A type that only fields which were left out had goes with them. */
   char name[NC_MAX_NAME + 1] = "";
-  if (!from->has_user_types || shown->variable_count < made->model->file.variable_count) return 0;
+  if (!from->has_user_types || header->variable_count < spec->base->file.variable_count) return 0;
   nc_inq_type(from->group_ids[0], NC_FIRSTUSERTYPEID, name, NULL);
   return FAIL(why, CAIRN_ERR_SETTING, "the type \"%s\"", name);
 }
 
-int emit_check(const recipe *made, failure *why) {
-  const format *kind = format_for(made);
-  if (!kind->contiguous || !check_flat(made, why)) return CAIRN_OK;
-  return FAIL(why, why->code, "%s: format %s cannot hold %s; use netcdf4", made->shown.path,
+int emit_check(const output_spec *spec, failure *why) {
+  const format *kind = format_for(spec);
+  if (!kind->contiguous || !check_flat(spec, why)) return CAIRN_OK;
+  return FAIL(why, why->code, "%s: format %s cannot hold %s; use netcdf4", spec->header.path,
               kind->name, why->message);
 }
 
 static void make_schema(emission *out) {
-  const dataset *shown = &out->recipe->shown;
-  int *dim_of = NEW(int, shown->dim_count);
+  const datafile *header = &out->recipe->header;
+  int *dim_of = NEW(int, header->dim_count);
   out->schema = (schema){.name = text_copy("file"), .storage = out->recipe->storage};
-  for (int d = 0; d < shown->dim_count; d++) {
-    const dataset_dim *axis = &shown->dims[d];
+  for (int d = 0; d < header->dim_count; d++) {
+    const datafile_dim *axis = &header->dims[d];
     dim_of[d] = out->schema.dim_count;
     if (axis->name)
       schema_add_dim(&out->schema, &(dim){text_copy(axis->name),
@@ -63,9 +63,9 @@ static void make_schema(emission *out) {
                                           1,
                                           {dim_of[d]}});
   }
-  out->variables = NEW(int, shown->variable_count);
-  for (int v = 0; v < shown->variable_count; v++) {
-    const dataset_variable *values = &shown->variables[v];
+  out->variables = NEW(int, header->variable_count);
+  for (int v = 0; v < header->variable_count; v++) {
+    const datafile_variable *values = &header->variables[v];
     if (!values->summable) continue;
     field added = {text_copy(values->name), values->type.type, .rank = values->rank};
     for (int d = 0; d < values->rank; d++) added.dims[d] = dim_of[values->dims[d]];
@@ -79,18 +79,18 @@ static void make_schema(emission *out) {
 }
 
 /* The limits that attributes_set puts on a model's attributes are not those of the format. */
-static void add_attribute(attributes *all, int field, const dataset_attribute *item) {
+static void add_attribute(attributes *all, int field, const datafile_attribute *item) {
   *APPEND(all->items, all->count) =
       (attribute){field, text_copy(item->name), item->type.type, item->count,
                   duplicate(item->values, item->count * item->type.size)};
 }
 
 static int make_classic_template(emission *out, failure *why) {
-  const dataset *shown = &out->recipe->shown;
-  for (int f = OF_FILE; f < shown->variable_count; f++) {
+  const datafile *header = &out->recipe->header;
+  for (int f = OF_FILE; f < header->variable_count; f++) {
     const attribute_list *list =
-        f < 0 ? &shown->groups->attributes : &shown->variables[f].attributes;
-    for (const dataset_attribute *item = list->items; item < list->items + list->count; item++)
+        f < 0 ? &header->groups->attributes : &header->variables[f].attributes;
+    for (const datafile_attribute *item = list->items; item < list->items + list->count; item++)
       add_attribute(&out->attributes, f, item);
   }
   TRY(format_check(format_of(&out->schema), &out->schema, why));
@@ -135,7 +135,7 @@ static int make_template(emission *out, failure *why) {
   if (code && !is_system_fault(code) && library_system_fault(NC_EHDFERR, "make the header", why))
     code = why->code;
   library_unlock();
-  return in_file(out->recipe->shown.path, code, why);
+  return in_file(out->recipe->header.path, code, why);
 }
 
 /* Defining hundreds of variables takes as long as writing hundreds of megabytes. Where the room
@@ -180,7 +180,7 @@ static int write_metadata(emission *out, listed_file *sizes, failure *why) {
 /* Where netCDF-C has written, metadata may lie anywhere, so all of the file counts as that. */
 static int list_file(const emission *out, const listed_file *sizes, listed_file *listed,
                      failure *why) {
-  bool placed = out->schema.field_count == out->recipe->shown.variable_count;
+  bool placed = out->schema.field_count == out->recipe->header.variable_count;
   listed->data_start = placed ? sizes->data_start : 0;
   listed->data_end = placed ? sizes->data_end : 0;
   for (int f = 0; f < out->schema.field_count; f++)
@@ -198,14 +198,14 @@ static int write_file(emission *out, listed_file *listed, failure *why) {
   TRY(in_file(out->path, disk_open(disk, out->path, DISK_WRITE, why), why));
   TRY(write_values(out, why));
   TRY(in_file(out->path, write_metadata(out, &sizes, why), why));
-  if (out->schema.field_count < out->recipe->shown.variable_count) TRY(emit_rest(out, why));
+  if (out->schema.field_count < out->recipe->header.variable_count) TRY(emit_rest(out, why));
   TRY(in_file(out->path, disk_sync_and_close(disk, why), why));
   return listed ? list_file(out, &sizes, listed, why) : CAIRN_OK;
 }
 
-int emit(const recipe *made, const char *path, listed_file *listed, failure *why) {
-  TRY(emit_check(made, why));
-  emission out = {.recipe = made, .path = path, .sink.lock = PTHREAD_MUTEX_INITIALIZER};
+int emit(const output_spec *spec, const char *path, listed_file *listed, failure *why) {
+  TRY(emit_check(spec, why));
+  emission out = {.recipe = spec, .path = path, .sink.lock = PTHREAD_MUTEX_INITIALIZER};
   make_schema(&out);
   int code = write_file(&out, listed, why);
   disk_close(&out.sink.disk);

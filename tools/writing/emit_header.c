@@ -1,4 +1,4 @@
-/* Has netCDF-C define a recipe in memory, groups and types included. */
+/* Has netCDF-C define a spec in memory, groups and types included. */
 #include "store/formats/hdf5_index.h"
 #include "store/formats/netcdf_header.h"
 #include "tools/writing/emit.h"
@@ -7,24 +7,24 @@
 #include <string.h>
 
 typedef struct {
-  const recipe *recipe;
+  const output_spec *recipe;
   int *group_ids, *dim_ids;
   type_map types;
 } definition;
 
-static int define_attributes(const definition *made, int group_id, int id,
+static int define_attributes(const definition *spec, int group_id, int id,
                              const attribute_list *list, failure *why) {
-  for (const dataset_attribute *item = list->items; item < list->items + list->count; item++) {
-    int result = nc_put_att(group_id, id, item->name, types_find(&made->types, item->type.id),
+  for (const datafile_attribute *item = list->items; item < list->items + list->count; item++) {
+    int result = nc_put_att(group_id, id, item->name, types_find(&spec->types, item->type.id),
                             item->count, item->type.plain ? item->values : item->stored);
     TRY(netcdf_defined(result, "attribute", item->name, why));
   }
   return CAIRN_OK;
 }
 
-static int define_storage(int group_id, int id, const dataset_variable *values, int compression) {
+static int define_storage(int group_id, int id, const datafile_variable *values, int compression) {
   size_t chunk[MAX_DIMS];
-  for (int d = 0; d < values->rank; d++) chunk[d] = values->piece[d];
+  for (int d = 0; d < values->rank; d++) chunk[d] = values->box_shape[d];
   int result = values->big_endian && values->type.plain && values->type.size > 1
                    ? nc_def_var_endian(group_id, id, NC_ENDIAN_BIG)
                    : NC_NOERR;
@@ -36,61 +36,61 @@ static int define_storage(int group_id, int id, const dataset_variable *values, 
   return result;
 }
 
-static int define_variable(const definition *made, const dataset_variable *values, failure *why) {
-  int group_id = made->group_ids[values->group], id, dims[NC_MAX_VAR_DIMS];
+static int define_variable(const definition *spec, const datafile_variable *values, failure *why) {
+  int group_id = spec->group_ids[values->group], id, dims[NC_MAX_VAR_DIMS];
   char stored[NC_MAX_NAME + 1] = "";
-  for (int d = 0; d < values->dim_count; d++) dims[d] = made->dim_ids[values->dims[d]];
+  for (int d = 0; d < values->dim_count; d++) dims[d] = spec->dim_ids[values->dims[d]];
   /* Turning fill off for the variable itself would delete its _FillValue. */
-  nc_set_fill(made->group_ids[0], values->no_fill && values->type.plain ? NC_NOFILL : NC_FILL,
+  nc_set_fill(spec->group_ids[0], values->no_fill && values->type.plain ? NC_NOFILL : NC_FILL,
               NULL);
   int result = nc_def_var(group_id, variable_name(values),
-                          types_find(&made->types, values->type.id), values->dim_count, dims, &id);
+                          types_find(&spec->types, values->type.id), values->dim_count, dims, &id);
   if (!result) result = nc_inq_varname(group_id, id, stored);
   if (!result && strcmp(stored, variable_name(values)) != 0) result = NC_EBADNAME; /* not NFC */
-  if (!result) result = define_storage(group_id, id, values, made->recipe->storage.compression);
+  if (!result) result = define_storage(group_id, id, values, spec->recipe->storage.compression);
   TRY(netcdf_defined(result, "field", values->name, why));
-  TRY(define_attributes(made, group_id, id, &values->attributes, why));
+  TRY(define_attributes(spec, group_id, id, &values->attributes, why));
   if (!values->summable) return CAIRN_OK;
   checksum_label label = checksum_format(0, values->type.type, values->rank, values->shape);
   result = nc_put_att_text(group_id, id, CHECKSUM_ATTRIBUTE, strlen(label.text), label.text);
   return netcdf_defined(result, "field", values->name, why);
 }
 
-static int define(definition *made, failure *why) {
-  const dataset *shown = &made->recipe->shown;
-  for (int g = 1; g < shown->group_count; g++) {
-    const dataset_group *group = &shown->groups[g];
+static int define(definition *spec, failure *why) {
+  const datafile *header = &spec->recipe->header;
+  for (int g = 1; g < header->group_count; g++) {
+    const datafile_group *group = &header->groups[g];
     int result =
-        nc_def_grp(made->group_ids[group->parent], basename(group->path), &made->group_ids[g]);
+        nc_def_grp(spec->group_ids[group->parent], basename(group->path), &spec->group_ids[g]);
     TRY(netcdf_defined(result, "group", group->path, why));
   }
-  TRY(types_copy(&made->recipe->model->file, made->group_ids, &made->types, why));
-  for (int d = 0; d < shown->dim_count; d++) {
-    const dataset_dim *axis = &shown->dims[d];
+  TRY(types_copy(&spec->recipe->base->file, spec->group_ids, &spec->types, why));
+  for (int d = 0; d < header->dim_count; d++) {
+    const datafile_dim *axis = &header->dims[d];
     if (!axis->name) continue;
-    int result = nc_def_dim(made->group_ids[axis->group], axis->name,
-                            axis->unlimited ? NC_UNLIMITED : axis->length, &made->dim_ids[d]);
+    int result = nc_def_dim(spec->group_ids[axis->group], axis->name,
+                            axis->unlimited ? NC_UNLIMITED : axis->length, &spec->dim_ids[d]);
     TRY(netcdf_defined(result, "dimension", axis->name, why));
   }
-  for (int g = 0; g < shown->group_count; g++)
-    TRY(define_attributes(made, made->group_ids[g], NC_GLOBAL, &shown->groups[g].attributes, why));
-  for (int v = 0; v < shown->variable_count; v++)
-    TRY(define_variable(made, &shown->variables[v], why));
-  return netcdf_defined(nc_enddef(made->group_ids[0]), "file", basename(shown->path), why);
+  for (int g = 0; g < header->group_count; g++)
+    TRY(define_attributes(spec, spec->group_ids[g], NC_GLOBAL, &header->groups[g].attributes, why));
+  for (int v = 0; v < header->variable_count; v++)
+    TRY(define_variable(spec, &header->variables[v], why));
+  return netcdf_defined(nc_enddef(spec->group_ids[0]), "file", basename(header->path), why);
 }
 
-int emit_define(const recipe *made, header_template *out, failure *why) {
-  const dataset *shown = &made->shown;
-  TRY(library_check_memory(shown->variable_count, why));
-  definition ids = {made, NEW(int, shown->group_count), NEW(int, shown->dim_count), {0}};
-  bool plain = made->storage.format == FORMAT_HDF5;
-  int mode = NC_NETCDF4 | NC_DISKLESS | (shown->classic_model && !plain ? NC_CLASSIC_MODEL : 0);
+int emit_define(const output_spec *spec, header_template *out, failure *why) {
+  const datafile *header = &spec->header;
+  TRY(library_check_memory(header->variable_count, why));
+  definition ids = {spec, NEW(int, header->group_count), NEW(int, header->dim_count), {0}};
+  bool plain = spec->storage.format == FORMAT_HDF5;
+  int mode = NC_NETCDF4 | NC_DISKLESS | (header->classic_model && !plain ? NC_CLASSIC_MODEL : 0);
   char *name = hdf5_memory_name();
   int code =
-      netcdf_defined(nc_create(name, mode, ids.group_ids), "file", basename(shown->path), why);
+      netcdf_defined(nc_create(name, mode, ids.group_ids), "file", basename(header->path), why);
   if (!code) {
     code = define(&ids, why);
-    if (!code && plain && !emit_make_plain(made, hdf5_find_open(name)))
+    if (!code && plain && !emit_make_plain(spec, hdf5_find_open(name)))
       code = FAIL(why, CAIRN_ERR_USAGE, "HDF5 refuses its attributes; use format netcdf4");
     if (!code) code = hdf5_take_template(hdf5_find_open(name), out, why);
     nc_close(ids.group_ids[0]);
@@ -104,16 +104,17 @@ int emit_define(const recipe *made, header_template *out, failure *why) {
 
 static int64_t guess_object(const attribute_list *list) {
   int64_t bytes = list->count > 4 ? 6144 : 1536; /* more attributes need a heap and two trees */
-  for (const dataset_attribute *item = list->items; item < list->items + list->count; item++)
+  for (const datafile_attribute *item = list->items; item < list->items + list->count; item++)
     bytes += 256 + 3 * ((int64_t)strlen(item->name) + item->count * item->type.size);
   return bytes;
 }
 
-int64_t emit_guess_header(const recipe *made) {
-  const dataset *shown = &made->shown;
-  int64_t bytes = 65536 + 1024L * shown->dim_count;
-  for (int g = 0; g < shown->group_count; g++) bytes += guess_object(&shown->groups[g].attributes);
-  for (int v = 0; v < shown->variable_count; v++)
-    bytes += guess_object(&shown->variables[v].attributes);
+int64_t emit_guess_header(const output_spec *spec) {
+  const datafile *header = &spec->header;
+  int64_t bytes = 65536 + 1024L * header->dim_count;
+  for (int g = 0; g < header->group_count; g++)
+    bytes += guess_object(&header->groups[g].attributes);
+  for (int v = 0; v < header->variable_count; v++)
+    bytes += guess_object(&header->variables[v].attributes);
   return round_up(bytes, file_alignment());
 }

@@ -70,7 +70,7 @@ static int copy_type(const type_map *map, nc_type id) {
   return nc_def_vlen(type->group, name, types_find(map, base), &type->copy);
 }
 
-int types_copy(const dataset *from, const int *group_ids, type_map *out, failure *why) {
+int types_copy(const datafile *from, const int *group_ids, type_map *out, failure *why) {
   for (int g = 0; from->access->has_user_types && g < from->group_count; g++) {
     int old_group = from->access->group_ids[g], count = 0;
     nc_inq_typeids(old_group, &count, NULL);

@@ -34,18 +34,18 @@ typedef struct {
   compressor *tables;
 } mover;
 
-static const dataset_variable *variable_at(const emission *out, int f) {
-  return &out->recipe->shown.variables[out->variables[f]];
+static const datafile_variable *variable_at(const emission *out, int f) {
+  return &out->recipe->header.variables[out->variables[f]];
 }
 
-static int64_t piece_bytes(const dataset_variable *values) {
-  return shape_volume(values->rank, values->piece) * values->type.size;
+static int64_t piece_bytes(const datafile_variable *values) {
+  return shape_volume(values->rank, values->box_shape) * values->type.size;
 }
 
 /* Moves past fields that have no boxes left, and returns whether there is one. */
 static bool has_box(const emission *out, cursor *at) {
   for (; at->field < out->schema.field_count; at->field++, at->box = 0)
-    if (at->box < dataset_box_count(variable_at(out, at->field))) return true;
+    if (at->box < datafile_box_count(variable_at(out, at->field))) return true;
   return false;
 }
 
@@ -78,17 +78,17 @@ static int64_t claim(conveyor *shared, int64_t size) {
 }
 
 /* Puts a chunk into the staging buffer, at where->address. */
-static int stage(mover *self, const dataset_variable *shown, const char *values, workspace *space,
-                 location *where, failure *why) {
+static int stage(mover *self, const datafile_variable *written, const char *values,
+                 workspace *space, location *where, failure *why) {
   char *to = self->staged.bytes + where->address;
-  int64_t bytes = piece_bytes(shown);
-  int size = shown->type.size;
-  if (shown->big_endian) {
+  int64_t bytes = piece_bytes(written);
+  int size = written->type.size;
+  if (written->big_endian) {
     TRY(pages_map(&self->gathered, bytes, why));
     values_swap_bytes(self->gathered.bytes, values, bytes / size, size);
     values = self->gathered.bytes;
   }
-  if (self->tables && shown->rank) {
+  if (self->tables && written->rank) {
     TRY(pages_map(&space->scratch, bytes + READ_SLACK, why));
     where->size = compress_chunk(self->tables, values, bytes, size, space->scratch.bytes, to);
   }
@@ -111,24 +111,25 @@ static int write_staged(mover *self, placed_chunk *chunks, int count, failure *w
 static int move_box(mover *self, const cursor *at, placed_chunk *chunk, workspace *space,
                     failure *why) {
   emission *out = self->shared->out;
-  const dataset_variable *shown = variable_at(out, at->field);
-  box part = dataset_box(shown, at->box);
+  const datafile_variable *written = variable_at(out, at->field);
+  box part = datafile_box(written, at->box);
   const char *values;
   uint32_t share = 0;
-  TRY(recipe_fill(out->recipe, out->variables[at->field], &part, chunk ? shown->piece : part.count,
-                  space, &self->gathered, &values, &share, why));
+  TRY(spec_fill(out->recipe, out->variables[at->field], &part,
+                chunk ? written->box_shape : part.count, space, &self->gathered, &values, &share,
+                why));
   pthread_mutex_lock(&self->shared->lock);
   out->crcs[at->field] ^= share;
   pthread_mutex_unlock(&self->shared->lock);
-  progress_add(shape_volume(part.rank, part.count) * shown->type.size);
+  progress_add(shape_volume(part.rank, part.count) * written->type.size);
   if (!chunk) {
     int code = runs_put(&out->sink, &self->staged, &out->template.placements[at->field], &part,
-                        shown->type.size, out->swaps, values, why);
+                        written->type.size, out->swaps, values, why);
     return in_file(out->path, code, why);
   }
   chunk->field = at->field;
   memcpy(chunk->start, part.start, sizeof part.start);
-  return stage(self, shown, values, space, &chunk->where, why);
+  return stage(self, written, values, space, &chunk->where, why);
 }
 
 static int move_batches(mover *self, workspace *space, failure *why) {
@@ -189,8 +190,8 @@ int emit_values(emission *out, int (*meanwhile)(emission *, failure *), failure 
   conveyor shared = {.out = out, .lock = PTHREAD_MUTEX_INITIALIZER};
   int64_t boxes = 0;
   for (int f = 0; f < out->schema.field_count; f++) {
-    boxes += dataset_box_count(variable_at(out, f));
-    shared.bytes += dataset_box_count(variable_at(out, f)) * piece_bytes(variable_at(out, f));
+    boxes += datafile_box_count(variable_at(out, f));
+    shared.bytes += datafile_box_count(variable_at(out, f)) * piece_bytes(variable_at(out, f));
   }
   out->data_end = out->template.placements ? out->template.data_end : out->template.data_start;
   shared.reserved = out->data_end;

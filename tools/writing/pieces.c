@@ -53,10 +53,10 @@ int pieces_find(char *const *given, int count, word_list *out, failure *why) {
 
 /* ---- By content ---- */
 
-static const dataset *file_of(const piece *part) { return &part->from.input.file; }
+static const datafile *file_of(const file_piece *part) { return &part->from.input.file; }
 
 static bool read_integers(const attribute_list *list, const char *name, int count, int64_t *out) {
-  const dataset_attribute *item = attribute_find(list, name);
+  const datafile_attribute *item = attribute_find(list, name);
   if (!item || !item->type.plain || item->type.type == CAIRN_TEXT || item->count != count)
     return false;
   memcpy(out, item->values, (size_t)count * item->type.size);
@@ -65,13 +65,13 @@ static bool read_integers(const attribute_list *list, const char *name, int coun
   return small;
 }
 
-static bool read_range(const dataset *file, int dim, int64_t *range) {
-  int c = dataset_coordinate(file, dim);
+static bool read_range(const datafile *file, int dim, int64_t *range) {
+  int c = datafile_coordinate(file, dim);
   return c >= 0 && read_integers(&file->variables[c].attributes, RANGE_ATTRIBUTE, 4, range);
 }
 
 /* Older files of faces have their number only in their name. Returns -1 if there is none. */
-static int64_t number_of(const dataset *file, bool is_fms) {
+static int64_t number_of(const datafile *file, bool is_fms) {
   const attribute_list *own = &file->groups->attributes;
   const char *name = basename(file->path), *face = strstr(name, "_face_"),
              *dot = strrchr(name, '.');
@@ -84,46 +84,46 @@ static int64_t number_of(const dataset *file, bool is_fms) {
 }
 
 static int by_number(const void *a, const void *b) {
-  const piece *x = a, *y = b;
+  const file_piece *x = a, *y = b;
   return (x->number > y->number) - (x->number < y->number);
 }
 
-static int refuse_stranger(const jigsaw *all, const piece *part, int dim, failure *why) {
+static int refuse_mismatch(const piece_set *all, const file_piece *part, int dim, failure *why) {
   return FAIL(why, CAIRN_ERR_MISMATCH,
               "%s differs from %s in its dimension \"%s\"; give the pieces of one file",
               file_of(part)->path, file_of(all->pieces)->path,
               file_of(all->pieces)->dims[dim].name);
 }
 
-static int place_piece(const jigsaw *all, int n, int lat, failure *why) {
-  piece *part = &all->pieces[n];
-  const dataset *first = file_of(all->pieces), *file = file_of(part);
-  part->ranges = NEW(stretch, first->dim_count);
+static int place_piece(const piece_set *all, int n, int lat, failure *why) {
+  file_piece *part = &all->pieces[n];
+  const datafile *first = file_of(all->pieces), *file = file_of(part);
+  part->ranges = NEW(index_range, first->dim_count);
   for (int d = 0; d < first->dim_count; d++) {
     int own = d < file->dim_count && !strcmp(file->dims[d].name, first->dims[d].name)
                   ? d
-                  : dataset_find_dim(file, first->dims[d].name);
-    if (own < 0) return refuse_stranger(all, part, d, why);
+                  : datafile_find_dim(file, first->dims[d].name);
+    if (own < 0) return refuse_mismatch(all, part, d, why);
     int64_t length = file->dims[own].length, range[4] = {1, length, 1, length};
     if (all->is_fms) read_range(file, own, range);
     if (d == lat)
       memcpy(range, (int64_t[]){1, all->count * length, n * length + 1, (n + 1) * length},
              sizeof range);
     if (!n) all->lengths[d] = range[1] - range[0] + 1;
-    if (range[1] - range[0] + 1 != all->lengths[d]) return refuse_stranger(all, part, d, why);
+    if (range[1] - range[0] + 1 != all->lengths[d]) return refuse_mismatch(all, part, d, why);
     if (range[3] - range[2] + 1 != length || range[2] < range[0] || range[3] > range[1])
       return FAIL(why, CAIRN_ERR_MISMATCH,
                   "%s: \"%s:" RANGE_ATTRIBUTE
                   "\" does not fit its axis; use the piece as FMS wrote it",
                   file->path, first->dims[d].name);
-    part->ranges[d] = (stretch){range[2] - range[0], length};
+    part->ranges[d] = (index_range){range[2] - range[0], length};
   }
   return CAIRN_OK;
 }
 
-static int check_bands(const jigsaw *all, int lat, failure *why) {
-  const dataset *first = file_of(all->pieces);
-  int lon = dataset_find_dim(first, "lon");
+static int check_bands(const piece_set *all, int lat, failure *why) {
+  const datafile *first = file_of(all->pieces);
+  int lon = datafile_find_dim(first, "lon");
   if (all->pieces->number < 0 || lat < 0 || lon < 0)
     return FAIL(why, CAIRN_ERR_MISMATCH,
                 "%s is not a piece: it has no \"" BAND_ATTRIBUTE "\", \"" FACE_ATTRIBUTE
@@ -143,9 +143,9 @@ static int check_bands(const jigsaw *all, int lat, failure *why) {
 }
 
 /* Along each dimension, neighbours share at most an edge. */
-static bool overlap(const piece *a, const piece *b, int dim_count) {
+static bool overlap(const file_piece *a, const file_piece *b, int dim_count) {
   for (int d = 0; d < dim_count; d++) {
-    const stretch *x = &a->ranges[d], *y = &b->ranges[d];
+    const index_range *x = &a->ranges[d], *y = &b->ranges[d];
     if (x->start != y->start &&
         MIN(x->start + x->count, y->start + y->count) - MAX(x->start, y->start) <= 1)
       return false;
@@ -153,22 +153,22 @@ static bool overlap(const piece *a, const piece *b, int dim_count) {
   return true;
 }
 
-static bool follows(const piece *a, const piece *b, int d) {
+static bool follows(const file_piece *a, const file_piece *b, int d) {
   return b->ranges[d].start > a->ranges[d].start &&
          b->ranges[d].start <= a->ranges[d].start + a->ranges[d].count;
 }
 
 /* The pieces are a grid. It is whole if its rows and columns span their axes, and it has as many
  * pieces as those make. Dimensions that every piece starts alike are one direction. */
-static bool covers_all(const jigsaw *all, int dim_count) {
-  const piece *end = all->pieces + all->count;
+static bool covers_all(const piece_set *all, int dim_count) {
+  const file_piece *end = all->pieces + all->count;
   double expected = 1;
   for (int d = 0; d < dim_count; d++) {
-    const piece *at = all->pieces;
+    const file_piece *at = all->pieces;
     while (at < end && at->ranges[d].start) at++;
     int steps = 1;
     for (; at < end && at->ranges[d].start + at->ranges[d].count < all->lengths[d]; steps++) {
-      const piece *before = at;
+      const file_piece *before = at;
       for (at = all->pieces; at < end && !follows(before, at, d);) at++;
     }
     if (at == end) return false;
@@ -182,10 +182,10 @@ static bool covers_all(const jigsaw *all, int dim_count) {
   return all->count >= expected;
 }
 
-static int check_domains(jigsaw *all, bool allow_missing, failure *why) {
-  const dataset *first = file_of(all->pieces);
-  for (const piece *a = all->pieces; a < all->pieces + all->count; a++)
-    for (const piece *b = all->pieces; b < a; b++)
+static int check_domains(piece_set *all, bool allow_missing, failure *why) {
+  const datafile *first = file_of(all->pieces);
+  for (const file_piece *a = all->pieces; a < all->pieces + all->count; a++)
+    for (const file_piece *b = all->pieces; b < a; b++)
       if (overlap(a, b, first->dim_count))
         return FAIL(why, CAIRN_ERR_MISMATCH, "%s overlaps %s; give each piece of one file once",
                     file_of(a)->path, file_of(b)->path);
@@ -199,13 +199,13 @@ static int check_domains(jigsaw *all, bool allow_missing, failure *why) {
               first->path, all->count);
 }
 
-int pieces_arrange(jigsaw *all, bool allow_missing, failure *why) {
+int pieces_arrange(piece_set *all, bool allow_missing, failure *why) {
   for (int d = 0; d < file_of(all->pieces)->dim_count; d++)
     all->is_fms |= read_range(file_of(all->pieces), d, (int64_t[4]){0});
   for (int n = 0; n < all->count; n++)
     all->pieces[n].number = number_of(file_of(&all->pieces[n]), all->is_fms);
-  qsort(all->pieces, all->count, sizeof(piece), by_number);
-  int lat = all->is_fms ? -1 : dataset_find_dim(file_of(all->pieces), "lat");
+  qsort(all->pieces, all->count, sizeof(file_piece), by_number);
+  int lat = all->is_fms ? -1 : datafile_find_dim(file_of(all->pieces), "lat");
   all->lengths = NEW(int64_t, file_of(all->pieces)->dim_count);
   if (!all->is_fms) TRY(check_bands(all, lat, why));
   for (int n = 0; n < all->count; n++) TRY(place_piece(all, n, lat, why));

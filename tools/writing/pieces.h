@@ -17,7 +17,7 @@
 /* Where a piece lies along one dimension. */
 typedef struct {
   int64_t start, count;
-} stretch;
+} index_range;
 
 /* The caller frees the list. One name alone stands for the pieces that are named after it. */
 int pieces_find(char *const *given, int count, word_list *out, failure *why);
@@ -25,17 +25,17 @@ int pieces_find(char *const *given, int count, word_list *out, failure *why);
 typedef struct {
   lone_input from;
   int64_t number;
-  stretch *ranges; /* by the first piece's dimension */
-} piece;
+  index_range *ranges; /* by the first piece's dimension */
+} file_piece;
 
 typedef struct {
-  piece *pieces;
+  file_piece *pieces;
   int count;
   int64_t *lengths; /* of the whole, by dimension */
   bool has_holes, is_fms;
-} jigsaw;
+} piece_set;
 
 /* Puts open pieces in order, and refuses them unless they make one whole. */
-int pieces_arrange(jigsaw *all, bool allow_missing, failure *why);
+int pieces_arrange(piece_set *all, bool allow_missing, failure *why);
 
 #endif

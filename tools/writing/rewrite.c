@@ -20,61 +20,61 @@ static format_id usual_format(const char *path, bool of_set, format_id from, boo
   return compresses || leaves_binary || is_one_of(suffix, ".nc4") ? FORMAT_NETCDF4 : from;
 }
 
-static int usual_compression(const dataset *shown) {
+static int usual_compression(const datafile *header) {
   int level = COMPRESSION_NONE;
-  for (int v = 0; v < shown->variable_count; v++)
-    if (shown->variables[v].compression && (!level || shown->variables[v].compression > level))
-      level = shown->variables[v].compression;
+  for (int v = 0; v < header->variable_count; v++)
+    if (header->variables[v].compression && (!level || header->variables[v].compression > level))
+      level = header->variables[v].compression;
   return level;
 }
 
-int choose_storage(const invocation *call, const char *path, const char *state, recipe *made,
+int choose_storage(const invocation *call, const char *path, const char *state, output_spec *spec,
                    failure *why) {
   const char *kind = option_text(call, "format"), *level = option_text(call, "compression");
   int format = 0, compression = 0;
   if (kind) TRY(blame(parse_format(kind, &format, why), why, "--format"));
   if (level) TRY(blame(parse_compression(level, &compression, why), why, "--compression"));
   if (!kind)
-    format = usual_format(path, state, made->model->file.format, compression,
+    format = usual_format(path, state, spec->base->file.format, compression,
                           option_given(call, "layout"));
-  made->storage = (storage){.format = format == FORMAT_PNETCDF ? FORMAT_CDF5 : format};
-  bool contiguous = format_of(&(schema){.storage = made->storage})->contiguous;
-  made->storage.compression = level || contiguous ? compression : usual_compression(&made->shown);
+  spec->storage = (storage){.format = format == FORMAT_PNETCDF ? FORMAT_CDF5 : format};
+  bool contiguous = format_of(&(schema){.storage = spec->storage})->contiguous;
+  spec->storage.compression = level || contiguous ? compression : usual_compression(&spec->header);
   if (contiguous && compression)
     return FAIL(why, CAIRN_ERR_USAGE, "format %s has no compression; use netcdf4 or hdf5",
-                format_of(&(schema){.storage = made->storage})->name);
+                format_of(&(schema){.storage = spec->storage})->name);
   return CAIRN_OK;
 }
 
-int choose_fields(shortlist *chosen, recipe *made, failure *why) {
-  dataset *shown = &made->shown;
+int choose_fields(field_filter *chosen, output_spec *spec, failure *why) {
+  datafile *header = &spec->header;
   enum { UNUSED, LEFT_OUT, KEPT };
-  int *uses = NEW(int, shown->dim_count);
-  for (int v = 0; v < shown->variable_count; v++) {
-    const dataset_variable *values = &shown->variables[v];
-    bool kept = shortlist_has(chosen, values->name);
-    made->fillings[v].dropped = !kept;
+  int *uses = NEW(int, header->dim_count);
+  for (int v = 0; v < header->variable_count; v++) {
+    const datafile_variable *values = &header->variables[v];
+    bool kept = field_filter_has(chosen, values->name);
+    spec->value_maps[v].dropped = !kept;
     for (int d = 0; d < values->dim_count; d++)
-      if (kept || dataset_coordinate(shown, values->dims[d]) != v)
+      if (kept || datafile_coordinate(header, values->dims[d]) != v)
         uses[values->dims[d]] = MAX(uses[values->dims[d]], kept ? KEPT : LEFT_OUT);
   }
   /* One that no field had stays too, since MAPL's time is such. */
-  for (int d = 0; chosen->wanted.count && d < shown->dim_count; d++) {
-    int c = dataset_coordinate(shown, d);
+  for (int d = 0; chosen->wanted.count && d < header->dim_count; d++) {
+    int c = datafile_coordinate(header, d);
     if (uses[d] == LEFT_OUT)
-      shown->dims[d].name = NULL;
+      header->dims[d].name = NULL;
     else if (c >= 0)
-      made->fillings[c].dropped = shortlist_drops(chosen, shown->variables[c].name);
+      spec->value_maps[c].dropped = field_filter_drops(chosen, header->variables[c].name);
   }
   free(uses);
-  return recipe_settle(made, why);
+  return spec_refresh(spec, why);
 }
 
-int lone_open(lone_input *out, const char *path, dataset_options options, failure *why) {
+int lone_open(lone_input *out, const char *path, datafile_options options, failure *why) {
   *out = (lone_input){0};
   TRY(target_find(&out->target, path, why));
   TRY(target_check_single(&out->target, why));
-  return input_open(&out->input, &out->target, out->target.members, options, why);
+  return input_open(&out->input, &out->target, out->target.files, options, why);
 }
 
 void lone_close(lone_input *from) {
@@ -82,18 +82,18 @@ void lone_close(lone_input *from) {
   target_free(&from->target);
 }
 
-int choose_for_pieces(const invocation *call, const char *path, recipe *made, failure *why) {
-  shortlist chosen = shortlist_make(call);
-  int code = choose_fields(&chosen, made, why);
-  if (!code) code = shortlist_check(&chosen, made->shown.path, why);
-  shortlist_free(&chosen);
+int choose_for_pieces(const invocation *call, const char *path, output_spec *spec, failure *why) {
+  field_filter chosen = field_filter_make(call);
+  int code = choose_fields(&chosen, spec, why);
+  if (!code) code = field_filter_check(&chosen, spec->header.path, why);
+  field_filter_free(&chosen);
   TRY(code);
-  TRY(choose_storage(call, path, NULL, made, why));
-  if (made->storage.format != FORMAT_BINARY) return CAIRN_OK;
+  TRY(choose_storage(call, path, NULL, spec, why));
+  if (spec->storage.format != FORMAT_BINARY) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_USAGE, "only `cairn convert` writes format binary; use netcdf4 here");
 }
 
-int64_t dataset_bytes(const dataset *file) {
+int64_t datafile_bytes(const datafile *file) {
   int64_t bytes = 0;
   for (int v = 0; v < file->variable_count; v++) bytes += variable_bytes(&file->variables[v]);
   return bytes;

@@ -2,8 +2,8 @@
 #ifndef TOOLS_REWRITE_H
 #define TOOLS_REWRITE_H
 
+#include "tools/frame/field_filter.h"
 #include "tools/frame/output.h"
-#include "tools/frame/shortlist.h"
 #include "tools/writing/emit.h"
 
 #define FORMAT_OPTION                                                                              \
@@ -17,24 +17,24 @@
         "none fast 1 2 3 4 5 6 7 8 9"                                                              \
   }
 
-/* Sets the recipe's format and compression. `state` is NULL unless the output is a set. */
-int choose_storage(const invocation *call, const char *path, const char *state, recipe *made,
+/* Sets the spec's format and compression. `state` is NULL unless the output is a set. */
+int choose_storage(const invocation *call, const char *path, const char *state, output_spec *spec,
                    failure *why);
 
 /* A field that is selected brings its coordinates along. */
-int choose_fields(shortlist *chosen, recipe *made, failure *why);
+int choose_fields(field_filter *chosen, output_spec *spec, failure *why);
 
 /* A lone file, or a file of a set. Close it even if this fails. */
 typedef struct {
   target target;
   input input;
 } lone_input;
-int lone_open(lone_input *out, const char *path, dataset_options options, failure *why);
+int lone_open(lone_input *out, const char *path, datafile_options options, failure *why);
 void lone_close(lone_input *from);
 
 /* Applies --format, --compression, --select and --drop to a piece, or to a file made of pieces. */
-int choose_for_pieces(const invocation *call, const char *path, recipe *made, failure *why);
+int choose_for_pieces(const invocation *call, const char *path, output_spec *spec, failure *why);
 
-int64_t dataset_bytes(const dataset *file);
+int64_t datafile_bytes(const datafile *file);
 
 #endif

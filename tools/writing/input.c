@@ -2,7 +2,7 @@
 #include "common/values.h"
 #include "store/group.h"
 #include "tools/reading/numbers.h"
-#include "tools/writing/recipe.h"
+#include "tools/writing/spec.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,15 +11,15 @@
 /* A join reads thousands of small fields here, each in less time than new buffers would take. */
 static workspace main_space;
 
-int input_open(input *out, const target *found, const member *file, dataset_options options,
+int input_open(input *out, const target *found, const target_file *file, datafile_options options,
                failure *why) {
   *out = (input){.set = found->set, .unnoticed = NEW(failure, 1)};
   TRY(group_settle(file->path, why));
-  int code = member_check(found, file, why);
+  int code = target_file_check(found, file, why);
   if (code) advise_on_checksum(found->set, why);
   TRY(code);
   options.listed = file->listed;
-  TRY(dataset_open(&out->file, file->path, options, why));
+  TRY(datafile_open(&out->file, file->path, options, why));
   out->sums = NEW(running_sum, out->file.variable_count);
   if (!out->file.unread) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_MISMATCH,
@@ -28,7 +28,7 @@ int input_open(input *out, const target *found, const member *file, dataset_opti
 }
 
 void input_close(input *from) {
-  dataset_close(&from->file);
+  datafile_close(&from->file);
   free(from->sums);
   free(from->unnoticed);
   from->sums = NULL;
@@ -36,13 +36,13 @@ void input_close(input *from) {
 }
 
 int input_sum(const input *from, int variable, uint32_t *crc, failure *why) {
-  const dataset_variable *read = &from->file.variables[variable];
+  const datafile_variable *read = &from->file.variables[variable];
   int code = CAIRN_OK;
   *crc = 0;
-  for (int64_t n = 0; !code && n < dataset_box_count(read); n++) {
-    box part = dataset_box(read, n);
+  for (int64_t n = 0; !code && n < datafile_box_count(read); n++) {
+    box part = datafile_box(read, n);
     const char *values;
-    code = dataset_read(&from->file, variable, &part, &main_space, &values, NULL, why);
+    code = datafile_read(&from->file, variable, &part, &main_space, &values, NULL, why);
     if (!code)
       *crc ^= checksum_share(read->shape, &part, part.count, type_size(read->type.type), values);
   }
@@ -52,7 +52,7 @@ int input_sum(const input *from, int variable, uint32_t *crc, failure *why) {
 int input_verify(const input *from, failure *why) {
   if (from->unnoticed->code) return (*why = *from->unnoticed).code;
   for (int v = 0; v < from->file.variable_count; v++) {
-    const dataset_variable *read = &from->file.variables[v];
+    const datafile_variable *read = &from->file.variables[v];
     const running_sum *sum = &from->sums[v];
     uint32_t crc = sum->crc;
     if (!read->has_crc || !sum->count) continue;
@@ -69,14 +69,14 @@ int input_verify(const input *from, failure *why) {
 }
 
 bool input_counts(const input *from, int variable, double first, double step) {
-  const dataset_variable *read = &from->file.variables[variable];
+  const datafile_variable *read = &from->file.variables[variable];
   encoding how = encoding_of(read);
   bool counts = is_numeric(&read->type) && !is_packed(&how) && read->rank == 1;
-  for (int64_t n = 0; counts && n < dataset_box_count(read); n++) {
-    box part = dataset_box(read, n);
+  for (int64_t n = 0; counts && n < datafile_box_count(read); n++) {
+    box part = datafile_box(read, n);
     const char *values;
     failure why;
-    why.code = dataset_read(&from->file, variable, &part, &main_space, &values, NULL, &why);
+    why.code = datafile_read(&from->file, variable, &part, &main_space, &values, NULL, &why);
     failure_keep_first(from->unnoticed, &why);
     counts = !why.code;
     for (int64_t i = 0; counts && i < part.count[0]; i++) {

@@ -1,6 +1,6 @@
 /* --select and --drop: fields by name, or by a shell's pattern. */
-#ifndef TOOLS_SHORTLIST_H
-#define TOOLS_SHORTLIST_H
+#ifndef TOOLS_FRAME_FIELD_FILTER_H
+#define TOOLS_FRAME_FIELD_FILTER_H
 
 #include "tools/command.h"
 
@@ -12,16 +12,16 @@
 typedef struct {
   word_list wanted, dropped;
   bool *matched; /* for each that is wanted, then each that is dropped */
-} shortlist;
+} field_filter;
 
-shortlist shortlist_make(const invocation *call);
-bool shortlist_has(shortlist *chosen, const char *field);
-bool shortlist_drops(const shortlist *chosen, const char *field);
+field_filter field_filter_make(const invocation *call);
+bool field_filter_has(field_filter *chosen, const char *field);
+bool field_filter_drops(const field_filter *chosen, const char *field);
 
 /* Once every field has been offered: refuses a name that matched none, since a slip of the keys
  * would otherwise look like a clean result. */
-int shortlist_check(const shortlist *chosen, const char *path, failure *why);
-void shortlist_free(shortlist *chosen);
+int field_filter_check(const field_filter *chosen, const char *path, failure *why);
+void field_filter_free(field_filter *chosen);
 
 int refuse_field(const char *path, const char *field, failure *why);
 

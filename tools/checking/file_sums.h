@@ -1,6 +1,6 @@
 /* The checksums that a file's fields have, beside those that they should have. */
-#ifndef TOOLS_TALLY_H
-#define TOOLS_TALLY_H
+#ifndef TOOLS_CHECKING_FILE_SUMS_H
+#define TOOLS_CHECKING_FILE_SUMS_H
 
 #include "tools/frame/report.h"
 #include "tools/reading/target.h"
@@ -13,17 +13,17 @@ typedef struct {
 } field_sum;
 
 typedef struct {
-  dataset file;
+  datafile file;
   const listed_file *listed; /* NULL for a lone file */
   field_sum *sums;           /* by variable */
-} tally;
+} file_sums;
 
-/* Reads every value. Free the tally even if this fails. */
-int tally_file(tally *out, const member *file, const char *layout, failure *why);
-void tally_free(tally *sums);
+/* Reads every value. Free the sums even if this fails. */
+int file_sums_read(file_sums *out, const target_file *file, const char *layout, failure *why);
+void file_sums_free(file_sums *sums);
 
 /* Tells of each field that differs from the set's listing or, in a lone file, from its own
  * attribute, and returns their names. */
-json_t *tally_compare(const invocation *call, const tally *sums, const char *verdict);
+json_t *file_sums_compare(const invocation *call, const file_sums *sums, const char *verdict);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tools/checking/tally.h"
+#include "tools/checking/file_sums.h"
 
 #include "tools/reading/visit.h"
 
@@ -10,8 +10,8 @@ static int sum_box(const visit *here, failure *why) {
   field_sum *sum = item->context;
   uint32_t share = 0;
   const char *values;
-  int code = dataset_read(item->file, item->variable, &here->box, here->spaces, &values,
-                          item->file->variables[item->variable].summable ? &share : NULL, why);
+  int code = datafile_read(item->file, item->variable, &here->box, here->spaces, &values,
+                           item->file->variables[item->variable].summable ? &share : NULL, why);
   if (code && code != CAIRN_ERR_DAMAGED) return code;
   cairn_type type = item->file->variables[item->variable].type.type;
   int64_t nonfinite =
@@ -24,13 +24,14 @@ static int sum_box(const visit *here, failure *why) {
   return CAIRN_OK;
 }
 
-int tally_file(tally *out, const member *file, const char *layout, failure *why) {
-  *out = (tally){.listed = file->listed};
-  TRY(member_open(&out->file, file, (dataset_options){.layout = layout, .values_only = true}, why));
+int file_sums_read(file_sums *out, const target_file *file, const char *layout, failure *why) {
+  *out = (file_sums){.listed = file->listed};
+  TRY(target_file_open(&out->file, file, (datafile_options){.layout = layout, .values_only = true},
+                       why));
   int count = out->file.variable_count;
   out->sums = NEW(field_sum, count);
   for (int n = 0; file->listed && n < file->listed->field_count; n++) {
-    int v = dataset_find(&out->file, file->listed->fields[n].name);
+    int v = datafile_find(&out->file, file->listed->fields[n].name);
     if (v >= 0) out->sums[v].had_gone_bad = file->listed->fields[n].health.nonfinite_since;
   }
   visit_item *items = NEW(visit_item, count);
@@ -40,21 +41,21 @@ int tally_file(tally *out, const member *file, const char *layout, failure *why)
   return code;
 }
 
-void tally_free(tally *sums) {
+void file_sums_free(file_sums *sums) {
   for (int v = 0; sums->sums && v < sums->file.variable_count; v++) free(sums->sums[v].unreadable);
   free(sums->sums);
-  dataset_close(&sums->file);
-  *sums = (tally){0};
+  datafile_close(&sums->file);
+  *sums = (file_sums){0};
 }
 
-static void announce(const invocation *call, const tally *sums, const char *name,
+static void announce(const invocation *call, const file_sums *sums, const char *name,
                      const char *verdict, json_t *found) {
   tell(call, "%s: field \"%s\" %s\n", sums->file.path, name, verdict);
   json_array_append_new(found, report_text(name));
 }
 
-json_t *tally_compare(const invocation *call, const tally *sums, const char *verdict) {
-  const dataset *file = &sums->file;
+json_t *file_sums_compare(const invocation *call, const file_sums *sums, const char *verdict) {
+  const datafile *file = &sums->file;
   json_t *found = json_array();
   for (int v = 0; v < file->variable_count; v++) {
     if (sums->sums[v].unreadable) {
@@ -66,7 +67,7 @@ json_t *tally_compare(const invocation *call, const tally *sums, const char *ver
   }
   for (int n = 0; sums->listed && n < sums->listed->field_count; n++) {
     const listed_field *listed = &sums->listed->fields[n];
-    int v = dataset_find(file, listed->name);
+    int v = datafile_find(file, listed->name);
     if (v < 0 || (!sums->sums[v].unreadable && sums->sums[v].crc != listed->crc))
       announce(call, sums, listed->name, v < 0 ? "is gone" : verdict, found);
   }
