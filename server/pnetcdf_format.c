@@ -5,11 +5,11 @@
 #include "store/formats/classic.h"
 #include "store/sink.h"
 
-static int check(const schema *state, failure *why) {
+static int check(const datafile *header, failure *why) {
 #ifdef CAIRN_HAS_PNETCDF
-  return classic_check_record_dim(state, why);
+  return classic_check_record_dim(header, why);
 #else
-  (void)state;
+  (void)header;
   return FAIL(why, CAIRN_ERR_SETTING,
               "needs a Cairn built with PnetCDF; cdf5 writes the same file");
 #endif
@@ -39,6 +39,7 @@ static int stage_dense(sink *file, write_batch *batch, failure *why) {
 }
 
 const format pnetcdf_format = {.name = "pnetcdf",
+                               .netcdf_mode = NC_64BIT_DATA,
                                .stages = true,
                                .check = check,
                                .begin = write_header_early,

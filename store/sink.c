@@ -1,13 +1,8 @@
 #include "store/sink.h"
 
-#include "common/values.h"
-#include "common/view.h"
-#include "store/formats/filters.h"
-#include "store/formats/runs.h"
 #include "store/formats/split.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 bool sink_stages(const format *kind, const schema *state) {
   return state->storage.compression || kind->stages;
@@ -38,70 +33,17 @@ void sink_start(sink *out, const format *kind, const plan *cuts, const write_tar
       .piece = split ? writer : 0,
       .region = target->regions[writer],
       .placements = duplicate(target->placements, target->placement_count * sizeof(placement))};
-  pthread_mutex_init(&out->lock, NULL);
+  pthread_mutex_init(&out->edges.lock, NULL);
   stripes_start(&out->stripes, target->stripe);
 }
 
 void sink_free(sink *file) {
   if (!file->plan) return;
-  pthread_mutex_destroy(&file->lock);
-  blob_free(&file->edges);
+  pthread_mutex_destroy(&file->edges.lock);
+  blob_free(&file->edges.bytes);
   stripes_free(&file->stripes);
   free(file->placements);
   free(file->path);
-}
-
-static void note_placed(const sink *file, write_batch *batch, const chunk_iterator *chunk,
-                        location where) {
-  placed_chunk placed = {.field = chunk->field, .where = where};
-  memcpy(placed.start, chunk->box.start, sizeof placed.start);
-  placed.where.piece = file->piece;
-  PUT(&batch->placed, placed);
-}
-
-static int64_t pad(const sink *file, char *bytes, int64_t size) {
-  int64_t padded = round_up(size, file->plan->alignment);
-  memset(bytes + size, 0, padded - size);
-  return padded;
-}
-
-static int write_in_place(sink *file, write_batch *batch, failure *why) {
-  int64_t end = 0;
-  chunk_iterator chunk = batch->first;
-  for (int n = 0; n < batch->chunk_count; n++, chunk_iterator_next(&chunk))
-    end = chunk.offset - chunk.batch_offset + chunk.bytes;
-  return stripes_write(&file->stripes, &file->disk, batch->values, pad(file, batch->values, end),
-                       file->region + batch->first.offset, why);
-}
-
-static int stage_compressed(sink *file, write_batch *batch, failure *why) {
-  const schema *state = file->plan->schema;
-  TRY(pages_map(&batch->space->scratch, WORKSPACE_BYTES, why));
-  compressor *tables = compressor_new(state->storage.compression);
-  int64_t end = 0;
-  chunk_iterator chunk = batch->first;
-  for (int n = 0; n < batch->chunk_count; n++, chunk_iterator_next(&chunk)) {
-    const char *values = batch->values + chunk.offset - chunk.batch_offset;
-    location where = {.address = end, .filters = SHUFFLED | DEFLATED};
-    if (chunk.box.rank)
-      where.size =
-          compress_chunk(tables, values, chunk.bytes, type_size(state->fields[chunk.field].type),
-                         batch->space->scratch.bytes, batch->staged + end);
-    if (!where.size) {
-      where = (location){.address = end, .size = chunk.bytes};
-      memcpy(batch->staged + end, values, chunk.bytes);
-    }
-    note_placed(file, batch, &chunk, where);
-    end += where.size;
-  }
-  compressor_free(tables);
-  batch->staged_bytes = pad(file, batch->staged, end);
-  return CAIRN_OK;
-}
-
-int sink_write_chunks(sink *file, write_batch *batch, failure *why) {
-  return file->plan->schema->storage.compression ? stage_compressed(file, batch, why)
-                                                 : write_in_place(file, batch, why);
 }
 
 int sink_write_staged(sink *file, write_batch *batch, int64_t offset, failure *why) {
@@ -120,8 +62,7 @@ int sink_open(sink *file, failure *why) {
 
 int sink_close(sink *file, failure *why) {
   if (!file->disk.open) return CAIRN_OK;
-  int code = runs_write_edges(file, why);
-  if (!code) code = stripes_flush(&file->stripes, &file->disk, why);
+  int code = file->format->data->flush(file, why);
   if (!code) code = disk_sync_and_close(&file->disk, why);
   disk_close(&file->disk);
   return code;

@@ -3,10 +3,9 @@
 #define STORE_SINK_H
 
 #include "store/formats/format.h"
+#include "store/formats/runs.h"
 #include "store/formats/stripes.h"
 #include "store/pool.h"
-
-#include <pthread.h>
 
 typedef struct sink {
   const format *format;
@@ -14,12 +13,12 @@ typedef struct sink {
   char *path;
   int piece; /* which file of a split one */
   disk_file disk;
-  int64_t region; /* chunked: where its chunks start */
+  /* For chunks. */
+  int64_t region; /* where this writer's start */
   stripes stripes;
-  placement *placements; /* contiguous */
-
-  pthread_mutex_t lock;
-  blob edges; /* the unaligned ends of runs, not yet written */
+  /* For runs. */
+  placement *placements;
+  held_edges edges;
 } sink;
 
 /* One batch. Its chunks lie in `values` as they do in the writer's region. */
@@ -58,8 +57,7 @@ void sink_free(sink *file);
 /* The errors of the rest are bare. Between opening and closing, batches go to the format's `write`.
  */
 int sink_open(sink *file, failure *why);
-/* The `write` of the formats that have chunks. */
-int sink_write_chunks(sink *file, write_batch *batch, failure *why);
+
 /* For compressed batches, once the leader has given them an offset in the file's data. */
 int sink_reserve(const sink *file, int64_t offset, int64_t bytes, failure *why);
 int sink_write_staged(sink *file, write_batch *batch, int64_t offset, failure *why);

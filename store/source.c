@@ -91,7 +91,7 @@ static int match_order(const source *file, const field *values, const stored_var
 
 static int match_field(source *file, int f, const stored_variable *found, int piece,
                        bool allow_narrowing, failure *why) {
-  const field *values = &file->schema->fields[f];
+  const field *values = &file->requested[f];
   stored_field *out = &file->fields[f];
   if (!match_shape(values, found, out))
     return FAIL(why, CAIRN_ERR_MISMATCH,
@@ -99,7 +99,7 @@ static int match_field(source *file, int f, const stored_variable *found, int pi
                 "this grid",
                 values->name, shape_format(found->rank, found->shape, " x ").text,
                 shape_format(values->rank, values->shape, " x ").text);
-  TRY(match_order(file, values, found, why));
+  if (file->schema) TRY(match_order(file, values, found, why));
   TRY(match_type(values, found, allow_narrowing, why));
   out->type = found->type;
   out->big_endian = found->big_endian;
@@ -114,7 +114,7 @@ static int match_field(source *file, int f, const stored_variable *found, int pi
 }
 
 static int map_field(source *file, int f, int piece, bool allow_narrowing, failure *why) {
-  const char *name = file->schema->fields[f].name;
+  const char *name = file->requested[f].name;
   stored_variable found = {0};
   int code = file->format->describe(file->reader, name, &found, why);
   if (code)
@@ -130,19 +130,19 @@ static int settle_locations(source *file, int f, failure *why) {
   stored_field *stored = &file->fields[f];
   for (int64_t n = 0; n < stored->location_count; n++)
     if (stored->locations[n].address < 0) stored->location_count = 0;
-  if (stored->location_count || !file->wanted[f] || !field_bytes(&file->schema->fields[f]))
+  if (stored->location_count || !file->wanted[f] || !field_bytes(&file->requested[f]))
     return CAIRN_OK;
   stored->big_endian = false;
   if (!file->piece_count) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_DAMAGED,
               "field \"%s\": a piece is missing or rewritten; use a whole copy of the directory",
-              file->schema->fields[f].name);
+              file->requested[f].name);
 }
 
 static name_list list_missing(const source *file, bool optional) {
   name_list missing = {0};
-  for (int f = 0; f < file->schema->field_count; f++) {
-    const field *values = &file->schema->fields[f];
+  for (int f = 0; f < file->field_count; f++) {
+    const field *values = &file->requested[f];
     if (!file->wanted[f] && values->marks == (optional ? CAIRN_OPTIONAL : 0))
       name_list_add(&missing, values->name);
   }
@@ -169,9 +169,9 @@ void source_report_missing(const source *file) {
  * found each chunk in some piece. */
 int source_check_written(const source *file, failure *why) {
   name_list unwritten = {0};
-  for (int f = 0; !file->piece_count && f < file->schema->field_count; f++)
-    if (file->fields[f].unwritten && !file->schema->fields[f].may_have_holes)
-      name_list_add(&unwritten, file->schema->fields[f].name);
+  for (int f = 0; !file->piece_count && f < file->field_count; f++)
+    if (file->fields[f].unwritten && !file->requested[f].may_have_holes)
+      name_list_add(&unwritten, file->requested[f].name);
   if (!unwritten.count) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_DAMAGED,
               "%s: values of the %s were never written, and there is no _FillValue to stand for "
@@ -189,8 +189,8 @@ static int map_piece(source *file, const char *path, int piece, const schema *la
   file->versions[piece] = disk.version;
   if (!code) code = format_recognize(&disk, &file->format, why);
   if (!code) code = file->format->open(&disk, layout, &file->reader, why);
-  for (int f = 0; !code && f < file->schema->field_count; f++)
-    if (!(file->schema->fields[f].marks & CAIRN_WRITE_ONLY))
+  for (int f = 0; !code && f < file->field_count; f++)
+    if (!(file->requested[f].marks & CAIRN_WRITE_ONLY))
       code = map_field(file, f, piece, allow_narrowing, why);
   if (disk_was_edited(&disk)) code = refuse_changed_file(why);
   source_close(file);
@@ -200,37 +200,64 @@ static int map_piece(source *file, const char *path, int piece, const schema *la
 
 static source source_new(const char *path, const schema *state) {
   return (source){.schema = state,
+                  .requested = state->fields,
+                  .field_count = state->field_count,
                   .path = text_copy(path),
                   .wanted = NEW(bool, state->field_count),
                   .fields = NEW(stored_field, state->field_count)};
 }
 
-int source_map(source *out, const char *path, const schema *state, const schema *layout,
-               bool allow_narrowing, failure *why) {
-  *out = source_new(path, state);
-  for (char *piece; (piece = split_find_piece(path, out->piece_count)); out->piece_count++) {
-    int code = map_piece(out, piece, out->piece_count, layout, allow_narrowing, why);
+static int map_all(source *file, const schema *layout, bool allow_narrowing, failure *why) {
+  const char *path = file->path;
+  for (char *piece; (piece = split_find_piece(path, file->piece_count)); file->piece_count++) {
+    int code = map_piece(file, piece, file->piece_count, layout, allow_narrowing, why);
     free(piece);
     TRY(code);
   }
-  if (!out->piece_count) TRY(map_piece(out, path, 0, layout, allow_narrowing, why));
-  for (int f = 0; f < state->field_count; f++)
-    TRY(in_file(path, settle_locations(out, f, why), why));
-  return in_file(path, check_missing(out, why), why);
+  if (!file->piece_count) TRY(map_piece(file, path, 0, layout, allow_narrowing, why));
+  for (int f = 0; f < file->field_count; f++)
+    TRY(in_file(path, settle_locations(file, f, why), why));
+  return in_file(path, check_missing(file, why), why);
+}
+
+int source_map(source *out, const char *path, const schema *state, const schema *layout,
+               bool allow_narrowing, failure *why) {
+  *out = source_new(path, state);
+  return map_all(out, layout, allow_narrowing, why);
+}
+
+void source_start(source *out, const char *path) { *out = (source){.path = text_copy(path)}; }
+
+void source_add(source *file, const char *name, cairn_type type, int rank, const int64_t *shape) {
+  file->wanted = make_room(file->wanted, file->field_count, sizeof(bool));
+  file->fields = make_room(file->fields, file->field_count, sizeof(stored_field));
+  field *added = APPEND(file->requested, file->field_count);
+  *added = (field){.name = text_copy(name), .type = type, .rank = rank};
+  memcpy(added->shape, shape, rank * sizeof *shape);
+}
+
+int source_map_added(source *file, const schema *layout, failure *why) {
+  return map_all(file, layout, false, why);
+}
+
+void source_add_found(source *file, const char *name, const stored_variable *found) {
+  failure impossible;
+  source_add(file, name, found->type, found->rank, found->shape);
+  match_field(file, file->field_count - 1, found, 0, false, &impossible);
 }
 
 int source_verify(const source *file, const field_digest *sums, failure *why) {
   name_list wrong = {0};
-  for (int f = 0; f < file->schema->field_count; f++)
+  for (int f = 0; f < file->field_count; f++)
     if (file->wanted[f] && stored_field_differs(&file->fields[f], sums[f].crc))
-      name_list_add(&wrong, file->schema->fields[f].name);
+      name_list_add(&wrong, file->requested[f].name);
   if (!wrong.count) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_CHECKSUM, "%s: the values of the %s fail their checksum", file->path,
               name_list_format(&wrong, "field").text);
 }
 
 bool source_has_all_checksums(const source *file) {
-  for (int f = 0; f < file->schema->field_count; f++)
+  for (int f = 0; f < file->field_count; f++)
     if (file->wanted[f] && !file->fields[f].has_crc) return false;
   return true;
 }
@@ -250,7 +277,7 @@ void source_put(blob *message, const source *file) {
   PUT(message, file->header_checked);
   PUT(message, file->piece_count);
   blob_put(message, file->versions, MAX(file->piece_count, 1) * sizeof(file_version));
-  for (int f = 0; f < file->schema->field_count; f++) {
+  for (int f = 0; f < file->field_count; f++) {
     PUT(message, file->wanted[f]);
     PUT(message, file->fields[f]);
     blob_put(message, file->fields[f].locations, file->fields[f].location_count * sizeof(location));
@@ -284,9 +311,11 @@ void source_close(source *file) {
 }
 
 void source_free(source *file) {
-  if (!file->schema) return;
+  if (!file->path) return;
   source_close(file);
-  for (int f = 0; f < file->schema->field_count; f++) free(file->fields[f].locations);
+  for (int f = 0; f < file->field_count; f++) free(file->fields[f].locations);
+  for (int f = 0; !file->schema && f < file->field_count; f++) free(file->requested[f].name);
+  if (!file->schema) free(file->requested);
   free(file->fields);
   free(file->wanted);
   free(file->versions);

@@ -27,7 +27,9 @@ static inline bool stored_field_differs(const stored_field *stored, uint32_t crc
 }
 
 typedef struct {
-  const schema *schema;
+  const schema *schema; /* NULL if the fields are read as they are stored */
+  field *requested;     /* the name, type and shape in which each is read */
+  int field_count;
   char *path;
   bool *wanted; /* the fields that the file has and the model reads */
   stored_field *fields;
@@ -37,7 +39,7 @@ typedef struct {
   bool header_checked; /* against a manifest, so a library that cannot read it shows no damage */
 
   int piece_count;        /* 0 unless it is split */
-  file_version *versions; /* of each piece that was mapped; NULL if the map was made by hand */
+  file_version *versions; /* of each piece that was mapped; NULL after source_add_found */
 
   /* While it is being read. A piece is opened when first needed, which for most is never. */
   disk_file *disks;
@@ -51,6 +53,14 @@ typedef struct {
  * `layout` says. Free the source even if this fails. */
 int source_map(source *out, const char *path, const schema *state, const schema *layout,
                bool allow_narrowing, failure *why);
+
+/* With no state, start a source, add each field as the file has it, and then map them all. */
+void source_start(source *out, const char *path);
+void source_add(source *file, const char *name, cairn_type type, int rank, const int64_t *shape);
+int source_map_added(source *file, const schema *layout, failure *why);
+/* Adds a field that a reader has already described, so that it needs no mapping. */
+void source_add_found(source *file, const char *name, const stored_variable *found);
+
 /* Refuses a field that a rank would be given, and that the file's writer never wrote. */
 int source_check_written(const source *file, failure *why);
 /* Logs the optional fields that the file lacks. */

@@ -226,7 +226,7 @@ static int fetch(const box_request *wanted, char **values, failure *why) {
 
 int source_read_box(source *file, int f, const box *part, const int64_t *room, workspace *space,
                     char **values, uint32_t *crc, failure *why) {
-  const field *model = &file->schema->fields[f];
+  const field *model = &file->requested[f];
   const stored_field *stored = &file->fields[f];
   box_request wanted = {.file = file,
                         .values = model,
@@ -260,12 +260,12 @@ int source_read(source *file, const chunk_iterator *chunk, workspace *space, cha
   const int64_t *room = chunk->plan->fields[f].chunk;
   TRY(source_read_box(file, f, &chunk->box, room, space, values, &digest->crc, why));
   if (file->fields[f].count_nonfinite)
-    digest->nonfinite += count_nonfinite(&chunk->box, room, file->schema->fields[f].type, *values);
+    digest->nonfinite += count_nonfinite(&chunk->box, room, file->requested[f].type, *values);
   return CAIRN_OK;
 }
 
 static int sum_field(source *file, int f, workspace *space, uint32_t *crc, failure *why) {
-  const field *values = &file->schema->fields[f];
+  const field *values = &file->requested[f];
   int64_t box_shape[MAX_DIMS], room = CHUNK_ELEMENTS;
   for (int d = values->rank - 1; d >= 0; room /= box_shape[d--])
     box_shape[d] = MIN(file->fields[f].chunk[d], room);
@@ -279,11 +279,11 @@ static int sum_field(source *file, int f, workspace *space, uint32_t *crc, failu
 }
 
 int source_verify_all(source *file, failure *why) {
-  field_digest *digests = NEW(field_digest, file->schema->field_count);
+  field_digest *digests = NEW(field_digest, file->field_count);
   workspace space = {0};
   int code = CAIRN_OK;
   source_open(file, BATCH_BYTES);
-  for (int f = 0; !code && f < file->schema->field_count; f++)
+  for (int f = 0; !code && f < file->field_count; f++)
     code = sum_field(file, f, &space, &digests[f].crc, why);
   if (!code) code = source_verify(file, digests, why);
   workspace_free(&space);

@@ -2,7 +2,6 @@
 
 #include "store/formats/chunk_list.h"
 #include "store/formats/split.h"
-#include "store/formats/stripes.h"
 
 #include <libdeflate.h>
 #include <malloc.h>
@@ -20,13 +19,13 @@ static int piece_count(const temporary_file *file) {
 
 static char *piece_path(const temporary_file *file, const char *path, int piece) {
   const schema *state = file->plan->schema;
-  return state->storage.split ? split_piece_path(path, piece, format_of(state)) : text_copy(path);
+  return state->storage.split ? split_piece_path(path, piece, file->format) : text_copy(path);
 }
 
 /* People compare named files with cmp, so their bytes must not depend on earlier writes. */
 static bool still_fits(const temporary_file *file, const header_template *kept) {
   if (!kept->made || !attributes_alike(&kept->attributes, &file->attributes)) return false;
-  if (file->in_set || !format_of(file->plan->schema)->keeps_old_text) return true;
+  if (file->in_set || !file->format->keeps_old_text) return true;
   for (int n = 0; n < file->attributes.count; n++)
     if (!attribute_values_equal(&kept->attributes.items[n], &file->attributes.items[n]))
       return false;
@@ -36,7 +35,11 @@ static bool still_fits(const temporary_file *file, const header_template *kept) 
 static int renew_template(const temporary_file *file, header_template *kept, failure *why) {
   if (still_fits(file, kept)) return CAIRN_OK;
   header_template_free(kept);
-  TRY(format_of(file->plan->schema)->make_template(kept, file->plan, &file->attributes, why));
+  datafile header;
+  datafile_from_state(&header, file->plan->schema, file->plan, &file->attributes);
+  int code = file->format->make_template(kept, &header, why);
+  datafile_free(&header);
+  TRY(code);
   /* netCDF-C has just freed some 40 KiB for each variable, which the windows should not add to. */
   malloc_trim(0);
   attributes_copy(&kept->attributes, &file->attributes);
@@ -44,29 +47,16 @@ static int renew_template(const temporary_file *file, header_template *kept, fai
   return CAIRN_OK;
 }
 
-static int64_t data_start(const temporary_file *file) {
-  return round_up(file->template.data_start, file->plan->alignment);
-}
-
 int64_t temporary_file_lay_out(temporary_file *file, int piece) {
-  const plan *cuts = file->plan;
-  const storage *how = &cuts->schema->storage;
-  if (format_of(cuts->schema)->contiguous) return file->template.data_end;
-  int64_t end = data_start(file), size = 0;
-  for (int w = piece; w < (how->split ? piece + 1 : cuts->writer_count); w++) {
-    if (!how->compression && (w == piece || !bands_alike(cuts, w - 1, w)))
-      size = region_bytes(cuts, w);
-    file->regions[w] = size && file->stripe ? round_up(end, file->stripe) : end;
-    end = file->regions[w] + size;
-  }
-  return end;
+  return file->format->data->lay_out(file->plan, &file->template, file->stripe, piece,
+                                     file->regions);
 }
 
 /* Ask a file: Lustre reports only a page for a directory. */
 static int find_stripe(temporary_file *file, const disk_file *disk, failure *why) {
   struct stat status;
   if (fstat(disk->buffered, &status)) return FAIL_ERRNO(why, "cannot create");
-  file->stripe = stripe_for(file->plan, status.st_blksize);
+  file->stripe = file->format->data->choose_stripe(file->plan, status.st_blksize);
   return CAIRN_OK;
 }
 
@@ -117,9 +107,7 @@ static int write_metadata(const temporary_file *file, int piece, const metadata 
   char *path = piece_path(file, file->path, piece);
   disk_file disk;
   int code = disk_open(&disk, path, DISK_WRITE, why);
-  if (!code) code = disk_write(&disk, around->head.bytes, (int64_t)around->head.size, 0, why);
-  if (!code)
-    code = disk_write(&disk, around->tail.bytes, (int64_t)around->tail.size, data_end, why);
+  if (!code) code = metadata_write(around, &disk, data_end, why);
   *modified = !code && file->in_set ? backdate(&disk) : 0;
   if (!code) code = disk_sync_and_close(&disk, why);
   disk_close(&disk);
@@ -146,34 +134,27 @@ static void list_piece(const temporary_file *file, int piece, const metadata *ar
         field_bytes(&state->fields[f]))
       continue;
     listed_file_add_field(out, state->fields[f].name, file->digests[f].crc);
-    if (format_of(state)->reader->needs_layout) schema_copy_field(&out->layout, state, f);
+    if (format_takes_layout(file->format)) schema_copy_field(&out->layout, state, f);
   }
 }
 
-static int seal_piece(temporary_file *file, int piece, const uint32_t *crcs, manifest *listing,
-                      failure *why) {
+static int seal_piece(temporary_file *file, int piece, const datafile *header, const uint32_t *crcs,
+                      manifest *listing, failure *why) {
   const plan *cuts = file->plan;
-  const storage *how = &cuts->schema->storage;
-  const format *kind = format_of(cuts->schema);
-  chunk_list chunks = kind->contiguous || how->compression
-                          ? chunk_list_reported(&file->chunks, piece)
-                          : chunk_list_planned(cuts, file->regions, piece,
-                                               how->split ? piece + 1 : cuts->writer_count);
-  contents written = {.plan = cuts,
-                      .attributes = &file->attributes,
+  chunk_list chunks = file->format->data->list_chunks(cuts, file->regions, &file->chunks, piece);
+  contents written = {.header = header,
                       .crcs = crcs,
                       .chunks = &chunks,
                       .data_end = temporary_file_lay_out(file, piece)};
   written.data_end = MAX(written.data_end, round_up(chunk_list_end(&chunks), cuts->alignment));
   metadata around = {0};
-  int code = kind->complete ? kind->complete(&file->template, &written, &around, why) : CAIRN_OK;
+  int code = file->format->complete(&file->template, &written, &around, why);
   int64_t modified;
   if (!code) code = write_metadata(file, piece, &around, written.data_end, &modified, why);
   if (!code)
     list_piece(file, piece, &around, written.data_end, modified,
                APPEND(listing->files, listing->file_count));
-  blob_free(&around.head);
-  blob_free(&around.tail);
+  metadata_free(&around);
   chunk_list_free(&chunks);
   return code;
 }
@@ -183,9 +164,12 @@ int temporary_file_seal(temporary_file *file, manifest *listing, failure *why) {
   const schema *state = file->plan->schema;
   uint32_t *crcs = NEW(uint32_t, state->field_count);
   for (int f = 0; f < state->field_count; f++) crcs[f] = file->digests[f].crc;
+  datafile header;
+  datafile_from_state(&header, state, file->plan, &file->attributes);
   int code = CAIRN_OK;
   for (int piece = 0; !code && piece < piece_count(file); piece++)
-    code = seal_piece(file, piece, crcs, listing, why);
+    code = seal_piece(file, piece, &header, crcs, listing, why);
+  datafile_free(&header);
   free(crcs);
   return !code && state->storage.split ? directory_sync(file->path, why) : code;
 }

@@ -1,6 +1,5 @@
 /* cairn convert: a file or a set, in another format and with the edits that are asked for. */
 #include "config/scan.h"
-#include "store/temporary_file.h"
 #include "tools/frame/overwrite.h"
 #include "tools/frame/progress.h"
 #include "tools/writing/rewrite.h"
@@ -84,13 +83,13 @@ static int fit_format(const conversion *job, const char *state, output_spec *spe
                             option_given(call, "header"), option_given(call, "no-header"),
                             option_given(call, "drop-attributes")};
   TRY(choose_storage(call, call->operands[1], state, spec, why));
-  bool binary = spec->storage.format == FORMAT_BINARY;
+  bool binary = format_takes_layout(spec->header.format);
   if ((options.header || options.no_header) && (!binary || state))
     return FAIL(why, CAIRN_ERR_USAGE, "only a lone binary file has a header to choose");
   if (options.drop_attributes && !binary)
     return FAIL(why, CAIRN_ERR_USAGE, "--drop-attributes is for format binary; leave it out");
   if (!binary) return spec_repair(spec, why);
-  TRY(emit_check(spec, why));
+  TRY(datafile_check_format(&spec->header, why));
   if (!state && !options.layout)
     return FAIL(why, CAIRN_ERR_USAGE,
                 "format binary cannot hold the names and shapes of fields; give its --layout");
@@ -105,13 +104,13 @@ static int write_target_file(conversion *job, const target_file *file, output_sp
   if (file == &job->from.files[job->from.count - 1]) TRY(check_edits(job, why));
   TRY(fit_format(job, state, spec, why));
   progress_begin(basename(file->path), datafile_bytes(&spec->header));
-  if (!listing) return emit(spec, temporary, NULL, why);
+  if (!listing) return spec_write(spec, temporary, NULL, why);
   TRY(in_file(job->from.set, name_check("state", state, why), why));
   listed_file *listed = APPEND(listing->files, listing->file_count);
   listed->state = text_copy(state);
-  listed->name = state_file_name(&(schema){.name = listed->state, .storage = spec->storage});
+  listed->name = text_format("%s%s", state, spec->header.format->suffix);
   char *path = path_join(temporary, listed->name);
-  int code = emit(spec, path, listed, why);
+  int code = spec_write(spec, path, listed, why);
   free(path);
   return code;
 }

@@ -108,7 +108,7 @@ static json_t *tell_dims(const invocation *call, const datafile *file) {
 
 static json_t *tell_file(const invocation *call, const datafile *file, bool listed,
                          const char *time) {
-  const char *kind = format_of(&(schema){.storage.format = file->format})->name;
+  const char *kind = file->format->name;
   int checksums = 0;
   for (int v = 0; v < file->variable_count; v++) checksums += listed || file->variables[v].has_crc;
   phrase grid = describe_grid(file), note = describe_stretch_fault(file);

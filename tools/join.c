@@ -197,7 +197,7 @@ static status run(const invocation *call) {
   if (!code) code = join_pieces(call, &all, &spec, &why);
   if (!code) code = spec_repair(&spec, &why);
   if (!code) progress_begin(basename(temporary), datafile_bytes(&spec.header));
-  if (!code) code = emit(&spec, temporary, NULL, &why);
+  if (!code) code = spec_write(&spec, temporary, NULL, &why);
   progress_end();
   for (int n = 0; !code && n < all.count; n++) code = input_verify(&all.pieces[n].from.input, &why);
   code = output_finish(&out, code, &why);

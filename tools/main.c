@@ -1,10 +1,10 @@
 /* The cairn command: finds the subcommand, parses its options and runs it. It needs no mpirun. */
+#include "store/files/reader.h"
 #include "tools/frame/help.h"
 #include "tools/frame/progress.h"
 #include "tools/frame/shortage.h"
 
 #include <getopt.h>
-#include <hdf5.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,10 +82,7 @@ static status dispatch(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-  /* Cairn changes only private copies, and some mounts refuse locks. */
-  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-  /* After a failed write, HDF5 would try to close the file again at exit, and crash. */
-  H5dont_atexit();
+  datafile_prepare_process();
   signal(SIGXFSZ, SIG_IGN); /* so that `ulimit -f` is an error like a full disk */
   status outcome = dispatch(argc - 1, argv + 1);
   if (!fflush(stdout) && !ferror(stdout)) return (int)outcome;

@@ -1,15 +1,23 @@
 /* cairn seal: makes the checksums agree with the values. Each file is replaced whole, by way of a
  * copy, so that an interrupted seal harms nothing and can be run again. */
-#include "store/formats/format.h"
-#include "tools/checking/relabel.h"
+#include "store/files/writer.h"
+#include "tools/checking/file_sums.h"
 #include "tools/frame/output.h"
+#include "tools/frame/progress.h"
 
 #include <stdlib.h>
 
 typedef int file_maker(const void *context, const char *temporary, failure *why);
 
-static int make_labelled(const void *sums, const char *temporary, failure *why) {
-  return write_labelled_copy(sums, temporary, why);
+static int make_labelled(const void *context, const char *temporary, failure *why) {
+  const file_sums *sums = context;
+  uint32_t *crcs = NEW(uint32_t, sums->file.variable_count);
+  for (int v = 0; v < sums->file.variable_count; v++) crcs[v] = sums->sums[v].crc;
+  progress_begin(temporary, sums->file.size);
+  int code = datafile_write_relabelled(&sums->file, crcs, temporary, progress_add, why);
+  progress_end();
+  free(crcs);
+  return code;
 }
 
 static int make_manifest(const void *listing, const char *temporary, failure *why) {
@@ -30,7 +38,7 @@ static int replace(const char *path, file_maker *write, const void *context, fai
 
 static int seal_values(const invocation *call, const file_sums *sums, json_t *files, failure *why) {
   const datafile *file = &sums->file;
-  bool takes_labels = !file->piece_count && file->format != FORMAT_BINARY;
+  bool takes_labels = !file->piece_count && file->format->relabel;
   if (!takes_labels && !sums->listed)
     return FAIL(why, CAIRN_ERR_USAGE, "%s: split output can be sealed only within a set",
                 file->path);
@@ -38,7 +46,7 @@ static int seal_values(const invocation *call, const file_sums *sums, json_t *fi
   for (int v = 0; v < file->variable_count; v++) {
     if (sums->sums[v].unreadable)
       return FAIL(why, CAIRN_ERR_DAMAGED, "%s", sums->sums[v].unreadable);
-    labels += needs_label(sums, v);
+    labels += variable_needs_label(&file->variables[v], sums->sums[v].crc);
     summable += file->variables[v].summable;
   }
   if (labels && takes_labels) TRY(replace(file->path, make_labelled, sums, why));
@@ -93,12 +101,7 @@ static int relist(target *found, const target_file *file, const file_sums *sums,
 
 /* Opening it would ask for a layout, which would not help. */
 static int refuse_lone_binary(const char *path, failure *why) {
-  disk_file disk;
-  const format_reader *kind;
-  bool binary = !disk_open(&disk, path, DISK_READ, why) && !format_identify(&disk, &kind, why) &&
-                kind->needs_layout;
-  disk_close(&disk);
-  if (!binary) return CAIRN_OK;
+  if (!path_takes_layout(path)) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_USAGE,
               "%s: a binary file has no place for checksums; seal its set, or convert it", path);
 }

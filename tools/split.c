@@ -170,12 +170,12 @@ static int write_piece(const split_job *cut, int n, const char *temporary, failu
   spec.quiet = n > 0;
   int code = choose_for_pieces(cut->call, cut->stem, &spec, why);
   /* MAPL would take a classic file for a binary one. */
-  if (cut->bands && !option_given(cut->call, "format")) spec.storage.format = FORMAT_NETCDF4;
+  if (cut->bands && !option_given(cut->call, "format")) spec.header.format = &netcdf4_format;
   if (!code && !n) progress_begin(basename(cut->stem), datafile_bytes(&spec.header));
   if (!code) code = cut->bands ? cut_band(cut, n, &spec, why) : cut_domain(cut, n, &spec, why);
   if (!code) code = spec_refresh(&spec, why);
   if (!code) code = spec_repair(&spec, why);
-  if (!code) code = emit(&spec, temporary, NULL, why);
+  if (!code) code = spec_write(&spec, temporary, NULL, why);
   spec_free(&spec);
   return code;
 }

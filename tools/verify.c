@@ -59,7 +59,7 @@ static void judge(findings *all, const file_sums *sums) {
          file->variable_count);
   else if (sound)
     tell(all->call, "%s: readable, but it has no checksums%s\n", file->path,
-         file->format == FORMAT_BINARY ? "" : "; `cairn seal` adds them");
+         file->format->relabel ? "; `cairn seal` adds them" : "");
   json_object_update_new(add_file(all, file->path, sound ? SOUND : DAMAGED, NULL),
                          json_pack("{s:o, s:o, s:i, s:i}", "damaged_fields", damaged,
                                    "nonfinite_fields", tell_nonfinite(all->call, sums), "fields",

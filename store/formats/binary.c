@@ -64,7 +64,8 @@ static int64_t place_fields(const schema *state, int64_t at, int64_t number, pla
 
 /* ---- Writing ---- */
 
-static int check(const schema *state, failure *why) {
+static int check(const datafile *header, failure *why) {
+  const schema *state = header->layout;
   bool any = false;
   for (const field *values = state->fields; values < state->fields + state->field_count; values++) {
     if (is_left_out(state, values)) continue;
@@ -97,21 +98,53 @@ void binary_make_template(const schema *layout, const binary_style *style, heade
   out->data_end = place_fields(layout, out->data_start, 1, out->placements);
 }
 
-static int make_template(header_template *out, const plan *cuts, const attributes *wanted,
-                         failure *why) {
-  (void)wanted, (void)why;
-  binary_make_template(cuts->schema, &(binary_style){0}, out);
+/* A variable may have other dimensions of length 1 than the layout gives it. */
+static placement place_as(const datafile_variable *values, const field *listed,
+                          const placement *place) {
+  if (values->rank == listed->rank &&
+      !memcmp(values->shape, listed->shape, values->rank * sizeof(int64_t)))
+    return *place;
+  placement out = {.begin = place->begin, .records = {.bytes = place->records.bytes}};
+  for (int d = 0, l = 0; d < values->rank; d++) {
+    while (l < listed->rank && listed->shape[l] == 1) l++;
+    if (values->shape[d] != 1) out.strides[d] = place->strides[l++];
+  }
+  for (int64_t bytes = values->type.size; bytes < out.records.bytes;)
+    bytes *= values->shape[values->rank - ++out.records.rank];
+  return out;
+}
+
+static int make_template(header_template *out, const datafile *header, failure *why) {
+  (void)why;
+  const schema *layout = header->layout;
+  binary_make_template(layout, &header->style, out);
+  placement *listed = out->placements;
+  out->placements = NEW(placement, header->variable_count);
+  for (int v = 0; v < header->variable_count; v++) {
+    int f = names_find(&layout->field_names, header->variables[v].name);
+    out->placements[v] = place_as(&header->variables[v], &layout->fields[f], &listed[f]);
+  }
+  free(listed);
+  return CAIRN_OK;
+}
+
+/* The header has no checksums to wait for. */
+static int complete(const header_template *from, const contents *written, metadata *out,
+                    failure *why) {
+  (void)written, (void)why;
+  blob_put_rest(&out->head, &from->header);
   return CAIRN_OK;
 }
 
 const format binary_format = {.name = "binary",
                               .suffix = ".bin",
                               .reader = &binary_reader,
-                              .contiguous = true,
+                              .data = &contiguous_data,
                               .wide_bands = true,
                               .write = runs_write_batch,
                               .check = check,
-                              .make_template = make_template};
+                              .make_template = make_template,
+                              .complete = complete};
 
 /* ---- Reading ---- */
 
@@ -302,4 +335,5 @@ const format_reader binary_reader = {.recognizes = recognizes,
                                      .close = close_reader,
                                      .describe = describe,
                                      .ask = ask,
-                                     .needs_layout = true};
+                                     .describe_file = binary_describe_file,
+                                     .read_unmapped = binary_read_implied};

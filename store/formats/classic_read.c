@@ -1,6 +1,8 @@
 /* Reads CDF-1, CDF-2 and CDF-5. netCDF-C tells no offsets, and gives zeros for what lies past the
  * end of a file, so the header is parsed here. */
 #include "common/values.h"
+#include "store/formats/library.h"
+#include "store/formats/netcdf_file.h"
 #include "store/formats/netcdf_header.h"
 
 #include <stdlib.h>
@@ -237,10 +239,20 @@ static int ask(void *opened, const question *asked, header_item *out, failure *w
   return why->code;
 }
 
+static int describe_file(datafile *file, const datafile_options *options, failure *why) {
+  (void)options;
+  TRY(library_check_memory(0, why));
+  TRY(netcdf_describe(file, why));
+  return check_not_shortened(&file->access->disk, why);
+}
+
 const format_reader classic_reader = {.recognizes = recognizes,
                                       .check_length = check_length,
                                       .open = open_reader,
                                       .close = close_reader,
                                       .describe = describe,
                                       .find_dim = find_dim,
-                                      .ask = ask};
+                                      .ask = ask,
+                                      .describe_file = describe_file,
+                                      .read_unmapped = netcdf_read_unmapped,
+                                      .self_describing = true};

@@ -1,4 +1,5 @@
 #include "store/formats/format.h"
+#include "store/formats/netcdf_header.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,14 +12,29 @@ const format *const FORMATS[] = {
 
 const format *format_of(const schema *state) { return FORMATS[state->storage.format]; }
 
-int format_check(const format *kind, const schema *state, failure *why) {
-  int code = CAIRN_OK;
-  if (kind->contiguous && (state->storage.compression || state->storage.split))
-    code = FAIL(why, CAIRN_ERR_SETTING, "has no %s; turn that off, or use netcdf4 or hdf5",
-                state->storage.compression ? "compression" : "split output");
-  else if (kind->check)
-    code = kind->check(state, why);
+bool format_holds_type(const format *kind, cairn_type type) {
+  return !kind->few_types || netcdf_type(type) <= NC_DOUBLE;
+}
+
+int format_check_header(const datafile *header, failure *why) {
+  const format *kind = header->format;
+  int code = kind->check ? kind->check(header, why) : CAIRN_OK;
   return code ? FAIL(why, code, "format %s %s", kind->name, why->message) : CAIRN_OK;
+}
+
+int format_check(const format *kind, const schema *state, failure *why) {
+  bool bad_compression = state->storage.compression && !kind->data->compresses;
+  if (bad_compression || (state->storage.split && !kind->data->splits))
+    return FAIL(why, CAIRN_ERR_SETTING,
+                "format %s has no %s; turn that off, or use netcdf4 or hdf5", kind->name,
+                bad_compression ? "compression" : "split output");
+  if (!kind->check) return CAIRN_OK;
+  datafile header;
+  datafile_from_state(&header, state, NULL, NULL);
+  header.format = kind;
+  int code = format_check_header(&header, why);
+  datafile_free(&header);
+  return code;
 }
 
 int cut_short(const disk_file *file, int64_t whole, failure *why) {
@@ -68,4 +84,22 @@ void header_template_free(header_template *kept) {
   blob_free(&kept->header);
   attributes_free(&kept->attributes);
   *kept = (header_template){0};
+}
+
+int metadata_write(const metadata *around, const disk_file *file, int64_t data_end, failure *why) {
+  TRY(disk_write(file, around->head.bytes, (int64_t)around->head.size, 0, why));
+  return disk_write(file, around->tail.bytes, (int64_t)around->tail.size, data_end, why);
+}
+
+void metadata_free(metadata *around) {
+  blob_free(&around->head);
+  blob_free(&around->tail);
+}
+
+void write_counts_add(write_counts *counts, int64_t count, int64_t size) {
+  if (!size) return;
+  counts->smallest = counts->count ? MIN(counts->smallest, size) : size;
+  counts->largest = MAX(counts->largest, size);
+  counts->count += count;
+  counts->bytes += count * size;
 }

@@ -1,11 +1,14 @@
-/* A format is one table of functions. Nothing outside its own files asks which format it is. */
+/* A format is one table of functions, through which all of its files are written and read. Code
+ * outside this directory calls the table, or asks it what the format can hold.
+ *
+ * A `format` writes headers, and points to two tables that several formats share: a
+ * `format_reader`, and a `format_data`, which places and writes the values. The tables are static.
+ * Errors are bare, as in disk.h, unless a comment says otherwise. */
 #ifndef STORE_FORMATS_FORMAT_H
 #define STORE_FORMATS_FORMAT_H
 
-#include "common/attributes.h"
-#include "common/checksum.h"
-#include "common/plan.h"
 #include "common/question.h"
+#include "store/datafile.h"
 #include "store/disk.h"
 
 /* ---- Reading ---- */
@@ -61,10 +64,10 @@ typedef struct {
 typedef struct {
   bool made;
   blob header;
-  attributes attributes; /* those that are in the header */
+  attributes attributes; /* a state's, as they were when the header was made */
   int64_t data_start;
   int64_t data_end;      /* these two only if it is contiguous */
-  placement *placements; /* by field */
+  placement *placements; /* by variable */
 } header_template;
 
 /* Where a writer has put a chunk. */
@@ -77,12 +80,15 @@ typedef struct {
 typedef struct chunk_list chunk_list;
 struct sink;
 struct write_batch;
+struct box_sink;
+struct box_task;
+struct datafile_options;
+struct value_supplier;
 
 /* What is known of a file once its data is written. */
 typedef struct {
-  const plan *plan;
-  const attributes *attributes;
-  const uint32_t *crcs;
+  const datafile *header;
+  const uint32_t *crcs; /* by variable */
   chunk_list *chunks;
   int64_t data_end;
 } contents;
@@ -92,7 +98,16 @@ typedef struct {
   blob head, tail;
 } metadata;
 
-/* Errors are bare, as in disk.h. */
+/* The writes that one writer would make, for `cairn plan`. */
+typedef struct {
+  int64_t count, bytes, smallest, largest;
+  int64_t unit, held; /* with stripes: a whole write, and how much of the next is held back */
+} write_counts;
+
+void write_counts_add(write_counts *counts, int64_t count, int64_t size);
+
+/* ---- The tables ---- */
+
 typedef struct {
   /* Whether the file starts as this format's do. It may leave the error of a read. */
   bool (*recognizes)(const disk_file *file, failure *seen);
@@ -111,39 +126,101 @@ typedef struct {
               char *values, failure *why);
   /* Leaves the item as it is for what the file lacks. */
   int (*ask)(void *reader, const question *asked, header_item *out, failure *why);
-  bool needs_layout; /* the file has no names or shapes of its own */
+
+  /* For files/reader.h, which opens a file with no state to go by. The first describes all of the
+   * file. The second reads a box of a variable that `describe` cannot locate, and its errors name
+   * the file. */
+  int (*describe_file)(datafile *file, const struct datafile_options *options, failure *why);
+  int (*read_unmapped)(const datafile *file, int variable, const box *part, char *values,
+                       failure *why);
+
+  bool self_describing; /* its files have names, shapes and attributes of their own */
 } format_reader;
 
+/* How values lie in a file: in chunks that the header indexes, or in one run for each variable. */
 typedef struct {
+  bool compresses, splits;
+
+  /* ---- A state's file, which several writers fill with batches ---- */
+
+  /* The stripe on which regions start, on a filesystem that reports this block size; or 0. */
+  int64_t (*choose_stripe)(const plan *cuts, int64_t reported);
+  /* Sets where each writer of a piece starts, and returns where its data ends, if that is known. */
+  int64_t (*lay_out)(const plan *cuts, const header_template *from, int64_t stripe, int piece,
+                     int64_t *regions);
+  /* A piece's chunks, for `complete`. `reports` has those that the writers have reported. */
+  chunk_list (*list_chunks)(const plan *cuts, const int64_t *regions, blob *reports, int piece);
+  /* Writes what the format's `write` has held back. */
+  int (*flush)(struct sink *file, failure *why);
+  /* Counts what `write` would do with a batch, which takes `bytes` of the writer's region. */
+  void (*count_writes)(chunk_iterator first, int chunk_count, int64_t bytes, write_counts *counts);
+  bool uses_scratch; /* `write` needs a workspace's second buffer, even without compression */
+
+  /* ---- A whole file, which one process fills with boxes. Errors name the file. ---- */
+
+  int (*begin_boxes)(struct box_sink *file, failure *why);
+  /* From any thread. */
+  int (*write_box)(struct box_sink *file, const struct box_task *work, const char *values,
+                   failure *why);
+  bool pads_boxes; /* the values of a clipped box come in an array of a whole box's shape */
+} format_data;
+
+typedef struct format {
   const char *name, *suffix;
   const format_reader *reader;
-  bool contiguous; /* else chunked, which can be compressed and split */
+  const format_data *data;
+
+  bool has_groups; /* and all else that netCDF-4 adds: strings, user types, reserved names */
+  bool few_types;  /* it has no unsigned or 64-bit integers */
   bool big_endian;
   bool keeps_old_text; /* a header in which a text has been overwritten still has the old one */
   bool wide_bands;     /* a narrow band would be many small writes */
   bool stages;         /* `write` only stages each batch, even if it is not compressed */
-  /* Refuses a state that the format cannot hold. NULL if it holds all. */
-  int (*check)(const schema *state, failure *why);
-  int (*make_template)(header_template *out, const plan *cuts, const attributes *wanted,
-                       failure *why);
+  int netcdf_mode;     /* with which netCDF-C creates a header of this format */
+
+  /* Refuses what the format cannot hold. NULL if it holds all. */
+  int (*check)(const datafile *header, failure *why);
+  /* Makes the header, as far as it is known before any value is written. */
+  int (*make_template)(header_template *out, const datafile *header, failure *why);
+  /* A generous guess at the size of that, so that values can be written while it is made. NULL if
+   * their places depend on the header itself. */
+  int64_t (*guess_header)(const datafile *header);
+  /* Adds the checksums and the places of the chunks. The caller frees both parts of `out`. */
   int (*complete)(const header_template *from, const contents *written, metadata *out,
                   failure *why);
+
   /* Readies a new, empty file for `write`. May be NULL. */
   int (*begin)(disk_file *file, const header_template *from, failure *why);
   /* Writes or stages one batch, from any thread. It may overwrite the values. */
   int (*write)(struct sink *file, struct write_batch *batch, failure *why);
+  /* Adds the variables that are not summable to a file that is otherwise whole. Errors name the
+   * file. Only a format that has groups needs it. */
+  int (*write_unplaced)(const datafile *header, const struct value_supplier *values,
+                        const disk_file *file, const char *path, failure *why);
+  /* Stores these checksums, by variable, in a copy of an open file. NULL if it has no place for
+   * them. */
+  int (*relabel)(const datafile *file, const uint32_t *crcs, const disk_file *copy,
+                 const char *path, failure *why);
 } format;
 
 extern const format_reader hdf5_reader, classic_reader, binary_reader;
+extern const format_data chunked_data, contiguous_data;
 extern const format netcdf4_format, hdf5_format, cdf5_format, cdf2_format, cdf1_format,
     binary_format;
-/* By format_id, and then NULL. */
-extern const format *const FORMATS[];
 
-/* For `pnetcdf` this gives cdf5, whose file it is. server/pnetcdf_format.h has its own entry. */
+/* By format_id, and then NULL. For `pnetcdf` it has cdf5, whose file that is; the table that writes
+ * through PnetCDF is in server/pnetcdf_format.h. */
+extern const format *const FORMATS[];
 const format *format_of(const schema *state);
-/* Refuses a state that cannot be stored as it asks, and names a way that would do. */
+
+static inline bool format_takes_layout(const format *kind) {
+  return !kind->reader->self_describing;
+}
+bool format_holds_type(const format *kind, cairn_type type);
+
+/* These refuse what cannot be stored as it asks, and name a way that would do. */
 int format_check(const format *kind, const schema *state, failure *why);
+int format_check_header(const datafile *header, failure *why);
 
 /* Finds the format from the file's content. */
 int format_recognize(const disk_file *file, const format_reader **out, failure *why);
@@ -152,6 +229,10 @@ int format_identify(const disk_file *file, const format_reader **out, failure *w
 
 void header_template_copy(header_template *to, const header_template *from, const schema *state);
 void header_template_free(header_template *kept);
+
+/* Writes the metadata around data that ends at `data_end`. */
+int metadata_write(const metadata *around, const disk_file *file, int64_t data_end, failure *why);
+void metadata_free(metadata *around);
 
 int cut_short(const disk_file *file, int64_t whole, failure *why);
 location *location_at(int64_t address);

@@ -2,10 +2,11 @@
 #include "store/formats/format.h"
 
 #include "common/values.h"
+#include "store/formats/hdf5_describe.h"
 #include "store/formats/hdf5_header.h"
+#include "store/formats/netcdf_file.h"
 
 #include <errno.h>
-#include <netcdf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -197,12 +198,11 @@ static location *locate_chunks(hdf5_input *self, hid_t dataset, const unsigned *
 }
 
 static bool is_default_fill(hid_t creation, cairn_type type) {
-  static const double defaults[TYPE_COUNT] = {
-      NC_FILL_BYTE, NC_FILL_UBYTE,         NC_FILL_SHORT,          NC_FILL_USHORT, NC_FILL_INT,
-      NC_FILL_UINT, (double)NC_FILL_INT64, (double)NC_FILL_UINT64, NC_FILL_FLOAT,  NC_FILL_DOUBLE};
-  double value = 0;
+  double value = 0, usual = 0;
+  memcpy(&usual, default_fill(type), type_size(type));
+  if (type != CAIRN_TEXT) values_convert((char *)&usual, 1, type, CAIRN_F64);
   H5Pget_fill_value(creation, H5T_NATIVE_DOUBLE, &value);
-  return value == defaults[type];
+  return value == usual;
 }
 
 static bool lacks_chunks(hid_t dataset, hid_t creation, const stored_variable *stored) {
@@ -376,4 +376,7 @@ const format_reader hdf5_reader = {.recognizes = recognizes,
                                    .describe = describe,
                                    .find_dim = find_dim,
                                    .read = read_box,
-                                   .ask = ask};
+                                   .ask = ask,
+                                   .describe_file = hdf5_describe_file,
+                                   .read_unmapped = netcdf_read_unmapped,
+                                   .self_describing = true};

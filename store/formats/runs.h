@@ -1,16 +1,21 @@
-/* Writing into a contiguous format. */
+/* The data of the contiguous formats, classic netCDF and binary, in which each chunk or box is one
+ * or more runs of bytes. The format's tables reach all of this through `contiguous_data`. */
 #ifndef STORE_FORMATS_RUNS_H
 #define STORE_FORMATS_RUNS_H
 
-#include "store/sink.h"
+#include "store/formats/format.h"
 
-int runs_write_batch(sink *file, write_batch *batch, failure *why);
-/* Writes what is held back. */
-int runs_write_edges(sink *file, failure *why);
+#include <pthread.h>
 
-/* Writes a box of dense values of `size` bytes, through a buffer with READ_SLACK to spare. Of the
- * sink it needs only the disk, the lock and the edges; sink_close finishes the work. */
-int runs_put(sink *file, const pages *buffer, const placement *place, const box *part, int size,
-             bool swap, const char *values, failure *why);
+/* The unaligned ends of runs, not yet written. The sink that has it starts the lock, and frees the
+ * bytes. */
+typedef struct {
+  pthread_mutex_t lock;
+  blob bytes;
+} held_edges;
+
+/* The `write` of these formats. */
+int runs_write_batch(struct sink *file, struct write_batch *batch, failure *why);
+int runs_write_edges(held_edges *held, const disk_file *disk, failure *why);
 
 #endif

@@ -12,7 +12,7 @@ char *split_piece_path(const char *directory, int piece, const format *kind) {
 
 char *split_find_piece(const char *directory, int piece) {
   for (const format *const *kind = FORMATS; *kind; kind++) {
-    if ((*kind)->contiguous) continue;
+    if (!(*kind)->data->splits) continue;
     char *path = split_piece_path(directory, piece, *kind);
     struct stat status;
     /* A passing fault must not make a piece look missing. */

@@ -1,7 +1,5 @@
 #include "store/formats/stripes.h"
 
-#include "store/formats/format.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +8,7 @@ enum { STRIPES_IN_A_REGION = 16 };
 
 int64_t stripe_for(const plan *cuts, int64_t reported) {
   const schema *state = cuts->schema;
-  if (format_of(state)->contiguous || state->storage.compression) return 0;
+  if (state->storage.compression) return 0;
   int64_t stripe = state->storage.stripe_size ? state->storage.stripe_size : reported;
   while (stripe > schema_bytes(state) / cuts->writer_count / STRIPES_IN_A_REGION) stripe /= 2;
   return stripe <= LARGE_ALIGNMENT || stripe % file_alignment() ? 0 : stripe;

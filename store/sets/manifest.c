@@ -322,3 +322,12 @@ int metadata_checksum(const disk_file *disk, const listed_file *file, uint32_t *
   free(buffer);
   return code;
 }
+
+int listed_file_measure(listed_file *file, const char *path, failure *why) {
+  disk_file disk;
+  int code = disk_open(&disk, path, DISK_READ, why);
+  file->size = disk.size;
+  if (!code) code = metadata_checksum(&disk, file, &file->metadata_crc, why);
+  disk_close(&disk);
+  return in_file(path, code, why);
+}

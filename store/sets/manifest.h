@@ -83,4 +83,7 @@ int set_file_open(disk_file *file, const char *path, failure *why);
 /* The CRC of the bytes of a file that lie outside the listed data. */
 int metadata_checksum(const disk_file *disk, const listed_file *file, uint32_t *crc, failure *why);
 
+/* Gives a listed file its size, and that CRC. Errors name the file. */
+int listed_file_measure(listed_file *file, const char *path, failure *why);
+
 #endif

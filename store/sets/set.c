@@ -76,6 +76,12 @@ int set_check(const char *path, manifest *listing, bool *waited, failure *why) {
   return check_once(path, listing, why);
 }
 
+static void expect_crc(stored_field *stored, uint32_t crc) {
+  stored->has_crc = true;
+  stored->mislabelled = false;
+  stored->crc = crc;
+}
+
 static int map_listed(source *out, const char *path, const listed_file *file, const schema *state,
                       bool allow_narrowing, failure *why) {
   char *name = listed_file_path(file, path);
@@ -84,10 +90,7 @@ static int map_listed(source *out, const char *path, const listed_file *file, co
   out->header_checked = true;
   for (int n = 0; n < file->field_count; n++) {
     int f = names_find(&state->field_names, file->fields[n].name);
-    if (f < 0) continue;
-    out->fields[f].has_crc = true;
-    out->fields[f].mislabelled = false;
-    out->fields[f].crc = file->fields[n].crc;
+    if (f >= 0) expect_crc(&out->fields[f], file->fields[n].crc);
   }
   return code;
 }
@@ -116,21 +119,15 @@ int set_map(source *out, const char *path, const listed_file *file, const schema
   return code ? code : check_all_mapped(out, file, why);
 }
 
-/* Only lengths matter to a map, so each dimension is named after its own. */
-static int add_as_stored(schema *state, const char *name, const stored_variable *found,
+static int add_as_stored(source *out, const char *name, const stored_variable *found,
                          failure *why) {
-  shape_text texts[MAX_DIMS];
-  const char *dims[MAX_DIMS];
   if (!found->found || !found->plain_type || found->rank > MAX_DIMS)
     return FAIL(why, CAIRN_ERR_CHECKSUM, "the field \"%s\" is not as it was written", name);
-  for (int d = 0; d < found->rank; d++) {
-    texts[d] = shape_format(1, &found->shape[d], "");
-    dims[d] = texts[d].text;
-  }
-  return schema_add_shaped(state, name, found->type, found->rank, dims, found->shape, why);
+  source_add(out, name, found->type, found->rank, found->shape);
+  return CAIRN_OK;
 }
 
-static int describe_listed(schema *out, const char *path, const listed_file *file, failure *why) {
+static int describe_listed(source *out, const char *path, const listed_file *file, failure *why) {
   char *name = path_join(path, file->name);
   disk_file disk;
   const format_reader *kind = NULL;
@@ -152,13 +149,17 @@ static int describe_listed(schema *out, const char *path, const listed_file *fil
 }
 
 int set_check_values(const char *path, const listed_file *file, failure *why) {
-  schema stored = {0};
-  source values = {0};
-  int code = describe_listed(&stored, path, file, why);
-  if (!code) code = map_listed(&values, path, file, &stored, false, why);
+  char *name = listed_file_path(file, path);
+  source values;
+  source_start(&values, name);
+  values.header_checked = true;
+  int code = describe_listed(&values, path, file, why);
+  if (!code) code = source_map_added(&values, &file->layout, why);
+  for (int f = 0; !code && f < file->field_count; f++)
+    expect_crc(&values.fields[f], file->fields[f].crc);
   if (!code) code = source_verify_all(&values, why);
   source_free(&values);
-  schema_free(&stored);
+  free(name);
   return code;
 }
 

@@ -1,8 +1,8 @@
 /* A libFuzzer target for binary restarts; tests/fuzz/run builds and runs it. An input's first bytes
  * choose a layout and a sound file for it. The rest are XORed into that file, so that the fuzzer
  * starts inside the reader instead of at its first check. */
+#include "store/files/reader.h"
 #include "store/formats/binary.h"
-#include "tools/reading/dataset.h"
 #include "tools/reading/layout.h"
 
 #include <assert.h>
@@ -32,7 +32,7 @@ static char *layout_text(const choices *chosen) {
 }
 
 static blob sound_file(const choices *chosen, const char *text) {
-  layout loaded;
+  binary_layout loaded;
   header_template file = {0};
   binary_style style = {.big_endian = chosen->big_endian & 1, .has_header = chosen->header & 1};
   if (layout_parse(&loaded, "layout", text, strlen(text), &(failure){0})) abort();
@@ -51,7 +51,7 @@ static blob sound_file(const choices *chosen, const char *text) {
     }
   }
   header_template_free(&file);
-  layout_free(&loaded);
+  binary_layout_free(&loaded);
   return out;
 }
 
@@ -66,7 +66,8 @@ static void read_all(const char *path, const char *layout_path) {
   static workspace space;
   datafile file;
   failure why;
-  int code = datafile_open(&file, path, (datafile_options){.layout = layout_path}, &why);
+  int code = datafile_open(
+      &file, path, (datafile_options){.layout = layout_path, .load_layout = layout_load}, &why);
   for (int v = 0; !code && v < file.variable_count; v++) {
     const char *values;
     box part = datafile_box(&file.variables[v], 0);

@@ -11,7 +11,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-  layout loaded;
+  binary_layout loaded;
   failure why;
   int code = layout_parse(&loaded, NAME, (const char *)bytes, size, &why);
   assert(!code || (code == CAIRN_ERR_SETTING && !strncmp(why.message, NAME, strlen(NAME))));
@@ -21,6 +21,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     assert(loaded.schema.field_count && file.data_end > schema_bytes(&loaded.schema));
     header_template_free(&file);
   }
-  layout_free(&loaded);
+  binary_layout_free(&loaded);
   return 0;
 }

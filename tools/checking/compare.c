@@ -1,9 +1,9 @@
 #include "tools/checking/compare.h"
 
 #include "common/values.h"
-#include "tools/checking/twins.h"
+#include "store/files/raw_compare.h"
 #include "tools/reading/numbers.h"
-#include "tools/reading/visit.h"
+#include "tools/reading/parallel.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -127,7 +127,7 @@ static void merge(difference *all, const difference *some) {
 }
 
 typedef struct {
-  disk_file disks[2];
+  raw_comparison raw;
   /* While boxes differ, looking at their stored bytes first would only read them twice. */
   atomic_bool diverged;
 } shortcut;
@@ -150,29 +150,29 @@ static value_pair value_pair_of(const comparison *pair) {
   return both;
 }
 
-static int compare_box(const visit *here, failure *why) {
-  comparison *pair = here->item->context;
-  shortcut *quick = here->shared;
+static int compare_box(const box_task *work, failure *why) {
+  comparison *pair = work->item->context;
+  shortcut *quick = work->shared;
   value_pair both = value_pair_of(pair);
   if (both.alike && !atomic_load(&quick->diverged) &&
-      stored_bytes_equal(pair, quick->disks, &here->box, here->spaces))
+      raw_compare_equal(&quick->raw, pair->variables, &work->box, work->spaces))
     return CAIRN_OK;
-  const datafile_variable *lead = &here->item->file->variables[here->item->variable];
+  const datafile_variable *lead = &work->item->file->variables[work->item->variable];
   for (int side = 0; side < 2; side++) {
-    box part = box_in(compared(pair, side), lead, &here->box);
-    TRY(datafile_read(pair->files[side], pair->variables[side], &part, &here->spaces[side],
+    box part = box_in(compared(pair, side), lead, &work->box);
+    TRY(datafile_read(pair->files[side], pair->variables[side], &part, &work->spaces[side],
                       &both.values[side], NULL, why));
   }
-  int64_t count = shape_volume(here->box.rank, here->box.count);
+  int64_t count = shape_volume(work->box.rank, work->box.count);
   bool same = same_bits(&both, 0, count);
   atomic_store(&quick->diverged, !same);
   if (same) return CAIRN_OK;
   difference found = compare_values(&both, count);
   if (!found.count) return CAIRN_OK;
-  found.at = place_in_variable(lead, &here->box, found.at);
-  pthread_mutex_lock(here->lock);
+  found.at = place_in_variable(lead, &work->box, found.at);
+  pthread_mutex_lock(work->lock);
   merge(&pair->found, &found);
-  pthread_mutex_unlock(here->lock);
+  pthread_mutex_unlock(work->lock);
   return CAIRN_OK;
 }
 
@@ -181,26 +181,25 @@ static int compare_box(const visit *here, failure *why) {
 static int leading_side(const comparison *pair) {
   const datafile_variable *a = compared(pair, 0), *b = compared(pair, 1);
   int wider = type_size(b->type.type) - type_size(a->type.type);
-  return wider ? wider > 0 : !is_filtered(pair->files[0], pair->variables[0]);
+  return wider ? wider > 0 : !variable_is_filtered(pair->files[0], pair->variables[0]);
 }
 
 int compare_all(comparison *pairs, int count, failure *why) {
-  visit_item *items = NEW(visit_item, count);
+  queued_variable *items = NEW(queued_variable, count);
   int used = 0;
   for (comparison *pair = pairs; pair < pairs + count; pair++) {
     int side = leading_side(pair);
     if (shapes_agree(pair) && types_comparable(pair))
-      items[used++] =
-          (visit_item){pair->files[side], pair->variables[side], pair, pair->files[!side]};
+      items[used++] = (queued_variable){pair->files[side], pair->variables[side], pair};
   }
-  shortcut quick = {0};
-  for (int side = 0; used && side < 2; side++) {
-    const char *path = pairs->files[side]->path; /* a split file's fails, and so has no shortcut */
-    if (!disk_open(&quick.disks[side], path, DISK_READ, why))
-      disk_expect_reads(&quick.disks[side], path);
+  int code = CAIRN_OK;
+  if (used) {
+    shortcut quick = {0};
+    raw_compare_start(&quick.raw, pairs->files);
+    code = read_in_parallel(items, used, pairs->files[pairs->files[0] == items->file], compare_box,
+                            &quick, why);
+    raw_compare_end(&quick.raw);
   }
-  int code = visit_all(items, used, compare_box, &quick, why);
-  for (int side = 0; side < 2; side++) disk_close(&quick.disks[side]);
   free(items);
   return code;
 }

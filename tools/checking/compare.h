@@ -2,7 +2,7 @@
 #ifndef TOOLS_COMPARE_H
 #define TOOLS_COMPARE_H
 
-#include "tools/reading/dataset.h"
+#include "store/files/reader.h"
 
 /* Values agree if |a - b| <= absolute + relative * max(|a|, |b|), or both are NaN. */
 typedef struct {

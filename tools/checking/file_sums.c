@@ -1,26 +1,26 @@
 #include "tools/checking/file_sums.h"
 
-#include "tools/reading/visit.h"
+#include "tools/reading/parallel.h"
 
 #include <stdlib.h>
 
 /* Damage to one field must not hide damage to the next. */
-static int sum_box(const visit *here, failure *why) {
-  const visit_item *item = here->item;
+static int sum_box(const box_task *work, failure *why) {
+  const queued_variable *item = work->item;
   field_sum *sum = item->context;
   uint32_t share = 0;
   const char *values;
-  int code = datafile_read(item->file, item->variable, &here->box, here->spaces, &values,
+  int code = datafile_read(item->file, item->variable, &work->box, work->spaces, &values,
                            item->file->variables[item->variable].summable ? &share : NULL, why);
   if (code && code != CAIRN_ERR_DAMAGED) return code;
   cairn_type type = item->file->variables[item->variable].type.type;
   int64_t nonfinite =
-      !code && sum->had_gone_bad ? count_nonfinite(&here->box, here->box.count, type, values) : 0;
-  pthread_mutex_lock(here->lock);
+      !code && sum->had_gone_bad ? count_nonfinite(&work->box, work->box.count, type, values) : 0;
+  pthread_mutex_lock(work->lock);
   sum->crc ^= share;
   sum->nonfinite += nonfinite;
   if (code && !sum->unreadable) sum->unreadable = text_copy(why->message);
-  pthread_mutex_unlock(here->lock);
+  pthread_mutex_unlock(work->lock);
   return CAIRN_OK;
 }
 
@@ -34,9 +34,9 @@ int file_sums_read(file_sums *out, const target_file *file, const char *layout, 
     int v = datafile_find(&out->file, file->listed->fields[n].name);
     if (v >= 0) out->sums[v].had_gone_bad = file->listed->fields[n].health.nonfinite_since;
   }
-  visit_item *items = NEW(visit_item, count);
-  for (int v = 0; v < count; v++) items[v] = (visit_item){&out->file, v, &out->sums[v], NULL};
-  int code = visit_all(items, count, sum_box, NULL, why);
+  queued_variable *items = NEW(queued_variable, count);
+  for (int v = 0; v < count; v++) items[v] = (queued_variable){&out->file, v, &out->sums[v]};
+  int code = read_in_parallel(items, count, NULL, sum_box, NULL, why);
   free(items);
   return code;
 }

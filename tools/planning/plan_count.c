@@ -1,4 +1,4 @@
-/* Cuts every rank's tiles and walks every writer's chunks, as a job would, and counts. */
+/* Cuts every rank's tiles and goes through every writer's chunks, as a job would, and counts. */
 #include "common/band.h"
 #include "common/values.h"
 #include "server/pnetcdf_format.h"
@@ -64,7 +64,7 @@ static int64_t add_ranks(send_counts *all) {
 typedef struct {
   writer_load load;
   int64_t first_window;
-  int64_t unit, joined; /* of stripes: a whole write, and how much of the next is held back */
+  write_counts writes;
   int64_t batches[WINDOW_COUNT], extents[WINDOW_COUNT]; /* the most that each buffer holds */
 } load_counter;
 
@@ -82,34 +82,6 @@ static void count_cell(send_counts *all, load_counter *so_far, senders *cell) {
   }
 }
 
-static void add_writes(writer_load *load, int64_t count, int64_t size) {
-  if (!size) return;
-  load->smallest_write = load->writes ? MIN(load->smallest_write, size) : size;
-  load->largest_write = MAX(load->largest_write, size);
-  load->writes += count;
-  load->written += count * size;
-}
-
-static void add_batch(load_counter *so_far, int64_t size) {
-  int64_t unit = so_far->unit, head = so_far->joined ? MIN(unit - so_far->joined, size) : 0;
-  int64_t tail = unit ? (size - head) % unit : 0;
-  if (head && so_far->joined + head == unit) add_writes(&so_far->load, 1, unit);
-  add_writes(&so_far->load, 1, size - head - tail);
-  if (unit) so_far->joined = (so_far->joined + size) % unit;
-}
-
-static void add_chunk(load_counter *so_far, const chunk_iterator *chunk) {
-  const schema *state = chunk->plan->schema;
-  const field *values = &state->fields[chunk->field];
-  int size = type_size(values->type);
-  int64_t bytes = shape_volume(values->rank, chunk->box.count) * size, strides[MAX_DIMS], run;
-  so_far->load.bytes += bytes;
-  if (!format_of(state)->contiguous) return;
-  shape_strides(values->rank, values->shape, size, strides);
-  box_runs(&chunk->box, size, strides, strides, &run);
-  add_writes(&so_far->load, bytes / run, run);
-}
-
 static int64_t buffer_bytes(const send_counts *all, const load_counter *whole) {
   const schema *state = all->plan->schema;
   int64_t windows = 0, batches = 0, threads = server_disk_threads(all->job->writer_memory);
@@ -117,31 +89,39 @@ static int64_t buffer_bytes(const send_counts *all, const load_counter *whole) {
     windows += whole->extents[n];
     batches += whole->batches[n];
   }
-  bool two = state->storage.compression || format_of(state)->contiguous;
-  int64_t each = (1 + two) * WORKSPACE_BYTES + whole->unit;
+  bool two = state->storage.compression || format_of(state)->data->uses_scratch;
+  int64_t each = (1 + two) * WORKSPACE_BYTES + whole->writes.unit;
   return (1 + sink_stages(writer_format(state), state)) * windows + MIN(threads, batches) * each;
 }
 
 static writer_load count_writer(send_counts *all, int writer) {
+  const schema *state = all->plan->schema;
+  const format_data *data = format_of(state)->data;
   load_counter so_far = {.first_window = all->window + 1,
-                         .unit = stripe_write_bytes(stripe_for(all->plan, 0))};
+                         .writes.unit = stripe_write_bytes(data->choose_stripe(all->plan, 0))};
   chunk_iterator chunk = chunk_iterator_start(all->plan, writer, NULL);
   int64_t batches = 0; /* of this window */
   for (chunk_iterator_next(&chunk); !chunk_iterator_ended(&chunk);) {
     chunk_iterator first = chunk;
     batches = first.offset == first.window_offset ? 1 : batches + 1;
     all->window = so_far.first_window + first.window;
+    int count = 0;
     for (; !chunk_iterator_ended(&chunk) && chunk.batch == first.batch;
-         chunk_iterator_next(&chunk)) {
+         chunk_iterator_next(&chunk), count++) {
       count_cell(all, &so_far, &all->cells[all->plan->fields[chunk.field].slab][chunk.cell]);
-      add_chunk(&so_far, &chunk);
+      so_far.load.bytes += shape_volume(chunk.box.rank, chunk.box.count) *
+                           type_size(state->fields[chunk.field].type);
     }
-    if (!format_of(all->plan->schema)->contiguous) add_batch(&so_far, chunk.offset - first.offset);
+    data->count_writes(first, count, chunk.offset - first.offset, &so_far.writes);
     int64_t slot = first.window % WINDOW_COUNT;
     so_far.extents[slot] = MAX(so_far.extents[slot], chunk.offset - first.window_offset);
     so_far.batches[slot] = MAX(so_far.batches[slot], batches);
   }
-  add_writes(&so_far.load, 1, so_far.joined);
+  write_counts_add(&so_far.writes, 1, so_far.writes.held);
+  so_far.load.writes = so_far.writes.count;
+  so_far.load.written = so_far.writes.bytes;
+  so_far.load.smallest_write = so_far.writes.smallest;
+  so_far.load.largest_write = so_far.writes.largest;
   so_far.load.memory += buffer_bytes(all, &so_far);
   return so_far.load;
 }

@@ -2,9 +2,9 @@
 #include "adapters/mapl/cube.h"
 #include "config/scan.h"
 #include "server/server.h"
+#include "store/files/reader.h"
 #include "tools/command.h"
 #include "tools/planning/plan.h"
-#include "tools/reading/dataset.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

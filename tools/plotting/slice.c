@@ -4,7 +4,6 @@
 #include "common/plan.h"
 #include "tools/reading/describe.h"
 #include "tools/reading/numbers.h"
-#include "tools/reading/visit.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef TOOLS_DESCRIBE_H
 #define TOOLS_DESCRIBE_H
 
-#include "tools/reading/dataset.h"
+#include "store/files/reader.h"
 
 #include <jansson.h>
 

@@ -13,7 +13,7 @@
 
 typedef struct {
   yaml_file file;
-  layout *out;
+  binary_layout *out;
   int64_t bytes;
 } parser;
 
@@ -68,7 +68,7 @@ static int add_field(parser *self, const char *name, yaml_node_t *list, failure 
 
 static int add_variable(parser *self, const yaml_node_t *item, failure *why) {
   static const char *const texts[] = {"long_name", "units"};
-  layout *out = self->out;
+  binary_layout *out = self->out;
   yaml_node_t *name = yaml_file_member(&self->file, item, "short_name");
   yaml_node_t *dims = yaml_file_member(&self->file, item, "dimension dimensions");
   if (!name || !dims) return REFUSE(why, "give each a \"%s\"", name ? "dimension" : "short_name");
@@ -102,8 +102,9 @@ static int parse_document(parser *self, failure *why) {
   return CAIRN_OK;
 }
 
-int layout_parse(layout *out, const char *path, const char *bytes, size_t size, failure *why) {
-  *out = (layout){0};
+int layout_parse(binary_layout *out, const char *path, const char *bytes, size_t size,
+                 failure *why) {
+  *out = (binary_layout){0};
   char *text = NULL;
   TRY(blame(clean_text(bytes, size, &text, why), why, "%s", path));
   parser self = {.out = out};
@@ -114,8 +115,8 @@ int layout_parse(layout *out, const char *path, const char *bytes, size_t size, 
   return code;
 }
 
-int layout_load(layout *out, const char *path, failure *why) {
-  *out = (layout){0};
+int layout_load(binary_layout *out, const char *path, failure *why) {
+  *out = (binary_layout){0};
   disk_file file;
   TRY(in_file(path, disk_open(&file, path, DISK_READ, why), why));
   int64_t size = MIN(file.size, SETTINGS_FILE_LIMIT + 1);
@@ -125,9 +126,4 @@ int layout_load(layout *out, const char *path, failure *why) {
   free(bytes);
   disk_close(&file);
   return code;
-}
-
-void layout_free(layout *loaded) {
-  attributes_free(&loaded->attributes);
-  schema_free(&loaded->schema);
 }

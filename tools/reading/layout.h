@@ -2,17 +2,11 @@
 #ifndef TOOLS_LAYOUT_H
 #define TOOLS_LAYOUT_H
 
-#include "common/attributes.h"
-
-/* The fields are float32, since a layout does not give their precision. */
-typedef struct {
-  schema schema;
-  attributes attributes; /* long_name and units */
-} layout;
+#include "store/formats/binary.h"
 
 /* Errors name the file and the line. Free the layout even if these fail. */
-int layout_load(layout *out, const char *path, failure *why);
-int layout_parse(layout *out, const char *path, const char *bytes, size_t size, failure *why);
-void layout_free(layout *loaded);
+int layout_load(binary_layout *out, const char *path, failure *why);
+int layout_parse(binary_layout *out, const char *path, const char *bytes, size_t size,
+                 failure *why);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "common/values.h"
 #include "config/scan.h"
-#include "tools/reading/visit.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef TOOLS_NUMBERS_H
 #define TOOLS_NUMBERS_H
 
-#include "tools/reading/dataset.h"
+#include "store/files/reader.h"
 
 /* So many doubles stay in the fastest cache. */
 enum { NUMBER_BLOCK = 1024 };

@@ -2,7 +2,7 @@
 #ifndef TOOLS_STRETCHING_H
 #define TOOLS_STRETCHING_H
 
-#include "tools/reading/dataset.h"
+#include "store/files/reader.h"
 
 enum { STRETCH_FACTOR, TARGET_LAT, TARGET_LON, STRETCH_ITEMS };
 

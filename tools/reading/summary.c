@@ -2,7 +2,7 @@
 
 #include "common/values.h"
 #include "tools/reading/numbers.h"
-#include "tools/reading/visit.h"
+#include "tools/reading/parallel.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -37,15 +37,15 @@ static summary summarize_block(const double *x, int count, const encoding *how) 
 }
 
 /* Each box has its own summary, so that the mean does not depend on the order of the threads. */
-static int summarize_box(const visit *here, failure *why) {
-  const visit_item *item = here->item;
+static int summarize_box(const box_task *work, failure *why) {
+  const queued_variable *item = work->item;
   const datafile_variable *variable = &item->file->variables[item->variable];
   cairn_type type = variable->type.type;
   const char *values;
-  TRY(datafile_read(item->file, item->variable, &here->box, here->spaces, &values, NULL, why));
+  TRY(datafile_read(item->file, item->variable, &work->box, work->spaces, &values, NULL, why));
   summary all = NOTHING;
   encoding how = encoding_of(variable);
-  int64_t count = shape_volume(here->box.rank, here->box.count);
+  int64_t count = shape_volume(work->box.rank, work->box.count);
   for (int64_t first = 0; first < count; first += NUMBER_BLOCK) {
     double block[NUMBER_BLOCK];
     int length = (int)MIN(NUMBER_BLOCK, count - first);
@@ -53,22 +53,22 @@ static int summarize_box(const visit *here, failure *why) {
     summary some = summarize_block(block, length, &how);
     merge(&all, &some);
   }
-  ((summary *)item->context)[here->number] = all;
+  ((summary *)item->context)[work->number] = all;
   return CAIRN_OK;
 }
 
 int summarize(const datafile *file, const bool *chosen, summary **out, failure *why) {
   summary *all = *out = NEW(summary, file->variable_count);
-  visit_item *items = NEW(visit_item, file->variable_count);
+  queued_variable *items = NEW(queued_variable, file->variable_count);
   int count = 0;
   for (int v = 0; v < file->variable_count; v++) {
     all[v] = NOTHING;
     if (chosen[v] && is_numeric(&file->variables[v].type))
       items[count++] =
-          (visit_item){file, v, NEW(summary, datafile_box_count(&file->variables[v])), NULL};
+          (queued_variable){file, v, NEW(summary, datafile_box_count(&file->variables[v]))};
   }
-  int code = visit_all(items, count, summarize_box, NULL, why);
-  for (const visit_item *item = items; item < items + count; item++) {
+  int code = read_in_parallel(items, count, NULL, summarize_box, NULL, why);
+  for (const queued_variable *item = items; item < items + count; item++) {
     for (int64_t n = 0, boxes = datafile_box_count(&file->variables[item->variable]); n < boxes;
          n++)
       merge(&all[item->variable], (summary *)item->context + n);

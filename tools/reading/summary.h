@@ -2,7 +2,7 @@
 #ifndef TOOLS_SUMMARY_H
 #define TOOLS_SUMMARY_H
 
-#include "tools/reading/dataset.h"
+#include "store/files/reader.h"
 
 typedef struct {
   int64_t count, nans, missing; /* count leaves out the other two */

@@ -1,6 +1,7 @@
 #include "tools/reading/target.h"
 
 #include "store/formats/split.h"
+#include "tools/reading/layout.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -91,21 +92,13 @@ int target_file_check(const target *found, const target_file *file, failure *why
   return CAIRN_OK;
 }
 
-int listed_file_measure(listed_file *file, const char *path, failure *why) {
-  disk_file disk;
-  int code = disk_open(&disk, path, DISK_READ, why);
-  file->size = disk.size;
-  if (!code) code = metadata_checksum(&disk, file, &file->metadata_crc, why);
-  disk_close(&disk);
-  return in_file(path, code, why);
-}
-
 int target_file_open(datafile *out, const target_file *file, datafile_options options,
                      failure *why) {
   if (file->listed && file->listed->layout.field_count) {
     options.layout = NULL;
     options.listed = file->listed;
   }
+  options.load_layout = layout_load;
   return datafile_open(out, file->path, options, why);
 }
 

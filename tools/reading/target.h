@@ -2,9 +2,9 @@
 #ifndef TOOLS_TARGET_H
 #define TOOLS_TARGET_H
 
+#include "store/files/reader.h"
 #include "store/sets/set.h"
 #include "tools/command.h"
-#include "tools/reading/dataset.h"
 
 #define LAYOUT_OPTION                                                                              \
   { "layout", "FILE", "the bin2nc YAML that describes a GEOS binary file", NULL }
@@ -37,9 +37,6 @@ bool path_is_plain_directory(const char *path);
 
 /* Checks its size and header against the manifest, if it has one. */
 int target_file_check(const target *found, const target_file *file, failure *why);
-
-/* Gives a listed file its size, and the checksum of what lies outside its data. */
-int listed_file_measure(listed_file *file, const char *path, failure *why);
 
 /* Opens it as it stands, with the checksums of its own attributes. Close the
  * datafile even if this fails. */

@@ -1,6 +1,7 @@
 /* A file that is read to write another, and so must be sound. */
 #include "common/values.h"
 #include "store/group.h"
+#include "tools/reading/layout.h"
 #include "tools/reading/numbers.h"
 #include "tools/writing/spec.h"
 
@@ -19,6 +20,7 @@ int input_open(input *out, const target *found, const target_file *file, datafil
   if (code) advise_on_checksum(found->set, why);
   TRY(code);
   options.listed = file->listed;
+  options.load_layout = layout_load;
   TRY(datafile_open(&out->file, file->path, options, why));
   out->sums = NEW(running_sum, out->file.variable_count);
   if (!out->file.unread) return CAIRN_OK;
@@ -65,7 +67,7 @@ int input_verify(const input *from, failure *why) {
     advise_on_checksum(from->set, why);
     return CAIRN_ERR_CHECKSUM;
   }
-  return source_check_unchanged(&from->file.access->source, why);
+  return datafile_check_unchanged(&from->file, why);
 }
 
 bool input_counts(const input *from, int variable, double first, double step) {

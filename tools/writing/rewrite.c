@@ -8,16 +8,18 @@
 
 /* ".nc" is any netCDF, so it keeps the input's kind if that is one. GEOS's binary files have no
  * suffix, but a layout that is not the input's can only be the output's. */
-static format_id usual_format(const char *path, bool of_set, format_id from, bool compresses,
-                              bool has_layout) {
+static const format *usual_format(const char *path, bool of_set, const format *from,
+                                  bool compresses, bool has_layout) {
   const char *dot = of_set ? NULL : strrchr(basename(path), '.'), *suffix = dot ? dot : ".";
-  if (is_one_of(suffix, ".h5 .hdf5")) return FORMAT_HDF5;
-  if (is_one_of(suffix, ".bin")) return FORMAT_BINARY;
-  if (has_layout && !of_set && from != FORMAT_BINARY && !is_one_of(suffix, ".nc .nc4"))
-    return FORMAT_BINARY;
-  if (from == FORMAT_HDF5) return is_one_of(suffix, ".nc .nc4") ? FORMAT_NETCDF4 : from;
-  bool leaves_binary = from == FORMAT_BINARY && !of_set;
-  return compresses || leaves_binary || is_one_of(suffix, ".nc4") ? FORMAT_NETCDF4 : from;
+  bool names_netcdf = is_one_of(suffix, ".nc .nc4");
+  if (is_one_of(suffix, ".h5 .hdf5")) return &hdf5_format;
+  if (is_one_of(suffix, ".bin")) return &binary_format;
+  if (has_layout && !of_set && !format_takes_layout(from) && !names_netcdf) return &binary_format;
+  bool cannot_stay =
+      (compresses && !from->data->compresses) || (format_takes_layout(from) && !of_set);
+  bool is_misnamed =
+      is_one_of(suffix, ".nc4") || (names_netcdf && strcmp(from->suffix, ".nc") != 0);
+  return cannot_stay || is_misnamed ? &netcdf4_format : from;
 }
 
 static int usual_compression(const datafile *header) {
@@ -30,20 +32,19 @@ static int usual_compression(const datafile *header) {
 
 int choose_storage(const invocation *call, const char *path, const char *state, output_spec *spec,
                    failure *why) {
-  const char *kind = option_text(call, "format"), *level = option_text(call, "compression");
-  int format = 0, compression = 0;
-  if (kind) TRY(blame(parse_format(kind, &format, why), why, "--format"));
+  const char *name = option_text(call, "format"), *level = option_text(call, "compression");
+  int id = 0, compression = 0;
+  if (name) TRY(blame(parse_format(name, &id, why), why, "--format"));
   if (level) TRY(blame(parse_compression(level, &compression, why), why, "--compression"));
-  if (!kind)
-    format = usual_format(path, state, spec->base->file.format, compression,
-                          option_given(call, "layout"));
-  spec->storage = (storage){.format = format == FORMAT_PNETCDF ? FORMAT_CDF5 : format};
-  bool contiguous = format_of(&(schema){.storage = spec->storage})->contiguous;
-  spec->storage.compression = level || contiguous ? compression : usual_compression(&spec->header);
-  if (contiguous && compression)
-    return FAIL(why, CAIRN_ERR_USAGE, "format %s has no compression; use netcdf4 or hdf5",
-                format_of(&(schema){.storage = spec->storage})->name);
-  return CAIRN_OK;
+  const format *kind = name ? FORMATS[id]
+                            : usual_format(path, state, spec->base->file.format, compression,
+                                           option_given(call, "layout"));
+  spec->header.format = kind;
+  spec->header.compression =
+      level || !kind->data->compresses ? compression : usual_compression(&spec->header);
+  if (!compression || kind->data->compresses) return CAIRN_OK;
+  return FAIL(why, CAIRN_ERR_USAGE, "format %s has no compression; use netcdf4 or hdf5",
+              kind->name);
 }
 
 int choose_fields(field_filter *chosen, output_spec *spec, failure *why) {
@@ -89,12 +90,6 @@ int choose_for_pieces(const invocation *call, const char *path, output_spec *spe
   field_filter_free(&chosen);
   TRY(code);
   TRY(choose_storage(call, path, NULL, spec, why));
-  if (spec->storage.format != FORMAT_BINARY) return CAIRN_OK;
+  if (!format_takes_layout(spec->header.format)) return CAIRN_OK;
   return FAIL(why, CAIRN_ERR_USAGE, "only `cairn convert` writes format binary; use netcdf4 here");
-}
-
-int64_t datafile_bytes(const datafile *file) {
-  int64_t bytes = 0;
-  for (int v = 0; v < file->variable_count; v++) bytes += variable_bytes(&file->variables[v]);
-  return bytes;
 }

@@ -4,7 +4,7 @@
 
 #include "tools/frame/field_filter.h"
 #include "tools/frame/output.h"
-#include "tools/writing/emit.h"
+#include "tools/writing/spec.h"
 
 #define FORMAT_OPTION                                                                              \
   {                                                                                                \
@@ -34,7 +34,5 @@ void lone_close(lone_input *from);
 
 /* Applies --format, --compression, --select and --drop to a piece, or to a file made of pieces. */
 int choose_for_pieces(const invocation *call, const char *path, output_spec *spec, failure *why);
-
-int64_t datafile_bytes(const datafile *file);
 
 #endif

@@ -12,7 +12,9 @@ static value_map *add_variable(output_spec *spec, const datafile_variable *value
 void spec_copy(output_spec *out, input *from) {
   const datafile *file = &from->file;
   *out = (output_spec){.base = from,
-                       .header = {.path = file->path, .classic_model = file->classic_model}};
+                       .header = {.path = file->path,
+                                  .classic_model = file->classic_model,
+                                  .types_from = file->types_from}};
   for (int g = 0; g < file->group_count; g++)
     *APPEND(out->header.groups, out->header.group_count) = file->groups[g];
   for (int d = 0; d < file->dim_count; d++)
@@ -31,7 +33,7 @@ void spec_free(output_spec *spec) {
   for (int v = 0; v < spec->header.variable_count; v++) free(spec->value_maps[v].boxes);
   free(spec->value_maps);
   schema_free(&spec->layout);
-  datafile_close(&spec->header);
+  datafile_free(&spec->header);
 }
 
 datafile_variable *spec_add_counter(output_spec *spec, int dim, cairn_type type) {

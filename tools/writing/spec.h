@@ -3,10 +3,8 @@
 #ifndef TOOLS_WRITING_SPEC_H
 #define TOOLS_WRITING_SPEC_H
 
-#include "store/formats/binary.h"
-#include "tools/reading/dataset_parts.h"
+#include "store/files/writer.h"
 #include "tools/reading/target.h"
-#include "tools/reading/visit.h"
 
 #include <stdatomic.h>
 
@@ -54,9 +52,7 @@ typedef struct {
   const input *base; /* whose attributes and types it shares */
   datafile header;   /* a dimension with no name is dropped */
   value_map *value_maps;
-  storage storage;
-  schema layout; /* of a binary file, with `style` */
-  binary_style style;
+  schema layout;                       /* of a binary file; the header points to it */
   bool levels_flipped, flipped_upward; /* of those by which MAPL tells the direction */
   bool dropped_fms_checksums;
   bool quiet; /* an earlier piece has told the user what is repaired */
@@ -80,10 +76,9 @@ int variable_axis(const datafile_variable *values, int dim, int *axis, failure *
  * input_verify then fails. */
 bool input_counts(const input *from, int variable, double first, double step);
 
-/* Gives a box of an output's variable in an array of the shape `room`, which lasts until the
- * workspace or the buffer is used again. XORs the box's share of the checksum into *crc. */
-int spec_fill(const output_spec *spec, int variable, const box *part, const int64_t *room,
-              workspace *space, pages *buffer, const char **values, uint32_t *crc, failure *why);
+/* Has the store write the file, with values gathered from the inputs. `listed` is as for
+ * datafile_write. */
+int spec_write(const output_spec *spec, const char *path, listed_file *listed, failure *why);
 
 /* FMS's attribute: the sum of the bits of a field's values, which it checks as it reads them. */
 #define FMS_CHECKSUM "checksum"

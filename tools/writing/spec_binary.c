@@ -4,7 +4,6 @@
 #include "tools/reading/numbers.h"
 #include "tools/writing/spec.h"
 
-#include <netcdf.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -44,9 +43,9 @@ static bool is_implied(const output_spec *spec, int v) {
   if (!is_one_of(values->name, "lon lat lev edge time") || values->rank != 1 ||
       datafile_coordinate(header, values->dims[0]) != v || map->reversed[0])
     return false;
-  variable_route route = implied_coordinate(header, values->dims[0]);
+  even_steps steps = binary_implied_coordinate(header, values->dims[0]);
   return !map->count ||
-         input_counts(map->boxes->from, map->boxes->variable, route.first, route.step);
+         input_counts(map->boxes->from, map->boxes->variable, steps.first, steps.step);
 }
 
 static bool read_date(const datafile *header, int32_t *date) {
@@ -62,8 +61,8 @@ static int choose_style(output_spec *spec, binary_options options, failure *why)
   const datafile *header = &spec->header;
   const attribute_list *own = &header->groups[0].attributes;
   const datafile_attribute *kept = attribute_find(own, HEADER_ATTRIBUTE);
-  binary_style *style = &spec->style;
-  if (kept && (kept->type.id != NC_INT || kept->count != LENGTH(style->header))) kept = NULL;
+  binary_style *style = &spec->header.style;
+  if (kept && (kept->type.type != CAIRN_I32 || kept->count != LENGTH(style->header))) kept = NULL;
   style->big_endian = attribute_find(own, BYTE_ORDER_ATTRIBUTE) != NULL;
   style->has_header = (kept || options.header) && !options.no_header;
   if (kept) memcpy(style->header, kept->values, sizeof style->header);
@@ -87,7 +86,7 @@ static bool holds_attribute(const output_spec *spec, const datafile_variable *va
                             const char *name, binary_options options) {
   if (!options.layout) return false;
   if (implied && !strcmp(values->name, "time") && !strcmp(name, "units"))
-    return spec->style.has_header || options.no_header ||
+    return spec->header.style.has_header || options.no_header ||
            !read_date(&spec->header, (int32_t[DATE_ITEMS]){0});
   return is_one_of(name, "long_name units") ||
          (implied && is_one_of(name, "standard_name positive coordinate formulaTerms"));
@@ -119,7 +118,7 @@ static int check_variable(output_spec *spec, int v, binary_options options, fail
 }
 
 static int take_layout(output_spec *spec, const char *path, failure *why) {
-  layout given;
+  binary_layout given;
   int code = layout_load(&given, path, why);
   spec->layout = given.schema;
   attributes_free(&given.attributes);
@@ -152,6 +151,7 @@ static int check_direction(const output_spec *spec, failure *why) {
 int spec_lay_out(output_spec *spec, binary_options options, failure *why) {
   if (options.layout || has_stacked_faces(&spec->base->file)) TRY(check_direction(spec, why));
   TRY(options.layout ? take_layout(spec, options.layout, why) : make_layout(spec, why));
+  spec->header.layout = &spec->layout;
   if (options.layout) TRY(choose_style(spec, options, why));
   for (int v = 0; v < spec->header.variable_count; v++) TRY(check_variable(spec, v, options, why));
   const attribute_list *own = &spec->header.groups[0].attributes;

@@ -1,6 +1,7 @@
 /* Gathers a box of an output's variable from the inputs. */
 #include "common/values.h"
 #include "common/view.h"
+#include "tools/frame/progress.h"
 #include "tools/reading/numbers.h"
 #include "tools/writing/spec.h"
 
@@ -112,8 +113,10 @@ static void count_up(const datafile_variable *written, const box *part, int64_t 
   values_convert(buffer, room, CAIRN_I64, written->type.type);
 }
 
-int spec_fill(const output_spec *spec, int variable, const box *part, const int64_t *room,
-              workspace *space, pages *buffer, const char **values, uint32_t *crc, failure *why) {
+static int fill_box(const void *context, int variable, const box *part, const int64_t *room,
+                    workspace *space, pages *buffer, const char **values, uint32_t *crc,
+                    failure *why) {
+  const output_spec *spec = context;
   const datafile_variable *written = &spec->header.variables[variable];
   const value_map *map = &spec->value_maps[variable];
   int64_t count = shape_volume(part->rank, room);
@@ -134,4 +137,9 @@ int spec_fill(const output_spec *spec, int variable, const box *part, const int6
   if (written->summable)
     *crc ^= checksum_share(written->shape, part, room, written->type.size, *values);
   return CAIRN_OK;
+}
+
+int spec_write(const output_spec *spec, const char *path, listed_file *listed, failure *why) {
+  value_supplier values = {fill_box, spec, progress_add};
+  return datafile_write(&spec->header, &values, path, listed, why);
 }

@@ -6,8 +6,8 @@
 #include "tools/writing/spec.h"
 
 #include <ctype.h>
-#include <netcdf.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,7 +51,7 @@ static void repair_fill(output_spec *spec, datafile_variable *values) {
   attribute_list *list = &values->attributes;
   const datafile_attribute *item = attribute_find(list, FILL);
   if (!item || (item->type.id == values->type.id && item->count == 1)) return;
-  if (values->type.id == NC_STRING && item->type.id == NC_CHAR) {
+  if (type_is_string(&values->type) && item->type.type == CAIRN_TEXT) {
     keep_string_fill(header, values, item->values);
     return;
   }
@@ -110,14 +110,10 @@ static void repair_names(output_spec *spec) {
 
 /* ---- Attributes ---- */
 
-static bool is_classic(const output_spec *spec) {
-  return format_of(&(schema){.storage = spec->storage})->contiguous;
-}
-
 static void repair_attribute_name(output_spec *spec, attribute_list *list, int n) {
   const char *old = list->items[n].name;
   char *name = legal_name(&spec->header, old);
-  bool taken = !is_classic(spec) && attribute_is_reserved(name);
+  bool taken = spec->header.format->has_groups && attribute_is_reserved(name);
   while (taken || (strcmp(name, old) != 0 && attribute_find(list, name))) {
     name = datafile_keep(&spec->header, text_format("%s_", name));
     taken = false;
@@ -137,10 +133,10 @@ static bool narrow_integers(datafile *header, attribute_list *list,
 /* Python gives whole numbers as int64, and any text that is not ASCII as a string. */
 static void repair_attribute_type(output_spec *spec, attribute_list *list, int n) {
   datafile_attribute item = list->items[n];
-  const char *text = item.type.id == NC_STRING ? attribute_text(list, item.name) : NULL;
-  if (text && is_classic(spec)) attribute_put_text(&spec->header, list, item.name, text);
-  bool has_few_types = spec->storage.format == FORMAT_CDF1 || spec->storage.format == FORMAT_CDF2;
-  if (has_few_types && is_numeric(&item.type) && item.type.id > NC_DOUBLE &&
+  const format *kind = spec->header.format;
+  const char *text = type_is_string(&item.type) ? attribute_text(list, item.name) : NULL;
+  if (text && !kind->has_groups) attribute_put_text(&spec->header, list, item.name, text);
+  if (is_numeric(&item.type) && !format_holds_type(kind, item.type.type) &&
       narrow_integers(&spec->header, list, &item))
     note(spec, "the attribute \"%s\" becomes int32, since the format has no %s", item.name,
          item.type.name);
@@ -171,7 +167,7 @@ static void repair_stretch(output_spec *spec) {
 
 int spec_repair(output_spec *spec, failure *why) {
   datafile *header = &spec->header;
-  if (spec->storage.format == FORMAT_BINARY) return CAIRN_OK;
+  if (format_takes_layout(header->format)) return CAIRN_OK;
   if (spec_hides_direction(spec))
     note(spec, "the levels run from the surface up, and MAPL will not know it without their "
                "coordinate, \"lev\" or \"edge\"; keep that if MAPL is to read the file");

@@ -1,30 +1,16 @@
-/* Reads a box of a datafile's variable. */
+/* Moves through netCDF-C the values that Cairn's own threads cannot locate or place. */
 #include "common/values.h"
-#include "tools/reading/dataset_parts.h"
+#include "store/formats/library.h"
+#include "store/formats/netcdf_file.h"
 
 #include <errno.h>
-#include <hdf5.h>
 #include <netcdf.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-static pthread_mutex_t library = PTHREAD_MUTEX_INITIALIZER;
-
-void library_lock(void) {
-  /* Threads start with every signal blocked, and HDF5's crash for want of memory must be caught. */
-  sigset_t crash;
-  sigemptyset(&crash);
-  sigaddset(&crash, SIGSEGV);
-  pthread_sigmask(SIG_UNBLOCK, &crash, NULL);
-  pthread_mutex_lock(&library);
-  H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* which each thread has for itself */
-}
-
-void library_unlock(void) { pthread_mutex_unlock(&library); }
-
-int netcdf_move(const datafile *file, const datafile_variable *values, int group_id, int id,
-                const box *part, char *buffer, bool writing) {
+/* Moves a box between netCDF-C and a dense buffer, and returns netCDF's status. */
+static int netcdf_move(const datafile *file, const datafile_variable *values, int group_id, int id,
+                       const box *part, char *buffer, bool writing) {
   size_t start[NC_MAX_VAR_DIMS] = {0}, count[NC_MAX_VAR_DIMS] = {0};
   int folded = values->dim_count - values->rank, status = NC_NOERR;
   for (int d = 0; d < part->rank; d++) {
@@ -80,8 +66,8 @@ static int read_fixed_text(const datafile *file, int variable, const box *part, 
   return code ? FAIL(why, code, "%s: field \"%s\": %s", file->path, values->name, why->message) : 0;
 }
 
-static int read_by_netcdf(const datafile *file, int variable, const box *part, char *buffer,
-                          failure *why) {
+int netcdf_read_unmapped(const datafile *file, int variable, const box *part, char *buffer,
+                         failure *why) {
   const datafile_variable *values = &file->variables[variable];
   const variable_route *route = &file->access->routes[variable];
   if (route->unreadable)
@@ -97,52 +83,47 @@ static int read_by_netcdf(const datafile *file, int variable, const box *part, c
   int status = netcdf_move(file, values, route->group_id, route->id, part, buffer, false);
   int code = status ? netcdf_read_fault(status, why) : CAIRN_OK;
   if (!code && (code = check_not_shortened(&file->access->disk, why)))
-    stored_free(file, &values->type, buffer, shape_volume(part->rank, part->count));
+    stored_free(file->types_from, &values->type, buffer, shape_volume(part->rank, part->count));
   library_unlock();
   return code ? FAIL(why, code, "%s: field \"%s\": %s", file->path, values->name, why->message) : 0;
 }
 
-static int read_by_map(const datafile *file, int f, const box *part, workspace *space,
-                       const char **values, uint32_t *crc, failure *why) {
-  source *mapped = &file->access->source;
-  bool locks = source_queue(mapped, f) == METADATA_QUEUE;
-  if (locks) library_lock();
-  int code = source_read_box(mapped, f, part, part->count, space, (char **)values, crc, why);
-  if (locks) library_unlock();
-  return code;
+static int refuse_write(const char *path, int status, failure *why) {
+  TRY(in_file(path, library_system_fault(status, "write", why), why));
+  return FAIL(why, CAIRN_ERR_IO, "%s: cannot write: %s; check the free space", path,
+              nc_strerror(status));
 }
 
-int datafile_read_stored(const datafile *file, int variable, const box *part, workspace *space,
-                         const char **values, uint32_t *crc, failure *why) {
-  const variable_route *route = &file->access->routes[variable];
-  const datafile_variable *read = &file->variables[variable];
-  if (route->missing_filter)
-    return FAIL(why, CAIRN_ERR_MISMATCH,
-                "%s: the field \"%s\" needs HDF5's filter %u; set HDF5_PLUGIN_PATH to its plug-in",
-                file->path, read->name, route->missing_filter);
-  if (route->field >= 0) return read_by_map(file, route->field, part, space, values, crc, why);
-  TRY(pages_map(&space->chunk, shape_volume(part->rank, part->count) * read->type.size, why));
-  *values = space->chunk.bytes;
-  for (int64_t i = 0; route->implied && i < part->count[0]; i++)
-    ((double *)(void *)space->chunk.bytes)[i] =
-        route->first + route->step * (double)(part->start[0] + i);
-  if (!route->implied) TRY(read_by_netcdf(file, variable, part, space->chunk.bytes, why));
-  if (crc && read->summable)
-    *crc ^= checksum_share(read->shape, part, part->count, read->type.size, *values);
-  return CAIRN_OK;
+static int write_variable(const datafile *header, int v, const value_supplier *supplier, int file,
+                          const char *path, failure *why) {
+  const datafile_variable *values = &header->variables[v];
+  int group, id = 0, status = netcdf_find(file, header, values, &group, &id), code = CAIRN_OK;
+  workspace space = {0};
+  pages buffer = {0};
+  for (int64_t n = 0; !status && n < datafile_box_count(values); n++) {
+    box part = datafile_box(values, n);
+    int64_t count = shape_volume(part.rank, part.count);
+    const char *bytes;
+    code = supplier->fill(supplier->context, v, &part, part.count, &space, &buffer, &bytes,
+                          &(uint32_t){0}, why);
+    if (code) break;
+    status = netcdf_move(header, values, group, id, &part, (char *)bytes, true);
+    stored_free(header->types_from, &values->type, bytes, count);
+    supplier->progress(count * type_size(values->type.type));
+  }
+  if (!status) status = nc_set_var_chunk_cache(group, id, 0, 1, 1);
+  workspace_free(&space);
+  pages_unmap(&buffer);
+  return code || !status ? code : refuse_write(path, status, why);
 }
 
-int datafile_read(const datafile *file, int variable, const box *part, workspace *space,
-                  const char **values, uint32_t *crc, failure *why) {
-  const datafile_type *type = &file->variables[variable].type;
-  int64_t count = shape_volume(part->rank, part->count);
-  if (!type->plain) TRY(pages_map(&space->scratch, count * (int64_t)sizeof(uint64_t), why));
-  TRY(datafile_read_stored(file, variable, part, space, values, crc, why));
-  if (type->plain) return CAIRN_OK;
-  library_lock();
-  stored_digest(file, type, *values, count, (uint64_t *)(void *)space->scratch.bytes);
-  stored_free(file, type, *values, count);
-  library_unlock();
-  *values = space->scratch.bytes;
-  return CAIRN_OK;
+int netcdf_write_unplaced(const datafile *header, const value_supplier *values,
+                          const disk_file *file, const char *path, failure *why) {
+  TRY(in_file(path, library_check_memory(header->variable_count, why), why));
+  errno = 0;
+  int id, status = netcdf_open(file, NC_WRITE, &id), code = CAIRN_OK;
+  for (int v = 0; !status && !code && v < header->variable_count; v++)
+    if (!header->variables[v].summable) code = write_variable(header, v, values, id, path, why);
+  if (!status) status = nc_close(id);
+  return code || !status ? code : refuse_write(path, status, why);
 }

@@ -1,16 +1,20 @@
 /* Describes a binary file: as its set lists it, or by a layout, as MAPL would write it in netCDF.
  */
+#include "store/files/access.h"
 #include "store/formats/binary.h"
-#include "tools/reading/dataset_parts.h"
-#include "tools/reading/layout.h"
 
 #include <stdio.h>
 #include <string.h>
 
+void binary_layout_free(binary_layout *loaded) {
+  attributes_free(&loaded->attributes);
+  schema_free(&loaded->schema);
+}
+
 static datafile_variable *add_variable(datafile *file, const char *name, cairn_type type, int rank,
-                                       const int *dims, variable_route route) {
+                                       const int *dims, bool implied) {
   int count = file->variable_count;
-  *APPEND(file->access->routes, count) = route;
+  *APPEND(file->access->routes, count) = (variable_route){.implied = implied};
   return datafile_add_variable(file, &(datafile_variable){.name = (char *)name,
                                                           .type = plain_type(type),
                                                           .dim_count = rank,
@@ -28,9 +32,8 @@ static void add_dims(datafile *file, const schema *state) {
 static void add_fields(datafile *file, const schema *state) {
   for (int f = 0; f < state->field_count; f++) {
     const field *values = &state->fields[f];
-    schema_copy_field(&file->access->schema, state, f);
-    add_variable(file, values->name, values->type, values->rank, values->dims,
-                 (variable_route){.field = f});
+    schema_copy_field(&file->access->layout, state, f);
+    add_variable(file, values->name, values->type, values->rank, values->dims, false);
   }
 }
 
@@ -40,19 +43,28 @@ static bool is_cube(const datafile *file) {
 }
 
 /* Coordinates count from 1, apart from time, and the degrees of a grid that is not a cube. */
-variable_route implied_coordinate(const datafile *file, int dim) {
+even_steps binary_implied_coordinate(const datafile *file, int dim) {
   const datafile_dim *axis = &file->dims[dim];
-  variable_route route = {.field = -1, .implied = true, .first = 1, .step = 1};
-  if (!strcmp(axis->name, "time")) route.first = 0;
-  if (is_cube(file)) return route;
+  even_steps steps = {.first = 1, .step = 1};
+  if (!strcmp(axis->name, "time")) steps.first = 0;
+  if (is_cube(file)) return steps;
   if (!strcmp(axis->name, "lon")) {
-    route.first = -180;
-    route.step = 360.0 / (double)axis->length;
+    steps.first = -180;
+    steps.step = 360.0 / (double)axis->length;
   } else if (!strcmp(axis->name, "lat")) {
-    route.first = axis->length > 1 ? -90 : 0;
-    route.step = 180.0 / (double)MAX(axis->length - 1, 1);
+    steps.first = axis->length > 1 ? -90 : 0;
+    steps.step = 180.0 / (double)MAX(axis->length - 1, 1);
   }
-  return route;
+  return steps;
+}
+
+int binary_read_implied(const datafile *file, int variable, const box *part, char *values,
+                        failure *why) {
+  (void)why;
+  even_steps steps = binary_implied_coordinate(file, file->variables[variable].dims[0]);
+  for (int64_t i = 0; i < part->count[0]; i++)
+    ((double *)(void *)values)[i] = steps.first + steps.step * (double)(part->start[0] + i);
+  return CAIRN_OK;
 }
 
 static void add_coordinates(datafile *file, const schema *state, const binary_style *style) {
@@ -70,8 +82,7 @@ static void add_coordinates(datafile *file, const schema *state, const binary_st
     const char *name = texts[n][0];
     int d = datafile_find_dim(file, name);
     if (d < 0 || names_find(&state->field_names, name) >= 0) continue;
-    attribute_list *list =
-        &add_variable(file, name, CAIRN_F64, 1, &d, implied_coordinate(file, d))->attributes;
+    attribute_list *list = &add_variable(file, name, CAIRN_F64, 1, &d, true)->attributes;
     attribute_put_text(file, list, "units", texts[n][1] ? texts[n][1] : since);
     if (texts[n][2]) attribute_put_text(file, list, "long_name", texts[n][2]);
     if (strcmp(name, "lev") != 0 && strcmp(name, "edge") != 0) continue;
@@ -93,7 +104,7 @@ static int check_fit(const disk_file *disk, const schema *state, const char *pat
               (int)(remedy - why->message), why->message, path);
 }
 
-static int describe_by_layout(datafile *file, const disk_file *disk, layout *given,
+static int describe_by_layout(datafile *file, const disk_file *disk, binary_layout *given,
                               const char *path, failure *why) {
   binary_style style;
   binary_detect_style(disk, &given->schema, &style);
@@ -114,19 +125,20 @@ static int describe_by_layout(datafile *file, const disk_file *disk, layout *giv
   return CAIRN_OK;
 }
 
-int binary_describe(datafile *file, const disk_file *disk, datafile_options options, failure *why) {
-  file->format = FORMAT_BINARY;
-  if (options.listed && options.listed->layout.field_count) {
-    add_dims(file, &options.listed->layout);
-    add_fields(file, &options.listed->layout);
+int binary_describe_file(datafile *file, const datafile_options *options, failure *why) {
+  file->format = &binary_format;
+  file->layout = &file->access->layout;
+  if (options->listed && options->listed->layout.field_count) {
+    add_dims(file, &options->listed->layout);
+    add_fields(file, &options->listed->layout);
     return CAIRN_OK;
   }
-  if (!options.layout)
+  if (!options->layout)
     return FAIL(why, CAIRN_ERR_USAGE,
                 "a binary file says nothing of what it holds; give its --layout, or its set");
-  layout given;
-  int code = layout_load(&given, options.layout, why);
-  if (!code) code = describe_by_layout(file, disk, &given, options.layout, why);
-  layout_free(&given);
+  binary_layout given;
+  int code = options->load_layout(&given, options->layout, why);
+  if (!code) code = describe_by_layout(file, &file->access->disk, &given, options->layout, why);
+  binary_layout_free(&given);
   return code;
 }

@@ -1,6 +1,8 @@
 /* What netCDF-C does not tell of an HDF5 file: whether it is plain, and what it has passed over. */
+#include "store/formats/hdf5_describe.h"
 #include "store/formats/hdf5_file.h"
-#include "tools/reading/dataset_parts.h"
+#include "store/formats/library.h"
+#include "store/formats/netcdf_file.h"
 
 #include <errno.h>
 #include <hdf5_hl.h>
@@ -125,7 +127,7 @@ static void examine_strings(datafile *file, int v, hid_t object) {
 
 static void visit_file(datafile *file, const hdf5_file *opened) {
   bool plain = !is_netcdf(file, opened->id);
-  if (plain) file->format = FORMAT_HDF5;
+  if (plain) file->format = &hdf5_format;
   for (int g = 0; g < file->group_count; g++) {
     attribute_owner at = {file, g, file->groups[g].path, &file->groups[g].attributes};
     hid_t group = H5Gopen2(opened->id, g ? at.owner : "/", H5P_DEFAULT);
@@ -145,11 +147,22 @@ static void visit_file(datafile *file, const hdf5_file *opened) {
   }
 }
 
-int hdf5_describe_rest(datafile *file, const disk_file *disk, failure *why) {
+static int describe_rest(datafile *file, const disk_file *disk, failure *why) {
   hdf5_file opened = {.disk = disk};
   errno = 0;
   if (hdf5_open(&opened)) visit_file(file, &opened);
   int code = hdf5_system_fault(&opened.why, why);
   hdf5_close(&opened);
   return code;
+}
+
+int hdf5_describe_file(datafile *file, const datafile_options *options, failure *why) {
+  const disk_file *disk = &file->access->disk;
+  TRY(library_check_memory(0, why));
+  if (!options->values_only || file->piece_count || !hdf5_fast_open(file, disk)) {
+    TRY(hdf5_precheck(disk, why));
+    if (netcdf_describe(file, why)) return hdf5_explain(disk, why);
+    TRY(describe_rest(file, disk, why));
+  }
+  return check_not_shortened(disk, why);
 }

@@ -1,10 +1,8 @@
 /* Describes the variables of an ordinary netCDF-4 file in the one pass that maps their values.
  * netCDF-C takes three times as long again, which for hundreds of small fields is longer than
  * reading them. Whatever is unusual is left to it. */
-#include "common/values.h"
+#include "store/formats/hdf5_describe.h"
 #include "store/formats/hdf5_file.h"
-#include "store/formats/netcdf_header.h"
-#include "tools/reading/dataset_parts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -96,21 +94,12 @@ static void take_variable(datafile *file, const root_listing *listing, root_entr
                                                        .type = plain_type(found->type),
                                                        .dim_count = found->rank,
                                                        .dims = dims});
-  values->has_crc = label_read(found->label.text, found->type, found->rank, found->shape,
-                               &values->crc, &values->mislabelled);
   access->routes[v].field = v;
-  add_to_map(&access->schema, values);
-
-  stored_field *stored = &access->source.fields[v];
-  *stored = (stored_field){.type = found->type,
-                           .big_endian = found->big_endian,
-                           .chunk_bytes =
-                               shape_volume(found->rank, found->chunk) * type_size(found->type),
-                           .location_count = grid_count(found->rank, found->shape, found->chunk),
-                           .locations = found->locations};
-  memcpy(stored->chunk, found->chunk, found->rank * sizeof(int64_t));
-  memcpy(stored->strides, found->strides, found->rank * sizeof(int64_t));
-  found->locations = NULL;
+  source_add_found(&access->source, one->name, found);
+  const stored_field *stored = &access->source.fields[v];
+  values->has_crc = stored->has_crc;
+  values->mislabelled = stored->mislabelled;
+  values->crc = stored->crc;
   /* Nothing is to be written, so a box need not be whole rows, and one chunk needs no gathering. */
   if (stored->chunk_bytes >= LARGE_CHUNK && stored->location_count > 1)
     choose_box_shape(found->rank, found->chunk, NULL, values->type.size, values->box_shape);
@@ -118,16 +107,14 @@ static void take_variable(datafile *file, const root_listing *listing, root_entr
 
 static void take_all(datafile *file, root_listing *listing) {
   datafile_access *access = file->access;
-  file->format = FORMAT_NETCDF4;
+  file->format = &netcdf4_format;
   datafile_add_root(file);
   for (int id = 1; id <= MOST_DIMS; id++)
     if (listing->dims[id].length)
       listing->dims[id].number =
           datafile_add_dim(file, listing->dims[id].name, 0, listing->dims[id].length, false);
   access->routes = NEW(variable_route, listing->count);
-  access->source = (source){.schema = &access->schema,
-                            .path = text_copy(file->path),
-                            .fields = NEW(stored_field, listing->count)};
+  source_start(&access->source, file->path);
   for (int n = 0; n < listing->count; n++)
     if (listing->entries[n].found.found) take_variable(file, listing, &listing->entries[n]);
 }

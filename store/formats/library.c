@@ -1,9 +1,26 @@
-/* Tells a fault of the system from damage, where netCDF-C and HDF5 give one error for both. */
-#include "tools/reading/dataset_parts.h"
+#include "store/formats/library.h"
+
+#include "store/formats/format.h"
 
 #include <errno.h>
+#include <hdf5.h>
 #include <netcdf.h>
-#include <sys/stat.h>
+#include <pthread.h>
+#include <signal.h>
+
+static pthread_mutex_t library = PTHREAD_MUTEX_INITIALIZER;
+
+void library_lock(void) {
+  /* Threads start with every signal blocked, and HDF5's crash for want of memory must be caught. */
+  sigset_t crash;
+  sigemptyset(&crash);
+  sigaddset(&crash, SIGSEGV);
+  pthread_sigmask(SIG_UNBLOCK, &crash, NULL);
+  pthread_mutex_lock(&library);
+  H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* which each thread has for itself */
+}
+
+void library_unlock(void) { pthread_mutex_unlock(&library); }
 
 /* Bytes that the libraries take, with some to spare. */
 enum { FOR_A_FILE = 8 << 20, FOR_A_VARIABLE = 80 << 10 };

@@ -1,7 +1,7 @@
-/* A datafile's description: building one, and looking things up in it. */
+#include "store/datafile.h"
+
 #include "common/values.h"
 #include "store/formats/netcdf_header.h"
-#include "tools/reading/dataset_parts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,8 +10,14 @@ void *datafile_keep(datafile *file, void *owned) {
   return *APPEND_POINTER(file->kept, file->kept_count) = owned;
 }
 
-datafile_type plain_type(cairn_type type) {
-  return (datafile_type){true, type, netcdf_type(type), type_size(type), type_name(type)};
+void datafile_free(datafile *file) {
+  while (file->kept_count) free(file->kept[--file->kept_count]);
+  free(file->kept);
+  free(file->groups);
+  free(file->dims);
+  free(file->variables);
+  names_free(&file->variable_names);
+  *file = (datafile){0};
 }
 
 void datafile_add_root(datafile *file) {
@@ -20,7 +26,7 @@ void datafile_add_root(datafile *file) {
 
 int datafile_add_dim(datafile *file, const char *name, int group, int64_t length, bool unlimited) {
   *APPEND(file->dims, file->dim_count) =
-      (datafile_dim){datafile_keep(file, text_copy(name)), group, length, unlimited};
+      (datafile_dim){name ? datafile_keep(file, text_copy(name)) : NULL, group, length, unlimited};
   return file->dim_count - 1;
 }
 
@@ -89,14 +95,22 @@ static void copy_items(datafile *file, attribute_list *list) {
   list->items = items;
 }
 
+static datafile_attribute new_attribute(datafile *file, const char *name, cairn_type type,
+                                        int64_t count, const void *values) {
+  char *copy = datafile_keep(file, allocate(count + 1, type_size(type)));
+  memcpy(copy, values, count * type_size(type));
+  return (datafile_attribute){.name = datafile_keep(file, text_copy(name)),
+                              .type = plain_type(type),
+                              .count = count,
+                              .values = copy};
+}
+
 void attribute_put(datafile *file, attribute_list *list, const char *name, cairn_type type,
                    int64_t count, const void *values) {
   copy_items(file, list);
   const datafile_attribute *old = attribute_find(list, name);
-  char *copy = datafile_keep(file, allocate(count + 1, type_size(type)));
-  memcpy(copy, values, count * type_size(type));
-  list->items[old ? old - list->items : list->count++] = (datafile_attribute){
-      datafile_keep(file, text_copy(name)), plain_type(type), count, copy, NULL};
+  list->items[old ? old - list->items : list->count++] =
+      new_attribute(file, name, type, count, values);
 }
 
 void attribute_put_text(datafile *file, attribute_list *list, const char *name, const char *text) {
@@ -111,7 +125,103 @@ void attribute_remove(datafile *file, attribute_list *list, const char *name) {
   memmove(list->items + n, list->items + n + 1, (--list->count - n) * sizeof *old);
 }
 
-/* ---- Boxes ---- */
+owned_attribute *datafile_attributes(const datafile *file, int *count) {
+  owned_attribute *all = NULL;
+  *count = 0;
+  for (int g = 0; g < file->group_count; g++)
+    for (int n = 0; n < file->groups[g].attributes.count; n++)
+      *APPEND(all, *count) = (owned_attribute){g, -1, &file->groups[g].attributes.items[n]};
+  for (int v = 0; v < file->variable_count; v++) {
+    const datafile_variable *values = &file->variables[v];
+    for (int n = 0; n < values->attributes.count; n++)
+      *APPEND(all, *count) = (owned_attribute){values->group, v, &values->attributes.items[n]};
+  }
+  if (!file->of_state) return all;
+  owned_attribute *ordered = NEW(owned_attribute, *count);
+  for (int n = 0; n < *count; n++) ordered[all[n].item->order] = all[n];
+  free(all);
+  return ordered;
+}
+
+/* ---- From a state ---- */
+
+static attribute_list *list_of(datafile *file, const attribute *item) {
+  return item->field == OF_FILE ? &file->groups->attributes
+                                : &file->variables[item->field].attributes;
+}
+
+/* Each list is sized first, since attribute_put would take the square of its length. */
+static void add_state_attributes(datafile *file, const attributes *wanted) {
+  datafile_attribute *items = datafile_keep(file, NEW(datafile_attribute, wanted->count));
+  for (int n = 0; n < wanted->count; n++) list_of(file, &wanted->items[n])->count++;
+  for (int n = 0; n < wanted->count; n++) {
+    const attribute *item = &wanted->items[n];
+    attribute_list *list = list_of(file, item);
+    if (!list->items) {
+      list->items = items;
+      items += list->count;
+      list->count = 0;
+    }
+    list->items[list->count] =
+        new_attribute(file, item->name, item->type, item->count, item->values);
+    list->items[list->count++].order = n;
+  }
+}
+
+void datafile_from_state(datafile *out, const schema *state, const plan *cuts,
+                         const attributes *wanted) {
+  *out = (datafile){.path = state->name,
+                    .format = format_of(state),
+                    .compression = state->storage.compression,
+                    .of_state = true,
+                    .layout = state};
+  datafile_add_root(out);
+  /* A span exists only in the model's memory. */
+  for (const dim *item = state->dims; item < state->dims + state->dim_count; item++)
+    datafile_add_dim(out, item->rank == 1 ? item->name : NULL, 0, item->length,
+                     item->marks & CAIRN_UNLIMITED);
+  for (int f = 0; f < state->field_count; f++) {
+    field *values = &state->fields[f];
+    /* In a split file, what other writers hold must read as missing, not as zeros. */
+    datafile_variable *added =
+        datafile_add_variable(out, &(datafile_variable){.name = values->name,
+                                                        .type = plain_type(values->type),
+                                                        .dim_count = values->rank,
+                                                        .dims = values->dims,
+                                                        .no_fill = !state->storage.split});
+    if (cuts) memcpy(added->box_shape, cuts->fields[f].chunk, sizeof added->box_shape);
+  }
+  if (wanted) add_state_attributes(out, wanted);
+}
+
+/* ---- Types ---- */
+
+datafile_type plain_type(cairn_type type) {
+  return (datafile_type){true, type, netcdf_type(type), type_size(type), type_name(type)};
+}
+
+bool type_is_string(const datafile_type *type) { return type->id == NC_STRING; }
+
+const void *default_fill(cairn_type type) {
+  static const union {
+    int64_t whole;
+    uint64_t bits;
+    float single;
+    double real;
+  } usual[TYPE_COUNT] = {{NC_FILL_BYTE},
+                         {NC_FILL_UBYTE},
+                         {NC_FILL_SHORT},
+                         {NC_FILL_USHORT},
+                         {NC_FILL_INT},
+                         {NC_FILL_UINT},
+                         {NC_FILL_INT64},
+                         {.bits = NC_FILL_UINT64},
+                         {.single = NC_FILL_FLOAT},
+                         {.real = NC_FILL_DOUBLE}};
+  return &usual[type];
+}
+
+/* ---- Shapes and checksums ---- */
 
 bool variable_has_shape(const datafile_variable *values, int rank, const int64_t *shape) {
   for (int a = 0, b = 0;; a++, b++) {
@@ -124,6 +234,12 @@ bool variable_has_shape(const datafile_variable *values, int rank, const int64_t
 
 int64_t variable_bytes(const datafile_variable *values) {
   return shape_volume(values->rank, values->shape) * type_size(values->type.type);
+}
+
+int64_t datafile_bytes(const datafile *file) {
+  int64_t bytes = 0;
+  for (int v = 0; v < file->variable_count; v++) bytes += variable_bytes(&file->variables[v]);
+  return bytes;
 }
 
 /* A step of at most `most` that leaves little of the last one unused. */
@@ -165,4 +281,12 @@ box datafile_box(const datafile_variable *values, int64_t number) {
   box part = {.rank = values->rank};
   grid_box(values->rank, values->shape, values->box_shape, number, part.start, part.count);
   return part;
+}
+
+int64_t datafile_box_bytes(const datafile_variable *values) {
+  return shape_volume(values->rank, values->box_shape) * values->type.size;
+}
+
+checksum_label variable_label(const datafile_variable *values, uint32_t crc) {
+  return checksum_format(crc, values->type.type, values->rank, values->shape);
 }

@@ -1,6 +1,7 @@
 /* Names what a sound HDF5 file has that netCDF-C would fail on, misread or never return from. */
+#include "store/formats/hdf5_describe.h"
 #include "store/formats/hdf5_header.h"
-#include "tools/reading/dataset_parts.h"
+#include "store/formats/library.h"
 
 #include <errno.h>
 #include <stdlib.h>

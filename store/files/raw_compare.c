@@ -1,7 +1,7 @@
-#include "tools/checking/twins.h"
+#include "store/files/raw_compare.h"
 
 #include "common/values.h"
-#include "tools/reading/dataset_parts.h"
+#include "store/files/access.h"
 
 #include <string.h>
 
@@ -17,7 +17,7 @@ static const stored_field *storage_of(const datafile *file, int variable) {
                                                                  : NULL;
 }
 
-bool is_filtered(const datafile *file, int variable) {
+bool variable_is_filtered(const datafile *file, int variable) {
   const stored_field *stored = storage_of(file, variable);
   for (int64_t n = 0; stored && n < stored->location_count; n++)
     if (stored->locations[n].filters) return true;
@@ -31,8 +31,9 @@ typedef struct {
   workspace *spaces;
 } stored_pair;
 
-static bool stored_alike(const comparison *pair, const stored_field *a, const stored_field *b) {
-  const datafile_variable *x = compared(pair, 0), *y = compared(pair, 1);
+static bool stored_alike(const datafile_variable *x, const datafile_variable *y,
+                         const stored_field *a, const stored_field *b) {
+
   if (!a || !b || x->rank != y->rank || a->type != b->type || a->big_endian != b->big_endian)
     return false;
   for (int d = 0; d < x->rank; d++)
@@ -80,12 +81,26 @@ static bool chunks_equal(const stored_pair *both, const box *part, const int64_t
   return a->size == b->size && a->size <= 8 * BATCH_BYTES && runs_equal(both, number, 0, a->size);
 }
 
-bool stored_bytes_equal(const comparison *pair, const disk_file disks[2], const box *part,
-                        workspace spaces[2]) {
-  stored_pair both = {.shape = compared(pair, 0)->shape, .disks = disks, .spaces = spaces};
+void raw_compare_start(raw_comparison *out, const datafile *const files[2]) {
+  *out = (raw_comparison){.files = {files[0], files[1]}};
   for (int side = 0; side < 2; side++)
-    both.stored[side] = storage_of(pair->files[side], pair->variables[side]);
-  if (!disks[0].open || !disks[1].open || !stored_alike(pair, both.stored[0], both.stored[1]))
+    if (!disk_open(&out->disks[side], files[side]->path, DISK_READ, &(failure){0}))
+      disk_expect_reads(&out->disks[side], files[side]->path);
+}
+
+void raw_compare_end(raw_comparison *raw) {
+  for (int side = 0; side < 2; side++) disk_close(&raw->disks[side]);
+}
+
+bool raw_compare_equal(const raw_comparison *raw, const int variables[2], const box *part,
+                       workspace spaces[2]) {
+  const datafile_variable *x = &raw->files[0]->variables[variables[0]],
+                          *y = &raw->files[1]->variables[variables[1]];
+  stored_pair both = {.shape = x->shape, .disks = raw->disks, .spaces = spaces};
+  for (int side = 0; side < 2; side++)
+    both.stored[side] = storage_of(raw->files[side], variables[side]);
+  if (!raw->disks[0].open || !raw->disks[1].open ||
+      !stored_alike(x, y, both.stored[0], both.stored[1]))
     return false;
   const int64_t *chunk = both.stored[0]->chunk;
   int64_t counts[MAX_DIMS], index[MAX_DIMS] = {0}, place[MAX_DIMS];

@@ -1,29 +1,24 @@
 /* Opens a datafile: has it described, then maps where its values lie. */
+#include "store/formats/library.h"
+#include "store/formats/netcdf_file.h"
 #include "store/formats/split.h"
-#include "tools/reading/dataset_parts.h"
 
-#include <netcdf.h>
+#include <hdf5.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-/* Only lengths matter to the map, so a dimension is named by its length. */
-void add_to_map(schema *state, const datafile_variable *values) {
-  field added = {.name = text_copy(values->name), .type = values->type.type, .rank = values->rank};
-  for (int d = 0; d < values->rank; d++) {
-    shape_text name = shape_format(1, &values->shape[d], "/");
-    if (names_find(&state->dim_names, name.text) < 0)
-      schema_add_dim(state, &(dim){text_copy(name.text), values->shape[d], 0, 1, {0}});
-    added.dims[d] = names_find(&state->dim_names, name.text);
-    added.shape[d] = values->shape[d];
-  }
-  schema_add_field(state, &added);
+void datafile_prepare_process(void) {
+  /* Cairn changes only private copies, and some mounts refuse locks. */
+  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
+  /* After a failed write, HDF5 would try to close the file again at exit, and crash. */
+  H5dont_atexit();
 }
 
-/* netCDF-C may show a variable longer than its datafile is, or in a type that it converts to. */
-static bool lies_as_described(void *reader, const datafile_variable *values) {
+/* netCDF-C may show a variable longer than HDF5 stores it, or in a type that it converts to. */
+static bool lies_as_described(const datafile *file, void *reader, const datafile_variable *values) {
   stored_variable found = {0};
-  int code = hdf5_reader.describe(reader, values->name, &found, &(failure){0});
+  int code = file->format->reader->describe(reader, values->name, &found, &(failure){0});
   free(found.locations);
   return !code && found.found && found.plain_type && found.type == values->type.type &&
          found.rank == values->rank &&
@@ -32,37 +27,37 @@ static bool lies_as_described(void *reader, const datafile_variable *values) {
 
 /* With a reader, only the variables that it confirms are mapped. */
 static int map_variables(datafile *file, void *reader, failure *why) {
-  datafile_access *access = file->access;
-  source_free(&access->source);
-  schema_free(&access->schema);
-  access->schema = (schema){0};
+  source *mapped = &file->access->source;
+  source_free(mapped);
+  source_start(mapped, file->path);
   for (int v = 0; v < file->variable_count; v++) {
     const datafile_variable *values = &file->variables[v];
-    bool mapped = values->summable && (!reader || lies_as_described(reader, values));
-    access->routes[v].field = mapped ? access->schema.field_count : -1;
-    if (mapped) add_to_map(&access->schema, values);
+    variable_route *route = &file->access->routes[v];
+    bool maps =
+        values->summable && !route->implied && (!reader || lies_as_described(file, reader, values));
+    route->field = maps ? mapped->field_count : -1;
+    if (maps) source_add(mapped, values->name, values->type.type, values->rank, values->shape);
   }
-  return source_map(&access->source, file->path, &access->schema, NULL, false, why);
+  return source_map_added(mapped, file->layout, why);
 }
 
 static int map_values(datafile *file, const disk_file *disk, failure *why) {
-  datafile_access *access = file->access;
-  if (access->source.schema) return CAIRN_OK; /* it was mapped at a glance */
-  if (file->format == FORMAT_BINARY)
-    return source_map(&access->source, file->path, &access->schema, &access->schema, false, why);
+  const format_reader *kind = file->format->reader;
+  if (file->access->source.path) return CAIRN_OK; /* it was mapped as it was described */
   int code = map_variables(file, NULL, why);
-  if (code != CAIRN_ERR_MISMATCH || file->piece_count || file->format > FORMAT_HDF5) return code;
+  /* Where a library can read what is not mapped, a second try leaves the misfits to it. */
+  if (code != CAIRN_ERR_MISMATCH || file->piece_count || !kind->read) return code;
   void *reader;
-  code = in_file(file->path, hdf5_reader.open(disk, NULL, &reader, why), why);
+  code = in_file(file->path, kind->open(disk, NULL, &reader, why), why);
   if (!code) code = map_variables(file, reader, why);
-  hdf5_reader.close(reader);
+  kind->close(reader);
   return code;
 }
 
-/* A compressed chunk is inflated whole, so the pieces follow the chunks. */
+/* A compressed chunk is inflated whole, so the boxes follow the chunks. */
 static void take_storage(datafile_variable *values, const stored_field *stored) {
   bool filtered = false;
-  int64_t chunk_bytes = 0; /* what is contiguous has no size of its own */
+  int64_t chunk_bytes = 0; /* what is not chunked has no size of its own */
   for (int64_t n = 0; n < stored->location_count; n++) {
     chunk_bytes += stored->locations[n].size;
     filtered |= stored->locations[n].filters != 0;
@@ -86,7 +81,7 @@ static void take_listed_checksums(datafile *file, const listed_file *listed) {
 
 static void prepare_reads(datafile *file, int64_t memory) {
   datafile_access *access = file->access;
-  bool needs_library = access->has_user_types;
+  bool needs_library = file->types_from != NULL;
   for (int v = 0; v < file->variable_count; v++) {
     int f = access->routes[v].field;
     if (f >= 0) take_storage(&file->variables[v], &access->source.fields[f]);
@@ -94,21 +89,13 @@ static void prepare_reads(datafile *file, int64_t memory) {
         f >= 0 && !file->piece_count && access->source.fields[f].unwritten;
     needs_library |= f < 0;
   }
-  /* It holds tens of KiB for each variable, and a join may open a thousand files. */
-  if (!needs_library && access->in_netcdf) {
-    nc_close(access->group_ids[0]);
-    access->in_netcdf = false;
+  /* netCDF-C holds tens of KiB for each variable, and a join may open a thousand files. */
+  if (!needs_library) {
+    netcdf_release(file);
+    disk_close(&access->disk);
   }
-  if (!needs_library) disk_close(&access->disk);
   access->source.sums_all = true;
   source_open(&access->source, memory);
-}
-
-static int describe_hdf5(datafile *file, const disk_file *disk, bool values_only, failure *why) {
-  if (values_only && !file->piece_count && hdf5_fast_open(file, disk)) return CAIRN_OK;
-  TRY(hdf5_precheck(disk, why));
-  if (netcdf_describe(file, disk, why)) return hdf5_explain(disk, why);
-  return hdf5_describe_rest(file, disk, why);
 }
 
 static int describe(datafile *file, disk_file *disk, datafile_options options, failure *why) {
@@ -119,11 +106,7 @@ static int describe(datafile *file, disk_file *disk, datafile_options options, f
   TRY(code);
   if (!disk->size) return FAIL(why, CAIRN_ERR_DAMAGED, "the file is empty; use a whole copy");
   TRY(format_identify(disk, &kind, why));
-  if (kind->needs_layout) return binary_describe(file, disk, options, why);
-  TRY(library_check_memory(0, why));
-  TRY(kind == &hdf5_reader ? describe_hdf5(file, disk, options.values_only, why)
-                           : netcdf_describe(file, disk, why));
-  return check_not_shortened(disk, why);
+  return kind->describe_file(file, &options, why);
 }
 
 static void measure_pieces(datafile *file) {
@@ -172,15 +155,19 @@ void datafile_close(datafile *file) {
     netcdf_release(file);
     disk_close(&access->disk);
     source_free(&access->source);
-    schema_free(&access->schema);
+    schema_free(&access->layout);
+    free(access->group_ids);
     free(access->routes);
     free(access);
   }
-  while (file->kept_count) free(file->kept[--file->kept_count]);
-  free(file->kept);
-  free(file->groups);
-  free(file->dims);
-  free(file->variables);
-  names_free(&file->variable_names);
-  *file = (datafile){0};
+  datafile_free(file);
+}
+
+bool path_takes_layout(const char *path) {
+  disk_file disk;
+  const format_reader *kind;
+  failure why;
+  bool known = !disk_open(&disk, path, DISK_READ, &why) && !format_identify(&disk, &kind, &why);
+  disk_close(&disk);
+  return known && !kind->self_describing;
 }

@@ -1,7 +1,8 @@
 /* Describes a netCDF or HDF5 file, as netCDF-C sees it. */
 #include "common/values.h"
+#include "store/formats/library.h"
+#include "store/formats/netcdf_file.h"
 #include "store/formats/netcdf_header.h"
-#include "tools/reading/dataset_parts.h"
 
 #include <errno.h>
 #include <hdf5.h>
@@ -20,25 +21,6 @@ typedef struct {
 static int answered(int status, failure *why) {
   /* netCDF-C passes over some of what it fails to read, and would show the file without that. */
   return status ? netcdf_read_fault(status, why) : library_system_fault(status, "read", why);
-}
-
-const void *default_fill(cairn_type type) {
-  static const union {
-    int64_t whole;
-    uint64_t bits;
-    float single;
-    double real;
-  } usual[TYPE_COUNT] = {{NC_FILL_BYTE},
-                         {NC_FILL_UBYTE},
-                         {NC_FILL_SHORT},
-                         {NC_FILL_USHORT},
-                         {NC_FILL_INT},
-                         {NC_FILL_UINT},
-                         {NC_FILL_INT64},
-                         {.bits = NC_FILL_UINT64},
-                         {.single = NC_FILL_FLOAT},
-                         {.real = NC_FILL_DOUBLE}};
-  return &usual[type];
 }
 
 static int describe_type(datafile *file, int group_id, nc_type id, datafile_type *out,
@@ -60,7 +42,7 @@ static int read_attribute(datafile *file, int group_id, int id, const char *name
   nc_type type;
   size_t count;
   /* netCDF-C lists such a name in a classic file, but then looks for it in the composed form. */
-  if (file->format != FORMAT_NETCDF4 && nc_inq_attid(group_id, id, name, &(int){0}) == NC_ENOTATT)
+  if (!file->format->has_groups && nc_inq_attid(group_id, id, name, &(int){0}) == NC_ENOTATT)
     return FAIL(
         why, CAIRN_ERR_MISMATCH,
         "netCDF cannot read the attribute \"%s\", whose name is not UTF-8 in composed form; "
@@ -170,7 +152,7 @@ static int describe_variable(dim_numbering *at, int group, int group_id, int id,
   TRY(read_attributes(file, group_id, id, &found.attributes, why));
   strcpy(found.filters, "none");
   variable_route route = {.group_id = group_id, .id = id};
-  if (file->format == FORMAT_NETCDF4) describe_storage(&route, &found);
+  if (file->format->has_groups) describe_storage(&route, &found);
   take_checksum(file, datafile_add_variable(file, &found));
   *APPEND(file->access->routes, count) = route;
   return CAIRN_OK;
@@ -182,7 +164,7 @@ static int describe_group(dim_numbering *at, int group, failure *why) {
   datafile_access *access = file->access;
   int id = access->group_ids[group], count;
   ASK(nc_inq_typeids(id, &count, NULL));
-  access->has_user_types |= count > 0;
+  if (count) file->types_from = file;
   TRY(describe_dims(at, group, id, why));
   TRY(read_attributes(file, id, NC_GLOBAL, &file->groups[group].attributes, why));
   ASK(nc_inq_nvars(id, &count));
@@ -216,21 +198,21 @@ int netcdf_find(int root, const datafile *file, const datafile_variable *values,
   return nc_inq_varid(*group_id, variable_name(values), id);
 }
 
-int netcdf_describe(datafile *file, const disk_file *disk, failure *why) {
+int netcdf_describe(datafile *file, failure *why) {
   datafile_access *access = file->access;
   int id, kind;
   errno = 0;
-  int status = netcdf_open(disk, NC_NOWRITE, &id);
+  int status = netcdf_open(&access->disk, NC_NOWRITE, &id);
   if (status) return netcdf_read_fault(status, why);
   *APPEND(access->group_ids, access->group_id_count) = id;
   TRY(answered(status, why));
   access->in_netcdf = true;
   ASK(nc_inq_format(id, &kind));
   file->classic_model = kind == NC_FORMAT_NETCDF4_CLASSIC;
-  file->format = kind == NC_FORMAT_CLASSIC        ? FORMAT_CDF1
-                 : kind == NC_FORMAT_64BIT_OFFSET ? FORMAT_CDF2
-                 : kind == NC_FORMAT_CDF5         ? FORMAT_CDF5
-                                                  : FORMAT_NETCDF4;
+  file->format = kind == NC_FORMAT_CLASSIC        ? &cdf1_format
+                 : kind == NC_FORMAT_64BIT_OFFSET ? &cdf2_format
+                 : kind == NC_FORMAT_CDF5         ? &cdf5_format
+                                                  : &netcdf4_format;
   datafile_add_root(file);
   dim_numbering at = {.file = file};
   int code = CAIRN_OK;
@@ -244,5 +226,5 @@ int netcdf_describe(datafile *file, const disk_file *disk, failure *why) {
 
 void netcdf_release(datafile *file) {
   if (file->access->in_netcdf) nc_close(file->access->group_ids[0]);
-  free(file->access->group_ids);
+  file->access->in_netcdf = false;
 }
