@@ -81,8 +81,7 @@ static bool as_leader(int writers, format_id kind) {
   temporary_file file = {
       .format = format_of(&state), .plan = &cuts, .regions = NEW(int64_t, writers)};
   return !band_settle(&mine, 0, &(failure){0}) &&
-         (format_of(&state)->contiguous ||
-          temporary_file_lay_out(&file, 0) >= schema_bytes(&state));
+         (kind == FORMAT_CDF5 || temporary_file_lay_out(&file, 0) >= schema_bytes(&state));
 }
 
 /* What the leader does for each file, besides its share of the data. */
@@ -93,10 +92,11 @@ static bool as_indexer(int writers, format_id kind) {
   temporary_file file = {
       .format = format_of(&state), .plan = &cuts, .regions = NEW(int64_t, writers)};
   failure why;
-  if (format_of(&state)->make_template(&file.template, &cuts, &file.attributes, &why)) return false;
+  datafile header;
+  datafile_from_state(&header, &state, &cuts, NULL);
+  if (format_of(&state)->make_template(&file.template, &header, &why)) return false;
   chunk_list chunks = chunk_list_planned(&cuts, file.regions, 0, writers);
-  contents written = {.plan = &cuts,
-                      .attributes = &file.attributes,
+  contents written = {.header = &header,
                       .crcs = NEW(uint32_t, FIELDS),
                       .chunks = &chunks,
                       .data_end = temporary_file_lay_out(&file, 0)};
