@@ -1,4 +1,5 @@
-/* Files, read and written around the page cache where that is faster. */
+/* Reads and writes files, around the page cache where that is faster. All of the store's I/O on
+ * open files comes through here, from any thread. Whoever opens a disk_file closes it. */
 #ifndef STORE_DISK_H
 #define STORE_DISK_H
 

@@ -22,7 +22,7 @@ static bool stamps_equal(file_stamp a, file_stamp b) {
   return a.size == b.size && a.modified == b.modified;
 }
 
-static int find_standing(const journal_entry *file, unsigned *standing, failure *why) {
+static int find_status(const journal_entry *file, unsigned *status, failure *why) {
   file_stamp temporary, now;
   TRY(file_stamp_take(file->temporary, &temporary, why));
   TRY(file_stamp_take(file->path, &now, why));
@@ -30,20 +30,20 @@ static int find_standing(const journal_entry *file, unsigned *standing, failure 
   bool swaps = file->before.size == A_DIRECTORY || file->after.size == A_DIRECTORY;
   /* With coarse times, the old file and the new may have the same stamp. */
   if (stamps_equal(now, file->after) && !(is_old && stamps_equal(temporary, file->after)))
-    *standing = PUBLISHED;
+    *status = PUBLISHED;
   else if (temporary.size == NO_FILE)
-    *standing = is_old ? LOST : REPLACED;
+    *status = is_old ? LOST : REPLACED;
   else
-    *standing = is_old ? WAITING : swaps && now.size == NO_FILE ? SWAPPING : BLOCKED;
+    *status = is_old ? WAITING : swaps && now.size == NO_FILE ? SWAPPING : BLOCKED;
   return CAIRN_OK;
 }
 
-/* Gives every standing that some file has. */
-static int survey(const journal *group, unsigned *all, failure *why) {
+/* Gives every status that some file has. */
+static int find_statuses(const journal *group, unsigned *all, failure *why) {
   *all = 0;
   for (int n = 0; n < group->count; n++) {
     unsigned own;
-    TRY(find_standing(&group->entries[n], &own, why));
+    TRY(find_status(&group->entries[n], &own, why));
     *all |= own;
   }
   return CAIRN_OK;
@@ -62,9 +62,9 @@ static int rename_into_place(const journal_entry *file, const char *shown, failu
 
 static int rename_the_rest(const journal *group, failure *why) {
   for (const journal_entry *file = group->entries; file < group->entries + group->count; file++) {
-    unsigned standing;
-    TRY(find_standing(file, &standing, why));
-    if (standing & (WAITING | SWAPPING)) TRY(rename_into_place(file, file->path, why));
+    unsigned status;
+    TRY(find_status(file, &status, why));
+    if (status & (WAITING | SWAPPING)) TRY(rename_into_place(file, file->path, why));
   }
   say("finished publishing %s and the rest of its group, which an earlier job had begun",
       group->entries[0].path);
@@ -75,7 +75,7 @@ static int rename_the_rest(const journal *group, failure *why) {
 static int finish(const journal *group, bool *begun, failure *why) {
   unsigned all;
   *begun = true;
-  TRY(survey(group, &all, why));
+  TRY(find_statuses(group, &all, why));
   if (!(*begun = all & BEGUN)) return CAIRN_OK;
   if (all & ~(PUBLISHED | REPLACED)) {
     if (all & (REPLACED | BLOCKED | LOST))
@@ -113,8 +113,7 @@ int group_settle(const char *path, failure *why) {
 
 /* Finishes or drops what it can of the groups beside a path that is being written. Returns whether
  * any is left whose temporary files must stay. Once the path is `rewritten`, an older temporary
- * file of it need not.
- */
+ * file of it need not. */
 static bool clear_groups(const char *path, bool rewritten) {
   char *directory = path_parent(path);
   journal *all;

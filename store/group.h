@@ -1,6 +1,6 @@
 /* Publishes named files that belong together, and makes sure that they are read together. Renames
  * cannot be made in one step, so a journal lets the next job finish them. A lone file is a group of
- * one. */
+ * one. The leader and the command call this, and keep owning the paths that they pass. */
 #ifndef STORE_GROUP_H
 #define STORE_GROUP_H
 

@@ -1,4 +1,5 @@
-/* Answers questions about a file's lengths and attributes, for the leader. */
+/* Answers a model's questions about a file's lengths and attributes. The leader calls it on the
+ * metadata thread. It opens and closes the file itself. */
 #ifndef STORE_INQUIRY_H
 #define STORE_INQUIRY_H
 

@@ -1,6 +1,7 @@
 /* The record of a group of named files that are being renamed into place. It is stored before the
  * first rename, in the directory of each file, and removed after the last. Its paths are relative,
- * so it still holds if the run's directory is moved. */
+ * so it still holds if the run's directory is moved. Only group.c uses it. A journal owns its
+ * texts. */
 #ifndef STORE_JOURNAL_H
 #define STORE_JOURNAL_H
 
@@ -17,7 +18,7 @@ int file_stamp_take(const char *path, file_stamp *out, failure *why);
 typedef struct {
   char *temporary, *path;
   bool overwrite;
-  file_stamp before, after; /* of what the path had, and of the temporary_file */
+  file_stamp before, after; /* of what the path had, and of the temporary file */
 } journal_entry;
 
 typedef struct {

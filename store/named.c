@@ -57,10 +57,10 @@ static bool is_temporary_name(const char *name) {
 typedef struct {
   const char *directory, *same_path;
   const token *job;
-} sweep;
+} sweep_context;
 
 static void remove_if_abandoned(const char *name, void *context) {
-  const sweep *around = context;
+  const sweep_context *around = context;
   if (!is_temporary_name(name) || strstr(name, around->job->text)) return;
   char *path = path_join(around->directory, name);
   struct stat status;
@@ -73,7 +73,7 @@ static void remove_if_abandoned(const char *name, void *context) {
 void named_sweep(const char *path, const token *job) {
   char *directory = path_parent(path), *stem = temporary_stem(path);
   failure ignored; /* creating the temporary file will meet the same error, and name it better */
-  directory_list(directory, remove_if_abandoned, &(sweep){directory, stem, job}, &ignored);
+  directory_list(directory, remove_if_abandoned, &(sweep_context){directory, stem, job}, &ignored);
   free(stem);
   free(directory);
 }

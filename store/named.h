@@ -1,5 +1,5 @@
-/* How one file that the model names takes its place, whole or not at all. It replaces only the file
- * at its path. group.h publishes such files, alone or together. */
+/* Gives one named file its place, whole or not at all, replacing only the file at its path. group.c
+ * publishes files with this, and the leader and the command check a path with it beforehand. */
 #ifndef STORE_NAMED_H
 #define STORE_NAMED_H
 

@@ -1,4 +1,5 @@
-/* Directories, and the steps by which names appear in them and vanish, each whole or not at all. */
+/* Directories, and the steps by which names appear in them and vanish, each whole or not at all.
+ * Every layer above may call these. They keep no state. */
 #ifndef STORE_PATHS_H
 #define STORE_PATHS_H
 

@@ -1,5 +1,6 @@
-/* The threads that touch the disk. They never call MPI, so the rank's own thread stays free to move
- * messages and to notice a disk that has stopped. */
+/* The threads that touch the disk for one of the server's writers. They never call MPI, so the
+ * rank's own thread stays free to move messages and to notice a disk that has stopped. The pool
+ * owns the workspaces, and whoever submits a task owns that. */
 #ifndef STORE_POOL_H
 #define STORE_POOL_H
 

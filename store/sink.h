@@ -1,4 +1,6 @@
-/* Where one writer's assembled chunks go. */
+/* Where one writer's batches go. The server keeps a sink for each file that it is writing, and its
+ * disk threads hand each batch to the format's `write`. A sink borrows its plan and owns the rest.
+ */
 #ifndef STORE_SINK_H
 #define STORE_SINK_H
 

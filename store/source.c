@@ -5,7 +5,6 @@
 #include "store/formats/netcdf_header.h"
 #include "store/formats/split.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -126,7 +125,7 @@ static int map_field(source *file, int f, int piece, bool allow_narrowing, failu
 }
 
 /* The library gives fill values for chunks that a file lacks. A split file must lack none. */
-static int settle_locations(source *file, int f, failure *why) {
+static int check_locations(source *file, int f, failure *why) {
   stored_field *stored = &file->fields[f];
   for (int64_t n = 0; n < stored->location_count; n++)
     if (stored->locations[n].address < 0) stored->location_count = 0;
@@ -165,7 +164,7 @@ void source_report_missing(const source *file) {
         name_list_format(&missing, "field").text);
 }
 
-/* Every element of a field that allows no holes has an owner. In split output, settle_locations has
+/* Every element of a field that allows no holes has an owner. In split output, check_locations has
  * found each chunk in some piece. */
 int source_check_written(const source *file, failure *why) {
   name_list unwritten = {0};
@@ -216,7 +215,7 @@ static int map_all(source *file, const schema *layout, bool allow_narrowing, fai
   }
   if (!file->piece_count) TRY(map_piece(file, path, 0, layout, allow_narrowing, why));
   for (int f = 0; f < file->field_count; f++)
-    TRY(in_file(path, settle_locations(file, f, why), why));
+    TRY(in_file(path, check_locations(file, f, why), why));
   return in_file(path, check_missing(file, why), why);
 }
 

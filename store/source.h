@@ -1,4 +1,7 @@
-/* A file to be read into a state. The leader maps it; every writer then reads by that map. */
+/* A file whose values are being read. Mapping finds where each field lies, and any thread can then
+ * read by that map. In a restore the leader maps the file and sends the map to every writer; the
+ * command reads through files/reader.h, which keeps a source of its own. A source borrows its
+ * schema and owns the rest. */
 #ifndef STORE_SOURCE_H
 #define STORE_SOURCE_H
 
@@ -13,7 +16,7 @@ typedef struct {
   bool big_endian;
   bool has_crc, mislabelled; /* the latter: its checksum is garbled, or of another type */
   uint32_t crc;
-  bool unwritten;       /* as in a variable */
+  bool unwritten;       /* as in a stored_variable */
   bool count_nonfinite; /* as it is read */
   int64_t chunk[MAX_DIMS], strides[MAX_DIMS];
   int64_t chunk_bytes;

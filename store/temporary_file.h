@@ -1,4 +1,6 @@
-/* A state's file on its way to being published: made empty, filled by the writers, then sealed. */
+/* A state's file on its way to being published. The leader creates it empty, the writers fill it
+ * through their sinks, and the leader then seals it. The leader fills in the first group of
+ * members, and the temporary file takes over all of them but the format and the plan. */
 #ifndef STORE_TEMPORARY_FILE_H
 #define STORE_TEMPORARY_FILE_H
 

@@ -1,9 +1,10 @@
 /* The frame of the `cairn` command. A subcommand is one file that defines a `subcommand`, and one
- * line in SUBCOMMANDS. Parsing, --help, the man page and completion all follow from that.
+ * line in SUBCOMMANDS. Parsing, --help, the man page and completion all follow from that. The
+ * command reads and writes files only through store/files/.
  *
  *   frame/     options, help, reports, progress, and outputs that appear whole or not at all
- *   reading/   any file as a datafile, and any path as a target
- *   writing/   a spec for a new file and its writing, for convert, split and join
+ *   reading/   a path as a target, and what a file's header and values mean
+ *   writing/   the spec of a new file and its edits, for convert, split and join
  *   checking/  checksums and comparisons, for verify, seal and diff
  *   plotting/  for plot; paint.c is a module of its own, which alone needs libgd
  *   planning/  for plan */

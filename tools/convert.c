@@ -49,7 +49,7 @@ static int read_options(conversion *job, failure *why) {
 
 static int edit(conversion *job, output_spec *spec, failure *why) {
   TRY(choose_fields(&job->chosen, spec, why));
-  if (job->cube == TO_FACES) TRY(spec_part_faces(spec, &job->reshaped, why));
+  if (job->cube == TO_FACES) TRY(spec_separate_faces(spec, &job->reshaped, why));
   if (job->cube == TO_ROWS) TRY(spec_stack_faces(spec, &job->reshaped, why));
   if (option_given(job->call, "flip-levels"))
     TRY(spec_flip_levels(spec, &job->levels_flipped, why));

@@ -1,5 +1,5 @@
 /* Other tools may compress a whole variable as one chunk. Such a chunk is inflated once, by the
- * first thread that needs it, and shared by the rest. */
+ * first thread that needs it, and shared by the rest. Each open source owns one cache. */
 #ifndef STORE_FORMATS_CHUNK_CACHE_H
 #define STORE_FORMATS_CHUNK_CACHE_H
 

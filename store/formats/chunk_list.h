@@ -1,4 +1,5 @@
-/* The chunks of a finished file, a field at a time, for its index.
+/* Lists the chunks of a finished file, a field at a time, so that `complete` can index them.
+ * Whoever seals the file makes the list and frees it.
  *
  * Writers report where compressed chunks went. The rest lie where the plan says, so they are worked
  * out here: a list of them all would take hundreds of megabytes with thousands of writers. */

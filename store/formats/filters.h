@@ -1,4 +1,5 @@
-/* HDF5's standard shuffle and deflate filters, fast enough to keep ahead of a disk. */
+/* HDF5's standard shuffle and deflate filters, fast enough to keep ahead of a disk. chunks.c
+ * compresses with them, and a source decompresses. Each thread needs a compressor of its own. */
 #ifndef STORE_FORMATS_FILTERS_H
 #define STORE_FORMATS_FILTERS_H
 

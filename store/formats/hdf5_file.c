@@ -204,3 +204,10 @@ hid_t hdf5_number_type(cairn_type type) {
                          H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
   return types[type];
 }
+
+int hdf5_extent(hid_t dataset, hsize_t *shape, hsize_t *limits) {
+  hid_t space = H5Dget_space(dataset);
+  int rank = H5Sget_simple_extent_dims(space, shape, limits);
+  H5Sclose(space);
+  return rank;
+}

@@ -1,8 +1,9 @@
-/* HDF5 files, opened through a driver of our own that keeps the library away from field data.
+/* Opens HDF5 files through a driver of our own, which keeps the library away from field data and
+ * takes no file lock. All the HDF5 code of this directory uses it, on one thread at a time.
  *
- * Writing, the metadata is in memory, in two pieces around the data, and each chunk gets the
- * address that we dictate. Reading, the library tells us where a chunk is without fetching it.
- * Neither takes a file lock. */
+ * For writing, the metadata is in memory, in two parts around the data, which the caller frees, and
+ * each chunk gets the address that we dictate. For reading, the library tells us where a chunk is
+ * without fetching it. */
 #ifndef STORE_FORMATS_HDF5_FILE_H
 #define STORE_FORMATS_HDF5_FILE_H
 
@@ -37,6 +38,8 @@ bool hdf5_close(hdf5_file *file);
 hid_t hdf5_open_variable(const hdf5_file *file, const char *name, hid_t access);
 
 bool hdf5_is_bare_dimension(hid_t dataset);
+/* Returns the rank. `limits` may be NULL. */
+int hdf5_extent(hid_t dataset, hsize_t *shape, hsize_t *limits);
 
 /* Records that a chunk, or with rank 0 a scalar, lies at this address. */
 bool hdf5_place(hdf5_file *file, hid_t dataset, int rank, const int64_t *start,

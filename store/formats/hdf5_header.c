@@ -87,14 +87,6 @@ static bool visit_datasets(const hdf5_file *file, dataset_visitor visitor) {
   return H5Literate(file->id, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_link, &visitor) >= 0;
 }
 
-/* Returns the rank. */
-static int extent_of(hid_t dataset, hsize_t *shape, hsize_t *limits) {
-  hid_t space = H5Dget_space(dataset);
-  int rank = H5Sget_simple_extent_dims(space, shape, limits);
-  H5Sclose(space);
-  return rank;
-}
-
 typedef struct {
   hid_t scale;
   int64_t longest;
@@ -104,7 +96,7 @@ static bool measure_along(hid_t dataset, const char *name, void *context) {
   (void)name;
   unlimited_dim *along = context;
   hsize_t shape[H5S_MAX_RANK], limits[H5S_MAX_RANK];
-  int rank = extent_of(dataset, shape, limits);
+  int rank = hdf5_extent(dataset, shape, limits);
   for (int d = 0; d < rank; d++)
     if (limits[d] == H5S_UNLIMITED && (int64_t)shape[d] > along->longest &&
         H5DSis_attached(dataset, along->scale, d) > 0)
@@ -117,7 +109,7 @@ static bool read_length(const hdf5_file *file, hid_t scale, header_item *out) {
   htri_t is_scale = H5Iget_type(scale) == H5I_DATASET ? H5DSis_scale(scale) : 0;
   if (is_scale <= 0) return !is_scale;
   hsize_t shape[H5S_MAX_RANK], limits[H5S_MAX_RANK];
-  if (extent_of(scale, shape, limits) < 1) return false;
+  if (hdf5_extent(scale, shape, limits) < 1) return false;
   unlimited_dim along = {scale, (int64_t)shape[0]};
   bool good =
       limits[0] != H5S_UNLIMITED || visit_datasets(file, (dataset_visitor){measure_along, &along});

@@ -1,6 +1,6 @@
-/* What the two formats built on HDF5 share. Each defines a header once, in memory. For each
- * file, HDF5 then adds to a copy of it the addresses of the chunks, the checksums, and the
- * attribute values that have changed. */
+/* What the tables of netcdf4.c and hdf5.c share. Each defines a header once, in memory, as a
+ * template that the caller owns. For each file, HDF5 then adds to a copy of it the addresses of the
+ * chunks, the checksums, and the attribute values that have changed. */
 #ifndef STORE_FORMATS_HDF5_INDEX_H
 #define STORE_FORMATS_HDF5_INDEX_H
 

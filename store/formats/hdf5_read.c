@@ -123,13 +123,6 @@ static void describe_type(hid_t dataset, stored_variable *out) {
   H5Tclose(type);
 }
 
-static int shape_of(hid_t dataset, hsize_t *shape) {
-  hid_t space = H5Dget_space(dataset);
-  int rank = H5Sget_simple_extent_dims(space, shape, NULL);
-  H5Sclose(space);
-  return rank;
-}
-
 /* Lists the filters in their order, and returns whether they are ones that we can undo. */
 static bool list_filters(hid_t creation, int size, unsigned *filters) {
   int count = H5Pget_nfilters(creation);
@@ -298,7 +291,7 @@ static int describe(void *opened, const char *name, stored_variable *out, failur
                ? unreadable(self, why)
                : CAIRN_OK;
   hsize_t shape[H5S_MAX_RANK];
-  out->rank = shape_of(dataset, shape);
+  out->rank = hdf5_extent(dataset, shape, NULL);
   int code = out->rank < 0 ? unreadable(self, why) : CAIRN_OK;
   if (out->rank > LENGTH(out->shape))
     code = FAIL(why, CAIRN_ERR_MISMATCH, "it has %d dimensions; remove some", out->rank);
@@ -341,7 +334,7 @@ static int read_box(void *opened, const char *name, const int64_t *start, const 
   TRY(require_headroom(why));
   if (!self->name || strcmp(self->name, name) != 0) keep_dataset(self, name);
   hsize_t shape[H5S_MAX_RANK], corner[H5S_MAX_RANK] = {0};
-  int rank = shape_of(self->dataset, shape);
+  int rank = hdf5_extent(self->dataset, shape, NULL);
   for (int d = 0; d < rank; d++)
     if (shape[d] != 1) {
       corner[d] = *start++;

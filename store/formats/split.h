@@ -1,5 +1,6 @@
 /* Split output: a directory that stands for one file, and holds a piece from each writer. Every
- * piece has the whole header, and its writer's chunks. */
+ * piece has the whole header, and its writer's chunks. Whatever creates, opens or replaces a file
+ * asks here for the names of its pieces. */
 #ifndef STORE_FORMATS_SPLIT_H
 #define STORE_FORMATS_SPLIT_H
 

@@ -33,27 +33,27 @@ void stripes_start(stripes *out, int64_t stripe) {
   if (out->unit) pthread_mutex_init(&out->lock, NULL);
 }
 
-void stripes_free(stripes *joiner) {
-  for (stripe_buffer *next; joiner->buffers; joiner->buffers = next) {
-    next = joiner->buffers->next;
-    pages_unmap(&joiner->buffers->buffer);
-    free(joiner->buffers);
+void stripes_free(stripes *held) {
+  for (stripe_buffer *next; held->buffers; held->buffers = next) {
+    next = held->buffers->next;
+    pages_unmap(&held->buffers->buffer);
+    free(held->buffers);
   }
-  if (joiner->unit) pthread_mutex_destroy(&joiner->lock);
-  *joiner = (stripes){0};
+  if (held->unit) pthread_mutex_destroy(&held->lock);
+  *held = (stripes){0};
 }
 
 /* Under the lock. */
-static stripe_buffer *buffer_at(stripes *joiner, int64_t start) {
+static stripe_buffer *buffer_at(stripes *held, int64_t start) {
   stripe_buffer *spare = NULL;
-  for (stripe_buffer *at = joiner->buffers; at; at = at->next) {
+  for (stripe_buffer *at = held->buffers; at; at = at->next) {
     if (at->in_use && at->start == start) return at;
     if (!at->in_use) spare = at;
   }
   if (!spare) {
     spare = NEW(stripe_buffer, 1);
-    spare->next = joiner->buffers;
-    joiner->buffers = spare;
+    spare->next = held->buffers;
+    held->buffers = spare;
   }
   *spare =
       (stripe_buffer){.start = start, .in_use = true, .buffer = spare->buffer, .next = spare->next};
@@ -61,47 +61,47 @@ static stripe_buffer *buffer_at(stripes *joiner, int64_t start) {
 }
 
 /* Copies a batch into its buffer. *full is that buffer if the batch was the last, or else NULL. */
-static int join(stripes *joiner, const char *bytes, int64_t size, int64_t offset,
+static int join(stripes *held, const char *bytes, int64_t size, int64_t offset,
                 stripe_buffer **full, failure *why) {
   *full = NULL;
   if (!size) return CAIRN_OK;
-  pthread_mutex_lock(&joiner->lock);
-  stripe_buffer *into = buffer_at(joiner, offset - offset % joiner->unit);
-  int code = pages_map(&into->buffer, joiner->unit, why);
-  pthread_mutex_unlock(&joiner->lock);
+  pthread_mutex_lock(&held->lock);
+  stripe_buffer *into = buffer_at(held, offset - offset % held->unit);
+  int code = pages_map(&into->buffer, held->unit, why);
+  pthread_mutex_unlock(&held->lock);
   TRY(code);
-  memcpy(into->buffer.bytes + offset % joiner->unit, bytes, size);
-  pthread_mutex_lock(&joiner->lock);
-  if ((into->filled += size) == joiner->unit) *full = into;
-  pthread_mutex_unlock(&joiner->lock);
+  memcpy(into->buffer.bytes + offset % held->unit, bytes, size);
+  pthread_mutex_lock(&held->lock);
+  if ((into->filled += size) == held->unit) *full = into;
+  pthread_mutex_unlock(&held->lock);
   return CAIRN_OK;
 }
 
-static int write_buffer(stripes *joiner, const disk_file *file, stripe_buffer *full, failure *why) {
+static int write_buffer(stripes *held, const disk_file *file, stripe_buffer *full, failure *why) {
   if (!full) return CAIRN_OK;
   int code = disk_write(file, full->buffer.bytes, full->filled, full->start, why);
-  pthread_mutex_lock(&joiner->lock);
+  pthread_mutex_lock(&held->lock);
   full->in_use = false;
-  pthread_mutex_unlock(&joiner->lock);
+  pthread_mutex_unlock(&held->lock);
   return code;
 }
 
-int stripes_write(stripes *joiner, const disk_file *file, const char *bytes, int64_t size,
+int stripes_write(stripes *held, const disk_file *file, const char *bytes, int64_t size,
                   int64_t offset, failure *why) {
-  if (!joiner->unit) return disk_write(file, bytes, size, offset, why);
-  int64_t head = MIN(round_up(offset, joiner->unit) - offset, size);
-  int64_t tail = (size - head) % joiner->unit, whole = size - head - tail;
+  if (!held->unit) return disk_write(file, bytes, size, offset, why);
+  int64_t head = MIN(round_up(offset, held->unit) - offset, size);
+  int64_t tail = (size - head) % held->unit, whole = size - head - tail;
   /* Both ends go in before any write, so that a slow disk keeps few buffers open. */
   stripe_buffer *first, *last;
-  TRY(join(joiner, bytes, head, offset, &first, why));
-  TRY(join(joiner, bytes + head + whole, tail, offset + head + whole, &last, why));
-  TRY(write_buffer(joiner, file, first, why));
+  TRY(join(held, bytes, head, offset, &first, why));
+  TRY(join(held, bytes + head + whole, tail, offset + head + whole, &last, why));
+  TRY(write_buffer(held, file, first, why));
   TRY(disk_write(file, bytes + head, whole, offset + head, why));
-  return write_buffer(joiner, file, last, why);
+  return write_buffer(held, file, last, why);
 }
 
-int stripes_flush(stripes *joiner, const disk_file *file, failure *why) {
-  for (stripe_buffer *at = joiner->buffers; at; at = at->next)
-    if (at->in_use) TRY(write_buffer(joiner, file, at, why));
+int stripes_flush(stripes *held, const disk_file *file, failure *why) {
+  for (stripe_buffer *at = held->buffers; at; at = at->next)
+    if (at->in_use) TRY(write_buffer(held, file, at, why));
   return CAIRN_OK;
 }

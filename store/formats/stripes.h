@@ -1,4 +1,5 @@
-/* Lines a file up with the stripes or blocks of a parallel filesystem.
+/* Lines a chunked file up with the stripes or blocks of a parallel filesystem. Each sink owns one
+ * `stripes`, and chunks.c writes through it.
  *
  * Each writer's region starts on a stripe, so no two writers contend for one. Padding every batch
  * as well could nearly double the file. Instead, the end of one batch is joined to the start of the
@@ -26,13 +27,13 @@ typedef struct {
 } stripes;
 
 void stripes_start(stripes *out, int64_t stripe);
-void stripes_free(stripes *joiner);
+void stripes_free(stripes *held);
 
 /* For batches that together leave no gap in a region, from any thread and in any order. Errors are
  * bare. */
-int stripes_write(stripes *joiner, const disk_file *file, const char *bytes, int64_t size,
+int stripes_write(stripes *held, const disk_file *file, const char *bytes, int64_t size,
                   int64_t offset, failure *why);
 /* After the last batch: writes the end of the region. */
-int stripes_flush(stripes *joiner, const disk_file *file, failure *why);
+int stripes_flush(stripes *held, const disk_file *file, failure *why);
 
 #endif

@@ -150,7 +150,7 @@ static void remove_if_leftover(const char *name, void *context) {
 int catalog_begin(catalog *sets, char **temporary, failure *why) {
   TRY(directory_make(sets->directory, why));
   TRY(check_alone(sets, NULL, why));
-  /* Sweeping before making our own temporary file means that two jobs cannot each remove the
+  /* Sweeping before making our own temporary directory means that two jobs cannot each remove the
    * other's. */
   if (!sets->swept) TRY(directory_list(sets->directory, remove_if_leftover, sets, why));
   sets->swept = true;

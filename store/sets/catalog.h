@@ -1,4 +1,5 @@
-/* How a run adds sets to its directory, and notices another job that does so too. */
+/* Adds a run's sets to its directory, and notices another job that does so too. The leader owns one
+ * catalog, which borrows the directory's name. */
 #ifndef STORE_SETS_CATALOG_H
 #define STORE_SETS_CATALOG_H
 
@@ -27,15 +28,15 @@ int catalog_check_writable(const char *directory, failure *why);
 /* Carries on the run that wrote a set of this directory. */
 void catalog_resume(catalog *sets, const chosen_set *restored);
 
-/* Makes the hidden directory in which a set is written. The caller frees *temporary file. */
+/* Makes the hidden directory in which a set is written. The caller frees *temporary. */
 int catalog_begin(catalog *sets, char **temporary, failure *why);
 /* The path that the next set will have. The caller frees it. */
 char *catalog_next_path(const catalog *sets, const cairn_clock *clock);
-/* Names the set. Every file in the temporary file must be synced. The caller frees *path. */
+/* Names the set. Every file in its temporary directory must be synced. The caller frees *path. */
 int catalog_publish(catalog *sets, const char *temporary, manifest *listing, char **path,
                     failure *why);
-/* Replaces an error in writing a temporary file, if its cause is that another job has swept it
- * away. */
+/* Replaces an error in writing a set, if its cause is that another job has swept the temporary
+ * directory away. */
 void catalog_explain(const catalog *sets, const char *temporary, failure *why);
 /* Call with each set once it is published. */
 void catalog_prune(catalog *sets, const char *newest);

@@ -1,6 +1,6 @@
 /* What a job knows of each field from one file to the next: whether it has gone to NaN, and whether
  * the model has read the copy that a set holds. It logs both, and the manifests carry them on to
- * the next job. Only the metadata thread uses it. */
+ * the next job. The leader owns one history, and uses it only on the metadata thread. */
 #ifndef STORE_SETS_HISTORY_H
 #define STORE_SETS_HISTORY_H
 

@@ -1,4 +1,6 @@
-/* manifest.json: what a set holds, and the authority on what is in its files. */
+/* manifest.json: what a set holds, and the authority on what is in its files. The leader and the
+ * command build one as they write a set, and load one to read it. A manifest owns its files and
+ * their fields. */
 #ifndef STORE_SETS_MANIFEST_H
 #define STORE_SETS_MANIFEST_H
 

@@ -1,5 +1,6 @@
-/* Applies `keep` to a run's sets. It lists the directory once, and from then on looks only at the
- * sets that `keep` counts or holds back, so that a checkpoint costs the same beside any number. */
+/* Applies `keep` to a run's sets, for the catalog that owns it. It lists the directory once, and
+ * from then on looks only at the sets that `keep` counts or holds back, so that a checkpoint costs
+ * the same beside any number. */
 #ifndef STORE_SETS_RETENTION_H
 #define STORE_SETS_RETENTION_H
 

@@ -3,7 +3,6 @@
 #include "common/system.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* GlusterFS shows another node a file's old size for about a second. NFS caches for longer, but
  * asks its server whenever a file or a directory is opened. */

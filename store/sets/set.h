@@ -1,5 +1,6 @@
-/* One published set: whether it is whole, and how a state is read from it. This is the one place
- * that decides what counts as damage to a set. */
+/* Checks whether one published set is whole, and maps its files for reading. This is the one place
+ * that decides what counts as damage to a set, for the library and for the command. It keeps no
+ * state. */
 #ifndef STORE_SETS_SET_H
 #define STORE_SETS_SET_H
 

@@ -1,5 +1,5 @@
-/* The names of sets, and what a directory of them holds. A name only suggests a set; its manifest
- * proves it. */
+/* The names of sets, and what a directory of them holds, for choosing, pruning and `cairn ls`. A
+ * name only suggests a set; its manifest proves it. A list owns its paths. */
 #ifndef STORE_SETS_SET_LIST_H
 #define STORE_SETS_SET_LIST_H
 

@@ -1,5 +1,5 @@
 /* Deletes a set, and decides whether Cairn may: only what it can show that it wrote, unchanged and
- * unprotected. */
+ * unprotected. Retention calls this, and `cairn ls` asks it why a set would be kept. */
 #ifndef STORE_SETS_SET_REMOVAL_H
 #define STORE_SETS_SET_REMOVAL_H
 

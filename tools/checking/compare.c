@@ -130,7 +130,7 @@ typedef struct {
   raw_comparison raw;
   /* While boxes differ, looking at their stored bytes first would only read them twice. */
   atomic_bool diverged;
-} shortcut;
+} raw_shortcut;
 
 /* All but the values. */
 static value_pair value_pair_of(const comparison *pair) {
@@ -152,10 +152,10 @@ static value_pair value_pair_of(const comparison *pair) {
 
 static int compare_box(const box_task *work, failure *why) {
   comparison *pair = work->item->context;
-  shortcut *quick = work->shared;
+  raw_shortcut *shortcut = work->shared;
   value_pair both = value_pair_of(pair);
-  if (both.alike && !atomic_load(&quick->diverged) &&
-      raw_compare_equal(&quick->raw, pair->variables, &work->box, work->spaces))
+  if (both.alike && !atomic_load(&shortcut->diverged) &&
+      raw_compare_equal(&shortcut->raw, pair->variables, &work->box, work->spaces))
     return CAIRN_OK;
   const datafile_variable *lead = &work->item->file->variables[work->item->variable];
   for (int side = 0; side < 2; side++) {
@@ -165,7 +165,7 @@ static int compare_box(const box_task *work, failure *why) {
   }
   int64_t count = shape_volume(work->box.rank, work->box.count);
   bool same = same_bits(&both, 0, count);
-  atomic_store(&quick->diverged, !same);
+  atomic_store(&shortcut->diverged, !same);
   if (same) return CAIRN_OK;
   difference found = compare_values(&both, count);
   if (!found.count) return CAIRN_OK;
@@ -194,11 +194,11 @@ int compare_all(comparison *pairs, int count, failure *why) {
   }
   int code = CAIRN_OK;
   if (used) {
-    shortcut quick = {0};
-    raw_compare_start(&quick.raw, pairs->files);
+    raw_shortcut shortcut = {0};
+    raw_compare_start(&shortcut.raw, pairs->files);
     code = read_in_parallel(items, used, pairs->files[pairs->files[0] == items->file], compare_box,
-                            &quick, why);
-    raw_compare_end(&quick.raw);
+                            &shortcut, why);
+    raw_compare_end(&shortcut.raw);
   }
   free(items);
   return code;

@@ -1,4 +1,5 @@
-/* Compares the values of two variables, which may differ in type and in how they are stored. */
+/* Compares the values of two variables, which may differ in type and in how they are stored, for
+ * diff and plot. A comparison borrows its two open files. */
 #ifndef TOOLS_COMPARE_H
 #define TOOLS_COMPARE_H
 

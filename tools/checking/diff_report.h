@@ -1,4 +1,4 @@
-/* What diff says of one pair of files. */
+/* What `cairn diff` says of one pair of files. diff.c owns the report and its entries. */
 #ifndef TOOLS_DIFF_REPORT_H
 #define TOOLS_DIFF_REPORT_H
 

@@ -1,4 +1,5 @@
-/* The checksums that a file's fields have, beside those that they should have. */
+/* Computes the checksums of a file's fields, and compares them with those that they should have,
+ * for verify and seal. A file_sums owns its open file, and borrows the manifest's listing. */
 #ifndef TOOLS_CHECKING_FILE_SUMS_H
 #define TOOLS_CHECKING_FILE_SUMS_H
 
@@ -7,7 +8,7 @@
 
 typedef struct {
   uint32_t crc;
-  bool had_gone_bad; /* by its set's manifest; only then are its NaNs and infinities counted */
+  bool had_nonfinite; /* by its set's manifest; only then are its NaNs and infinities counted */
   int64_t nonfinite;
   char *unreadable; /* the error, if its values are too damaged to read */
 } field_sum;
@@ -24,6 +25,6 @@ void file_sums_free(file_sums *sums);
 
 /* Tells of each field that differs from the set's listing or, in a lone file, from its own
  * attribute, and returns their names. */
-json_t *file_sums_compare(const invocation *call, const file_sums *sums, const char *verdict);
+json_t *file_sums_compare(const invocation *call, const file_sums *sums, const char *words);
 
 #endif

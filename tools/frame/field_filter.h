@@ -1,4 +1,5 @@
-/* --select and --drop: fields by name, or by a shell's pattern. */
+/* --select and --drop, for every subcommand that has them: fields by name, or by a shell's pattern.
+ * A filter owns its lists of words. */
 #ifndef TOOLS_FRAME_FIELD_FILTER_H
 #define TOOLS_FRAME_FIELD_FILTER_H
 

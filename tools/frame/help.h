@@ -1,4 +1,4 @@
-/* What is printed from the table of subcommands. */
+/* The help, the man page and the completion, which main.c prints from the table of subcommands. */
 #ifndef TOOLS_HELP_H
 #define TOOLS_HELP_H
 

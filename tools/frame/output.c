@@ -18,20 +18,21 @@
 /* Held while names change, so that a signal comes before all of them or after. */
 static pthread_mutex_t naming = PTHREAD_MUTEX_INITIALIZER;
 static output *unfinished;
-static sigset_t endings;
+static sigset_t ending_signals;
 
 /* nohup must keep its meaning. This runs before the libraries start, since UCX, which some MPIs
  * load, replaces the ignoring of SIGHUP with a handler. */
-static void choose_endings(void) {
+static void choose_ending_signals(void) {
   static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-  sigemptyset(&endings);
+  sigemptyset(&ending_signals);
   for (int n = 0; n < LENGTH(numbers); n++) {
     struct sigaction inherited;
     sigaction(numbers[n], NULL, &inherited);
-    if (inherited.sa_handler != SIG_IGN) sigaddset(&endings, numbers[n]);
+    if (inherited.sa_handler != SIG_IGN) sigaddset(&ending_signals, numbers[n]);
   }
 }
-__attribute__((section(".preinit_array"), used)) static void (*at_start)(void) = choose_endings;
+__attribute__((section(".preinit_array"),
+               used)) static void (*at_start)(void) = choose_ending_signals;
 
 /* Retiring renames the stage first, so a writer that is still running can add nothing to it. */
 static void remove_stages(const output *out) {
@@ -41,24 +42,24 @@ static void remove_stages(const output *out) {
 
 static void *await_ending(void *unused) {
   int number;
-  sigwait(&endings, &number);
+  sigwait(&ending_signals, &number);
   pthread_mutex_lock(&naming);
   progress_end();
   if (unfinished) remove_stages(unfinished);
   signal(number, SIG_DFL); /* in place of a library's handler */
-  pthread_sigmask(SIG_UNBLOCK, &endings, NULL);
+  pthread_sigmask(SIG_UNBLOCK, &ending_signals, NULL);
   raise(number); /* so that a shell's loop stops too */
   return unused;
 }
 
 /* Removing a directory is too much for a signal handler, so a thread waits for the signals. */
-static int watch_endings(failure *why) {
+static int watch_ending_signals(failure *why) {
   static bool watching;
   if (watching) return CAIRN_OK;
   pthread_t thread;
   TRY(thread_start(&thread, await_ending, NULL, why));
   pthread_detach(thread);
-  pthread_sigmask(SIG_BLOCK, &endings, NULL);
+  pthread_sigmask(SIG_BLOCK, &ending_signals, NULL);
   watching = true;
   return CAIRN_OK;
 }
@@ -90,7 +91,7 @@ static int add_entry(output *out, const char *path, failure *why) {
 
 int output_add(output *out, const char *path, const char **temporary, failure *why) {
   if (!*path) return FAIL(why, CAIRN_ERR_USAGE, "the output's name is empty");
-  TRY(watch_endings(why));
+  TRY(watch_ending_signals(why));
   pthread_mutex_lock(&naming);
   unfinished = out;
   int code = add_entry(out, path, why);

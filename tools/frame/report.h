@@ -1,4 +1,4 @@
-/* Reports, as lines for a person or as one JSON document for a program. */
+/* Every subcommand's report, as lines for a person or as one JSON document for a program. */
 #ifndef TOOLS_REPORT_H
 #define TOOLS_REPORT_H
 

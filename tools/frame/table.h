@@ -1,4 +1,4 @@
-/* Text in columns. */
+/* Text in columns, for the reports of subcommands. A table owns its cells. */
 #ifndef TOOLS_TABLE_H
 #define TOOLS_TABLE_H
 

@@ -1,4 +1,5 @@
-/* One level of a field, or of the difference between two, made small enough to paint. */
+/* Reads one level of a field, or of the difference between two, into a picture small enough to
+ * paint. plot.c owns the picture. */
 #ifndef TOOLS_SLICE_H
 #define TOOLS_SLICE_H
 

@@ -1,4 +1,4 @@
-/* A file's grid, time and variables, in words. */
+/* Puts a file's grid, time and shapes into words, for reports and titles. */
 #ifndef TOOLS_DESCRIBE_H
 #define TOOLS_DESCRIBE_H
 

@@ -1,4 +1,5 @@
-/* The layout of a binary restart, in the YAML of GEOS's bin2nc. */
+/* Reads the layout of a binary restart from the YAML of GEOS's bin2nc. It needs config/, so the
+ * store is handed layout_load to call. The caller frees the result with binary_layout_free. */
 #ifndef TOOLS_LAYOUT_H
 #define TOOLS_LAYOUT_H
 

@@ -1,4 +1,5 @@
-/* A variable's values as doubles, whatever their type. */
+/* Gives a variable's values as doubles, whatever their type and packing, for the subcommands that
+ * compare, summarize or plot them. */
 #ifndef TOOLS_NUMBERS_H
 #define TOOLS_NUMBERS_H
 

@@ -1,4 +1,5 @@
-/* How a file says that its cubed sphere is stretched. */
+/* How a file says that its cubed sphere is stretched, for inspect to report and convert to repair.
+ */
 #ifndef TOOLS_STRETCHING_H
 #define TOOLS_STRETCHING_H
 

@@ -1,4 +1,4 @@
-/* The range and mean of a variable's values, once they are unpacked. */
+/* The range and mean of a variable's unpacked values, for `cairn inspect --stats`. */
 #ifndef TOOLS_SUMMARY_H
 #define TOOLS_SUMMARY_H
 

@@ -1,4 +1,6 @@
-/* What a path on the command line stands for: a lone file, a set, or one file of a set. */
+/* What a path on the command line stands for: a lone file, a set, or one file of a set. Each
+ * subcommand that reads files starts here. A target owns its manifest, and its files point into
+ * that. */
 #ifndef TOOLS_TARGET_H
 #define TOOLS_TARGET_H
 
@@ -38,13 +40,13 @@ bool path_is_plain_directory(const char *path);
 /* Checks its size and header against the manifest, if it has one. */
 int target_file_check(const target *found, const target_file *file, failure *why);
 
-/* Opens it as it stands, with the checksums of its own attributes. Close the
- * datafile even if this fails. */
+/* Opens it as it stands, with the checksums of its own attributes. Close the datafile
+ * even if this fails. */
 int target_file_open(datafile *out, const target_file *file, datafile_options options,
                      failure *why);
 
-/* The same, after member_check. A file that was named alone is
- * opened even if those have been edited. */
+/* The same, after target_file_check. A file that was named alone is opened even if it has been
+ * edited. */
 int target_file_open_checked(datafile *out, const target *found, const target_file *file,
                              datafile_options options, failure *why);
 

@@ -1,9 +1,9 @@
-/* A file that is read to write another, and so must be sound. */
+#include "tools/writing/input.h"
+
 #include "common/values.h"
 #include "store/group.h"
 #include "tools/reading/layout.h"
 #include "tools/reading/numbers.h"
-#include "tools/writing/spec.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -91,4 +91,16 @@ bool input_counts(const input *from, int variable, double first, double step) {
   /* Such a variable is often made anew, which must not hide that it has been changed. */
   if (counts) from->sums[variable].count += read->shape[0];
   return counts;
+}
+
+int lone_open(lone_input *out, const char *path, datafile_options options, failure *why) {
+  *out = (lone_input){0};
+  TRY(target_find(&out->target, path, why));
+  TRY(target_check_single(&out->target, why));
+  return input_open(&out->input, &out->target, out->target.files, options, why);
+}
+
+void lone_close(lone_input *from) {
+  input_close(&from->input);
+  target_free(&from->target);
 }

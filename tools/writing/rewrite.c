@@ -71,18 +71,6 @@ int choose_fields(field_filter *chosen, output_spec *spec, failure *why) {
   return spec_refresh(spec, why);
 }
 
-int lone_open(lone_input *out, const char *path, datafile_options options, failure *why) {
-  *out = (lone_input){0};
-  TRY(target_find(&out->target, path, why));
-  TRY(target_check_single(&out->target, why));
-  return input_open(&out->input, &out->target, out->target.files, options, why);
-}
-
-void lone_close(lone_input *from) {
-  input_close(&from->input);
-  target_free(&from->target);
-}
-
 int choose_for_pieces(const invocation *call, const char *path, output_spec *spec, failure *why) {
   field_filter chosen = field_filter_make(call);
   int code = choose_fields(&chosen, spec, why);

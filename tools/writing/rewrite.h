@@ -24,14 +24,6 @@ int choose_storage(const invocation *call, const char *path, const char *state, 
 /* A field that is selected brings its coordinates along. */
 int choose_fields(field_filter *chosen, output_spec *spec, failure *why);
 
-/* A lone file, or a file of a set. Close it even if this fails. */
-typedef struct {
-  target target;
-  input input;
-} lone_input;
-int lone_open(lone_input *out, const char *path, datafile_options options, failure *why);
-void lone_close(lone_input *from);
-
 /* Applies --format, --compression, --select and --drop to a piece, or to a file made of pieces. */
 int choose_for_pieces(const invocation *call, const char *path, output_spec *spec, failure *why);
 

@@ -1,35 +1,11 @@
-/* A file to be written: what it shows, and where each of its values comes from. convert, split and
- * join differ only in the spec that they make. */
+/* A file to be written: its header, and where each of its values comes from. convert, split and
+ * join differ only in how they edit this spec, which the store then writes. A spec points into its
+ * inputs, so they must stay open until it is freed. */
 #ifndef TOOLS_WRITING_SPEC_H
 #define TOOLS_WRITING_SPEC_H
 
 #include "store/files/writer.h"
-#include "tools/reading/target.h"
-
-#include <stdatomic.h>
-
-/* How much of a variable has been read, and the checksum of that. */
-typedef struct {
-  _Atomic int64_t count;
-  _Atomic uint32_t crc;
-} running_sum;
-
-typedef struct {
-  datafile file;
-  const char *set; /* that it answers to, or NULL */
-  running_sum *sums;
-  failure *unnoticed; /* of a read by input_counts, for input_verify to report */
-} input;
-
-/* Refuses a file that its set disowns, or that has more than a datafile can describe. Close the
- * input even if this fails. */
-int input_open(input *out, const target *found, const target_file *file, datafile_options options,
-               failure *why);
-void input_close(input *from);
-/* Reads all of a variable, for the checksum of its values or of their digests. */
-int input_sum(const input *from, int variable, uint32_t *crc, failure *why);
-/* Once the outputs are written: refuses the input if a variable that they took from is damaged. */
-int input_verify(const input *from, failure *why);
+#include "tools/writing/input.h"
 
 /* A box of an output's variable, and where in an input's it starts. */
 typedef struct {
@@ -39,6 +15,7 @@ typedef struct {
   int64_t origin[MAX_DIMS];
 } input_box;
 
+/* Where the values of one of the output's variables come from. */
 typedef struct {
   input_box *boxes; /* with none, its values count up from 1 */
   int count;
@@ -53,7 +30,7 @@ typedef struct {
   datafile header;   /* a dimension with no name is dropped */
   value_map *value_maps;
   schema layout;                       /* of a binary file; the header points to it */
-  bool levels_flipped, flipped_upward; /* of those by which MAPL tells the direction */
+  bool levels_flipped, flipped_upward; /* for the levels by which MAPL tells the direction */
   bool dropped_fms_checksums;
   bool quiet; /* an earlier piece has told the user what is repaired */
 } output_spec;
@@ -72,10 +49,6 @@ bool spec_uses_dim(const output_spec *spec, int dim);
 /* Which axis of a variable a dimension is, or -1. Refuses one that no box can address. */
 int variable_axis(const datafile_variable *values, int dim, int *axis, failure *why);
 
-/* Whether a variable's values are first, first + step, ... It is false if they cannot be read, and
- * input_verify then fails. */
-bool input_counts(const input *from, int variable, double first, double step);
-
 /* Has the store write the file, with values gathered from the inputs. `listed` is as for
  * datafile_write. */
 int spec_write(const output_spec *spec, const char *path, listed_file *listed, failure *why);
@@ -90,15 +63,15 @@ bool has_stacked_faces(const datafile *file);
 
 /* Whether the levels run from the surface up, and the edits have taken away what tells MAPL so. */
 bool spec_hides_direction(const output_spec *spec);
-/* Whether they run so, by the input's `positive` or by that which a flip has left. */
+/* Whether they run from the surface up, going by `positive` as the input or a flip has left it. */
 bool spec_is_upward(const output_spec *spec);
 
-/* ---- Edits, each of which leaves the spec settled ---- */
+/* ---- Edits, each of which ends with spec_refresh ---- */
 
 /* These say whether the file had anything to change. */
 int spec_flip_levels(output_spec *spec, bool *applies, failure *why);
 int spec_flip(output_spec *spec, const char *dim, bool *applies, failure *why);
-int spec_part_faces(output_spec *spec, bool *applies, failure *why);
+int spec_separate_faces(output_spec *spec, bool *applies, failure *why);
 int spec_stack_faces(output_spec *spec, bool *applies, failure *why);
 int spec_set_precision(output_spec *spec, cairn_type type, failure *why);
 /* Each of `pairs` is "old=new"; applies has an entry for each. */

@@ -3,7 +3,6 @@
 #include "adapters/mapl/cube.h"
 #include "tools/writing/spec.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 bool has_stacked_faces(const datafile *file) {
@@ -26,9 +25,10 @@ static void rename_dim(output_spec *spec, int dim, char *name) {
   spec->header.dims[dim].name = name;
 }
 
-/* Where the input has a dimension that is now `axis`, and the value map is still that of a copy. */
-static void part_variable(datafile *header, datafile_variable *values, value_map *map, int axis,
-                          int faces, int64_t side) {
+/* Turns the rows at `axis` into faces and their rows. The value map must still be a plain copy's.
+ */
+static void separate_variable(datafile *header, datafile_variable *values, value_map *map, int axis,
+                              int faces, int64_t side) {
   input_box whole = *map->boxes;
   map->count = 0;
   for (int face = 0; face < CUBE_FACES; face++) {
@@ -49,7 +49,7 @@ static void part_variable(datafile *header, datafile_variable *values, value_map
   values->dim_count++;
 }
 
-int spec_part_faces(output_spec *spec, bool *applies, failure *why) {
+int spec_separate_faces(output_spec *spec, bool *applies, failure *why) {
   datafile *header = &spec->header;
   if (!has_stacked_faces(header)) return CAIRN_OK;
   int lat = datafile_find_dim(header, "lat"), lon = datafile_find_dim(header, "lon");
@@ -68,7 +68,7 @@ int spec_part_faces(output_spec *spec, bool *applies, failure *why) {
       return FAIL(why, CAIRN_ERR_MISMATCH,
                   "%s: the field \"%s\" would have eight dimensions; leave it out with --drop",
                   header->path, values->name);
-    part_variable(header, values, &spec->value_maps[v], axis, faces, side);
+    separate_variable(header, values, &spec->value_maps[v], axis, faces, side);
   }
   rename_dim(spec, lon, "Xdim");
   rename_dim(spec, lat, "Ydim");
