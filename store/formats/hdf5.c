@@ -83,16 +83,21 @@ static bool annotate(hid_t file, const datafile *header, const hid_t *datasets,
   int count;
   owned_attribute *all = datafile_attributes(header, &count);
   bool good = true;
+  int labelled = 0;
   for (const owned_attribute *at = all; good && at < all + count; at++) {
+    /* The order decides the bytes. A copy's datasets are finished one by one, and a state's are
+     * labelled last, since the model may have set their attributes in any order. */
+    for (; !header->of_state && labelled < at->variable; labelled++)
+      good &= label_dataset(header, labelled, datasets[labelled], scales);
     bool opens = at->variable < 0 && at->group;
     hid_t owner = opens              ? H5Gopen2(file, header->groups[at->group].path, H5P_DEFAULT)
                   : at->variable < 0 ? file
                                      : datasets[at->variable];
-    good = put_attribute(owner, at->item, !scales);
+    good &= put_attribute(owner, at->item, !scales);
     if (opens) H5Gclose(owner);
   }
   free(all);
-  for (int v = 0; good && v < header->variable_count; v++)
+  for (int v = labelled; good && v < header->variable_count; v++)
     good = label_dataset(header, v, datasets[v], scales);
   for (int v = 0; v < header->variable_count; v++) good &= H5Dclose(datasets[v]) >= 0;
   return good;

@@ -34,8 +34,14 @@ int netcdf_defined(int status, const char *kind, const char *name, failure *why)
               nc_strerror(status));
 }
 
+/* The errors of the classic formats speak of a state even for a copy, which they call "file". */
+static bool speaks_of_file(const datafile *header) {
+  return !header->of_state && header->format->has_groups;
+}
+
 int netcdf_header_defined(int status, const datafile *header, failure *why) {
-  return netcdf_defined(status, header->of_state ? "state" : "file", basename(header->path), why);
+  if (speaks_of_file(header)) return netcdf_defined(status, "file", basename(header->path), why);
+  return netcdf_defined(status, "state", header->of_state ? header->path : "file", why);
 }
 
 bool label_read(const char *text, cairn_type type, int rank, const int64_t *shape, uint32_t *crc,
@@ -86,8 +92,7 @@ static int define_chunks(int group, int id, const datafile_variable *values, int
 
 /* netCDF-C stores a name in Unicode's composed form, under which Cairn would not find it again. */
 static int refuse_decomposed(const datafile *header, const char *name, failure *why) {
-  if (!header->of_state && header->format->has_groups)
-    return netcdf_defined(NC_EBADNAME, "field", name, why);
+  if (speaks_of_file(header)) return netcdf_defined(NC_EBADNAME, "field", name, why);
   return FAIL(why, CAIRN_ERR_USAGE, "field \"%s\": give its name in Unicode's composed form (NFC)",
               name);
 }
