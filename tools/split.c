@@ -64,7 +64,7 @@ static int write_pieces(split_job *cut, output *out, failure *why) {
                   "%s is left from a split into more pieces; remove those first", name);
     free(name);
   }
-  for (int n = 0; !code && n < count; n++)
+  for (int n = 0; !code && n < out->count; n++)
     code = write_piece(cut, n, out->entries[n].temporary, why);
   progress_end();
   return code ? code : input_verify(cut->from, why);
