@@ -1,4 +1,6 @@
-/* manifest.json: what a set holds, and the authority on what is in its files. */
+/* manifest.json: what a set holds, and the authority on what is in its files. The leader and the
+ * command build one as they write a set, and load one to read it. A manifest owns its files and
+ * their fields. */
 #ifndef STORE_SETS_MANIFEST_H
 #define STORE_SETS_MANIFEST_H
 
@@ -82,5 +84,8 @@ int set_file_open(disk_file *file, const char *path, failure *why);
 
 /* The CRC of the bytes of a file that lie outside the listed data. */
 int metadata_checksum(const disk_file *disk, const listed_file *file, uint32_t *crc, failure *why);
+
+/* Gives a listed file its size, and that CRC. Errors name the file. */
+int listed_file_measure(listed_file *file, const char *path, failure *why);
 
 #endif

@@ -1,8 +1,9 @@
-/* How a file says that its cubed sphere is stretched. */
+/* How a file says that its cubed sphere is stretched, for inspect to report and convert to repair.
+ */
 #ifndef TOOLS_STRETCHING_H
 #define TOOLS_STRETCHING_H
 
-#include "tools/reading/dataset.h"
+#include "store/files/reader.h"
 
 enum { STRETCH_FACTOR, TARGET_LAT, TARGET_LON, STRETCH_ITEMS };
 
@@ -22,6 +23,6 @@ typedef struct {
   float values[STRETCH_ITEMS]; /* NaN for one that is absent */
 } stretching;
 
-stretching stretching_of(const dataset *file);
+stretching stretching_of(const datafile *file);
 
 #endif

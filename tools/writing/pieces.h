@@ -1,4 +1,5 @@
-/* How MAPL and FMS mark the pieces of a file. */
+/* Finds, joins and cuts the pieces of a file as MAPL and FMS write them, for join and split. The
+ * subcommand owns the pieces and their inputs. */
 #ifndef TOOLS_PIECES_H
 #define TOOLS_PIECES_H
 
@@ -17,7 +18,9 @@
 /* Where a piece lies along one dimension. */
 typedef struct {
   int64_t start, count;
-} stretch;
+} index_range;
+
+/* ---- Joining ---- */
 
 /* The caller frees the list. One name alone stands for the pieces that are named after it. */
 int pieces_find(char *const *given, int count, word_list *out, failure *why);
@@ -25,17 +28,39 @@ int pieces_find(char *const *given, int count, word_list *out, failure *why);
 typedef struct {
   lone_input from;
   int64_t number;
-  stretch *ranges; /* by the first piece's dimension */
-} piece;
+  index_range *ranges; /* by the first piece's dimension */
+} file_piece;
 
 typedef struct {
-  piece *pieces;
+  file_piece *pieces;
   int count;
   int64_t *lengths; /* of the whole, by dimension */
   bool has_holes, is_fms;
-} jigsaw;
+} piece_set;
 
 /* Puts open pieces in order, and refuses them unless they make one whole. */
-int pieces_arrange(jigsaw *all, bool allow_missing, failure *why);
+int pieces_arrange(piece_set *all, bool allow_missing, failure *why);
+
+/* Starts the spec as the whole that the open pieces make, with the call's options applied. */
+int spec_join(output_spec *spec, piece_set *all, const invocation *call, failure *why);
+
+/* ---- Splitting ---- */
+
+typedef struct {
+  const invocation *call;
+  input *from;
+  const char *stem;
+  int64_t bands;
+  bool by_face;
+  int layout[2], ranks[2]; /* along X and Y; 0 unless it is for FMS */
+  int64_t cells[2];
+} split_job;
+
+/* Refuses an input that cannot be split as asked, and for FMS counts its cells. */
+int split_check(split_job *cut, failure *why);
+/* Narrows a copy of the input to piece n. */
+int spec_split(output_spec *spec, const split_job *cut, int n, failure *why);
+/* The caller frees it. */
+char *split_output_name(const split_job *cut, int n);
 
 #endif
