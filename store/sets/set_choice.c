@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* A scan through one directory's sets, from the newest. */
@@ -158,6 +159,17 @@ static const char *find_renamed_latest(const set_list *sets) {
   return NULL;
 }
 
+/* A job that is killed just after publishing leaves the link one set behind. One that the user has
+ * pointed elsewhere is newer than the set. */
+static bool link_predates(const char *directory, const char *set) {
+  char *path = path_join(directory, LATEST_NAME);
+  struct stat link, published;
+  bool older = !lstat(path, &link) && !stat(set, &published) &&
+               file_version_of(&link).modified < file_version_of(&published).modified;
+  free(path);
+  return older;
+}
+
 static int check_latest(const set_search *search, const set_scan *scan, const char *chosen,
                         failure *why) {
   const char *latest = scan->sets.latest;
@@ -167,6 +179,7 @@ static int check_latest(const set_search *search, const set_scan *scan, const ch
   char *target = *latest == '/' ? text_copy(latest) : path_join(scan->directory, latest);
   bool dangles = access(target, F_OK) != 0;
   free(target);
+  if (!dangles && link_predates(scan->directory, chosen)) return CAIRN_OK;
   bool was_newer = set_name_number(latest) >= set_name_number(basename(chosen));
   const char *renamed = dangles && was_newer ? find_renamed_latest(&scan->sets) : NULL;
   if (renamed)

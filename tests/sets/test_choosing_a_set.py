@@ -52,6 +52,17 @@ def test_a_copy_under_a_higher_number_is_not_the_newest():
     assert listing("checkpoints") == ["000050_step1", "000051_step3", "latest"]
 
 
+def test_a_latest_that_the_user_has_moved_back_is_reported_but_not_one_that_a_kill_left_behind():
+    run(Model().checkpoints(1, 2))
+    os.unlink("checkpoints/latest")
+    os.symlink("000001_step1", "checkpoints/latest")
+    (said,) = run(Model().resumed(2)).said
+    assert_mentions(said, "latest", "000001_step1", "not the newest")
+    before = sets()[0].stat().st_mtime - 1
+    os.utime("checkpoints/latest", (before, before), follow_symlinks=False)
+    assert not run(Model().resumed(2)).said
+
+
 def test_a_latest_that_leads_nowhere_stops_for_a_renamed_set_and_warns_of_one_that_is_gone():
     run(Model().checkpoints(1, 2))
     sets()[-1].rename("checkpoints/bad")
