@@ -2,11 +2,12 @@
  * three things:
  *
  * 1. Which ranks have which role: `adapter`.
- * 2. Which files a state becomes: `state_layout`.
+ * 2. Which files a state becomes: `state_layout`, and the adapter's `storage` for their format.
  * 3. Where a checkpoint goes: `destination`.
  *
  * By default `writers` decides the roles, a state is one file, and a checkpoint is a set. The
- * tables are constants. choose_adapter.c is the one place that chooses among them. */
+ * tables are constants. choose_adapter.c chooses the adapter and its destination from the settings.
+ * A state gets its layout from a public call of the adapter, such as cairn_add_cube. */
 #ifndef CLIENT_ADAPTER_H
 #define CLIENT_ADAPTER_H
 
@@ -33,8 +34,8 @@ struct state_layout {
 /* The work of the calls that take all states together. Each is a step of a collective call. */
 typedef struct {
   int (*prepare)(cairn_io *io);
-  /* `final` is whether the model itself has asked for it, as it does at the end of a run. */
-  int (*checkpoint)(cairn_io *io, const cairn_clock *now, bool final);
+  /* `by_model` is true for cairn_checkpoint, and false for one that cairn_step has found due. */
+  int (*checkpoint)(cairn_io *io, const cairn_clock *now, bool by_model);
   int (*restore)(cairn_io *io, cairn_clock *when, bool *found);
   /* At the end of the run. It sends the leader FINISH, and warns of states that were never read. */
   int (*finish)(cairn_io *io);
@@ -54,11 +55,13 @@ typedef struct {
   int (*assign_roles)(settings *chosen, const job_ranks *job, rank_role *roles, failure *why);
   /* On rank 0, once the writers are chosen from `ranks`. It may be NULL. */
   int (*check_model_size)(const settings *chosen, int computing, int ranks, failure *why);
+  /* A new state's format and compression. */
   storage (*storage)(const settings *chosen, const char *state);
   const destination *destination;
 } adapter;
 
-/* With which to load the settings, so that any adapter's keys are read. */
+/* The settings are loaded before an adapter can be chosen, so this one dialect reads the keys of
+ * all. */
 const settings_dialect *choose_dialect(void);
 adapter choose_adapter(const settings *chosen);
 

@@ -25,13 +25,13 @@ int cairn_prepare(cairn_io *io) {
   return call_end(io);
 }
 
-int checkpoint_write(cairn_io *io, const cairn_clock *now, bool final) {
+int checkpoint_write(cairn_io *io, const cairn_clock *now, bool by_model) {
   require_clock(io, now);
   require_no_group(io);
   require_states(io);
   for (int s = 0; s < io->state_count; s++) require_sound(io->states[s], true);
   report_stray_settings(io);
-  return io->adapter.destination->checkpoint(io, now, final);
+  return io->adapter.destination->checkpoint(io, now, by_model);
 }
 
 int cairn_checkpoint(cairn_io *io, const cairn_clock *now) {

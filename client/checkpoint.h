@@ -6,7 +6,7 @@
 #include "client/state.h"
 
 /* What cairn_checkpoint does within its call, and cairn_step when one is due. */
-int checkpoint_write(cairn_io *io, const cairn_clock *now, bool final);
+int checkpoint_write(cairn_io *io, const cairn_clock *now, bool by_model);
 
 /* For the name of a call that takes every state. */
 typedef struct {

@@ -2,7 +2,6 @@
 
 #include "client/instance.h"
 #include "common/band.h"
-#include "common/values.h"
 
 #include <stdlib.h>
 
@@ -18,8 +17,7 @@ static void add_segment(flow *out, const chunk_iterator *chunk, int p) {
   *APPEND(out->segments, out->segment_count) =
       (segment){chunk->field, chunk->layer_group, &out->state->parts.items[p]};
   last->segment_count++;
-  last->bytes += out->state->parts.items[p].elements * chunk->layers *
-                 type_size(out->state->schema.fields[chunk->field].type);
+  last->bytes += chunk_part_bytes(chunk, out->state->parts.items[p].elements);
 }
 
 static void add_messages_for(flow *out, int writer, const bool *wanted) {

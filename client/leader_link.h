@@ -15,7 +15,7 @@ typedef struct {
 
 /* Takes over the body. On any rank but the root it only frees that. */
 void leader_link_send(leader_link *link, network *net, message_kind kind, blob body);
-/* Takes a SIGNAL, SEALED, PUBLISHED or ANSWER. */
+/* Takes a SIGNAL, COMPLETED, PUBLISHED or ANSWER. */
 void leader_link_receive(leader_link *link, control_message *arrived, call_errors *errors);
 
 #endif

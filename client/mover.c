@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 mover mover_start(network *net) {
-  return (mover){.transport.net = net, .open_sends = NEW(int, net->writers.count)};
+  return (mover){
+      .net = net, .transport = transport_open(net), .open_sends = NEW(int, net->writers.count)};
 }
 
 void mover_free(mover *self) {
@@ -30,7 +31,7 @@ static bool post_next(mover *self, flow *messages) {
     return false;
   char *bytes = messages->state->snapshot.bytes + next->offset;
   request_note note = {
-      .rank = self->transport.net->writers.ranks[next->writer], .owner = messages, .number = n};
+      .rank = self->net->writers.ranks[next->writer], .owner = messages, .number = n};
   if (messages->way == FROM_WRITERS) {
     transport_receive(&self->transport, FROM_WRITERS, note, bytes, next->bytes);
   } else {
@@ -62,12 +63,12 @@ static void finish_message(void *context, const request_note *note, int received
 }
 
 bool mover_progress(mover *self) {
-  const request_set *in_flight = &self->transport.in_flight;
   bool moved = transport_test(&self->transport, finish_message, self);
   moved |= post_messages(self);
   if (moved) self->nudges = (nudge_timer){0};
-  if (in_flight->count)
-    channel_nudge(&self->transport.net->control, in_flight->notes[0].rank, &self->nudges);
+  if (transport_pending(&self->transport))
+    channel_nudge(&self->net->control, transport_pending_note(&self->transport, 0)->rank,
+                  &self->nudges);
   /* Flows are posted in order, so none after one that has not begun can have finished. */
   flow *kept = NULL;
   for (flow **at = &self->first; *at && (*at)->posted;) {

@@ -6,6 +6,7 @@
 #include "client/flow.h"
 
 typedef struct {
+  network *net;
   transport transport;
   flow *first, *last;
   int *open_sends; /* by writer */

@@ -59,6 +59,7 @@ int cairn_end_group(cairn_io *io) {
   if (!io->pending.in_group && !io->errors.call.code)
     failure_set(&io->errors.call, CAIRN_ERR_USAGE, "cairn_end_group: call cairn_begin_group first");
   call_agree(io, NULL);
+  /* Only a failed write drops the group. Any other error came too late to harm its files. */
   if (!io->allreduce.calls_differed) write_commit(io);
   return call_end(io);
 }

@@ -4,7 +4,7 @@
 #include "client/replicas.h"
 #include "comm/job_messages.h"
 #include "common/band.h"
-#include "server/pnetcdf_format.h"
+#include "server/formats.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,15 +31,16 @@ static void compare_with_root(model_state *state, blob *roots) {
 /* Counts the ranks on which a dimension is decomposed in the high half of its sum, and those that
  * have nothing of it in the low half. */
 static int agree_on_spreads(model_state *state, spread *spreads) {
-  const schema *names = &state->schema;
-  contribution mine = {.sums = NEW(uint64_t, names->dim_count), .sum_count = names->dim_count};
+  const schema *the_schema = &state->schema;
+  contribution mine = {.sums = NEW(uint64_t, the_schema->dim_count),
+                       .sum_count = the_schema->dim_count};
   for (int b = 0; !state->io->errors.call.code && b < state->block_count; b++)
-    for (int d = 0; d < names->dim_count; d++) {
-      spread own = selection_spread(&state->blocks[b]->selections[d], &names->dims[d]);
+    for (int d = 0; d < the_schema->dim_count; d++) {
+      spread own = selection_spread(&state->blocks[b]->selections[d], &the_schema->dims[d]);
       mine.sums[d] |= (uint64_t)(own == DECOMPOSED) << 32 | (own == WHOLE_OR_NOTHING);
     }
   int code = call_agree(state->io, &mine);
-  for (int d = 0; d < names->dim_count; d++)
+  for (int d = 0; d < the_schema->dim_count; d++)
     spreads[d] = mine.sums[d] >> 32 ? DECOMPOSED
                  : mine.sums[d]     ? WHOLE_OR_NOTHING
                                     : WHOLE_EVERYWHERE;
@@ -176,7 +177,7 @@ bool all_prepared(model_state *const *states, int count) {
   return true;
 }
 
-int prepare_states(cairn_io *io, model_state **states, int count, uint64_t *sum, bool *planned) {
+int agree_and_prepare(cairn_io *io, model_state **states, int count, uint64_t *sum, bool *planned) {
   contribution mine = {.sums = NEW(uint64_t, count + 1), .sum_count = count + 1};
   for (int n = 0; n < count; n++) mine.sums[n] = !states[n]->prepared;
   mine.sums[count] = *sum;

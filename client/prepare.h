@@ -13,7 +13,7 @@ typedef struct {
 
 /* Prepares those of the states that any rank has changed. A first allreduce finds which. It also
  * totals *sum, to spare a write a second one. *planned tells whether there were any. */
-int prepare_states(cairn_io *io, model_state **states, int count, uint64_t *sum, bool *planned);
+int agree_and_prepare(cairn_io *io, model_state **states, int count, uint64_t *sum, bool *planned);
 bool all_prepared(model_state *const *states, int count);
 
 #endif

@@ -16,7 +16,7 @@ static void receive(cairn_io *io, control_message *arrived) {
     break;
   }
   case SIGNAL:
-  case SEALED:
+  case COMPLETED:
   case PUBLISHED:
   case ANSWER: leader_link_receive(&io->leader, arrived, &io->errors); break;
   default: server_receive(io->server, arrived);
@@ -49,14 +49,15 @@ static void watch(cairn_io *io) {
   for (int n = 0; n < team_child_count(&net->compute); n++)
     expect(io, compute, net->compute.children[n]);
   if (io->leader.unanswered) expect(io, writer, network_leader(net));
-  const request_set *sends = &io->mover.transport.in_flight;
-  for (int n = 0; n < sends->count; n++) expect(io, writer, sends->notes[n].rank);
+  const transport *data = &io->mover.transport;
+  for (int n = 0; n < transport_pending(data); n++)
+    expect(io, writer, transport_pending_note(data, n)->rank);
   if (io->server) server_watch(io->server);
 }
 
-/* Some transports move data only while the sender polls. */
+/* Some MPIs move data only while the sender polls. */
 static double longest_sleep(const cairn_io *io) {
-  return io->mover.transport.in_flight.count ? 2e-3 : 5e-3;
+  return transport_pending(&io->mover.transport) ? 2e-3 : 5e-3;
 }
 
 void progress_wait(cairn_io *io, backoff *wait) {

@@ -42,7 +42,7 @@ static void expect_every_field(model_state *state) {
 int read_prepare(cairn_io *io, model_state **states, int count) {
   require_no_group(io);
   for (int n = 0; n < count; n++) forget_reading(states[n]);
-  TRY(prepare_states(io, states, count, &(uint64_t){0}, &(bool){false}));
+  TRY(agree_and_prepare(io, states, count, &(uint64_t){0}, &(bool){false}));
   /* The read takes over the snapshot's buffer. Any error is agreed on by the query that follows. */
   AWAIT(io, !io->mover.first);
   for (int n = 0; n < count && !io->errors.call.code; n++)

@@ -54,10 +54,10 @@ static void add_terms(const model_state *state, uint64_t *sums, size_t stride) {
   blob scratch = {0};
   for (const replica *copy = state->replicas; copy < state->replicas + state->replica_count;
        copy++) {
-    const slab *layer = &state->plan.slabs[copy->slab];
-    for (int n = 0; copy->weight && n < layer->field_count; n++)
-      sums[layer->fields[n] * stride] +=
-          (uint64_t)copy->weight * checksum(state, copy, layer->fields[n], &scratch);
+    const slab *the_slab = &state->plan.slabs[copy->slab];
+    for (int n = 0; copy->weight && n < the_slab->field_count; n++)
+      sums[the_slab->fields[n] * stride] +=
+          (uint64_t)copy->weight * checksum(state, copy, the_slab->fields[n], &scratch);
   }
   blob_free(&scratch);
 }
@@ -169,10 +169,10 @@ int replicas_spread(model_state *state) {
   int code = CAIRN_OK;
   for (const replica *copy = state->replicas; copy < state->replicas + state->replica_count;
        copy++) {
-    const slab *layer = &state->plan.slabs[copy->slab];
-    for (int n = 0; !code && layer->everywhere && !copy->block && n < layer->field_count; n++)
-      if (state->was_read[layer->fields[n]])
-        code = spread_field(state, copy, layer->fields[n], &batch);
+    const slab *the_slab = &state->plan.slabs[copy->slab];
+    for (int n = 0; !code && the_slab->everywhere && !copy->block && n < the_slab->field_count; n++)
+      if (state->was_read[the_slab->fields[n]])
+        code = spread_field(state, copy, the_slab->fields[n], &batch);
   }
   return close_batch(state->io, &batch);
 }

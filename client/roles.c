@@ -26,7 +26,7 @@ static int count_serving(cairn_io *io, const rank_place *all, int size, int *cou
   return CAIRN_OK;
 }
 
-static bool leaves(rank_role role) { return role == ROLE_SERVER || role == ROLE_IDLE; }
+static bool leaves(rank_role role) { return role == ROLE_OTHER_SERVER || role == ROLE_IDLE; }
 
 /* Of the ranks that stay in the network, as they will be numbered there. */
 static machine number_nodes(int size, const int *lowest, const rank_role *roles) {
@@ -136,10 +136,11 @@ static rank_role share_roles(const network *net, int model_ranks, const rank_rol
 }
 
 static void let_others_leave(cairn_io *io, const int *counts, const rank_role *roles) {
-  if (!counts[ROLE_SERVER] && !counts[ROLE_IDLE]) return;
+  if (!counts[ROLE_OTHER_SERVER] && !counts[ROLE_IDLE]) return;
   rank_role role = share_roles(&io->net, counts[ROLE_MODEL], roles);
-  if (counts[ROLE_SERVER])
-    io->with_servers = comm_of_members(io->net.data, role == ROLE_MODEL || role == ROLE_SERVER);
+  if (counts[ROLE_OTHER_SERVER])
+    io->with_servers =
+        comm_of_members(io->net.data, role == ROLE_MODEL || role == ROLE_OTHER_SERVER);
   network_shrink(&io->net, !leaves(role));
 }
 

@@ -15,13 +15,13 @@ static model_state **list_members(cairn_io *io, const cairn_clock *now) {
 
 static int prepare_set(cairn_io *io) {
   model_state **members = list_members(io, NULL);
-  int code = prepare_states(io, members, io->state_count, &(uint64_t){0}, &(bool){false});
+  int code = agree_and_prepare(io, members, io->state_count, &(uint64_t){0}, &(bool){false});
   free(members);
   return code;
 }
 
-static int write_set(cairn_io *io, const cairn_clock *now, bool final) {
-  (void) final;
+static int write_set(cairn_io *io, const cairn_clock *now, bool by_model) {
+  (void)by_model;
   model_state **members = list_members(io, now);
   int code = write_states(io, members, io->state_count, NULL, now);
   free(members);

@@ -1,6 +1,5 @@
-/* Catches the signals that ask for a checkpoint and a stop. This is the library's only global
- * state, since a handler belongs to the whole process. In a set of signals, bit n stands for signal
- * n. */
+/* Catches the signals that ask for a checkpoint and a stop. Its state is global, since a handler
+ * belongs to the whole process. In a set of signals, bit n stands for signal n. */
 #ifndef CLIENT_SIGNALS_H
 #define CLIENT_SIGNALS_H
 

@@ -12,17 +12,17 @@ static const field *first_field_on(const schema *state, int d) {
 }
 
 static int complete_dims(const model_state *state, cairn_state *block, failure *why) {
-  const schema *names = &state->schema;
-  while (block->selection_count < names->dim_count)
+  const schema *the_schema = &state->schema;
+  while (block->selection_count < the_schema->dim_count)
     APPEND(block->selections, block->selection_count)->count = 0;
-  for (int d = 0; d < names->dim_count; d++) {
-    const dim *of = &names->dims[d];
+  for (int d = 0; d < the_schema->dim_count; d++) {
+    const dim *of = &the_schema->dims[d];
     selection *owned = &block->selections[d];
     const selection *model = &state->blocks[state->dim_givers[d]]->selections[d];
     if (!owned->given)
       owned->count = selection_spread(model, of) == WHOLE_EVERYWHERE ? of->length : 0;
     if (!selection_check(owned, of, state->io->caller.origin, why)) continue;
-    const field *user = first_field_on(names, d);
+    const field *user = first_field_on(the_schema, d);
     return FAIL(why, CAIRN_ERR_LAYOUT, "%s \"%s\": rank %d %s; correct its indices",
                 user ? "field" : "dimension", user ? user->name : of->name, state->io->net.rank,
                 why->message);

@@ -18,7 +18,7 @@ static bool all_packed(model_state *const *states, int count) {
   return true;
 }
 
-/* Returns this rank's term of the replicas' balance. */
+/* Returns this rank's term of a sum that is 0 if all replicas agree; see replicas.h. */
 static uint64_t take_snapshots(cairn_io *io, model_state **states, int count) {
   if (io->errors.call.code || !all_prepared(states, count)) return 0;
   for (int n = 0; n < count; n++)
@@ -50,10 +50,13 @@ static void order_write(model_state *state, const char *path, const cairn_clock 
 int write_states(cairn_io *io, model_state **states, int count, const char *path,
                  const cairn_clock *now) {
   uint64_t balance;
-  for (bool planned = true; planned;) {
+  bool replanned;
+  /* Only the allreduce shows whether another rank has changed a state. Its new plan then needs a
+   * new snapshot. */
+  do {
     balance = take_snapshots(io, states, count);
-    TRY(prepare_states(io, states, count, &balance, &planned));
-  }
+    TRY(agree_and_prepare(io, states, count, &balance, &replanned));
+  } while (replanned);
   if (balance) TRY(replicas_blame(io, states, count));
   for (int n = 0; n < count; n++) {
     if (is_root(io)) order_write(states[n], path, now);
@@ -62,6 +65,7 @@ int write_states(cairn_io *io, model_state **states, int count, const char *path
   io->pending.has_files = true;
   mover_progress(&io->mover);
   if (!is_inline(io) && !io->settings->snapshot_memory) return CAIRN_OK;
+  /* The buffer is smaller than the state, so the rest is packed as earlier messages leave. */
   AWAIT(io, all_packed(states, count));
   /* Inline writers work only inside this call, and the model may use HDF5 itself after it. */
   return is_inline(io) ? call_wait(io) : call_agree(io, NULL);
@@ -95,7 +99,7 @@ int write_named(model_state *state, const char *path) {
 
 void write_begin_group(cairn_io *io) { io->pending.in_group = true; }
 
-int write_end_group(cairn_io *io) {
+int write_commit_or_drop(cairn_io *io) {
   failure_keep_first(&io->pending.commit.why, &io->errors.call);
   return write_commit(io);
 }

@@ -25,8 +25,8 @@ int write_commit_set(cairn_io *io, const cairn_clock *now, bool permanent);
 /* One named file, which is committed unless it is in a group. A failure there drops the group. */
 int write_named(model_state *state, const char *path);
 void write_begin_group(cairn_io *io);
-/* Commits the group, or drops it if the call has failed. */
-int write_end_group(cairn_io *io);
+/* For a group that lies within one call: drops it if that call has failed in any way. */
+int write_commit_or_drop(cairn_io *io);
 
 void require_no_group(cairn_io *io);
 /* Takes the model's own state, not one that its layout has made. */

@@ -1,6 +1,6 @@
 #include "comm/job_messages.h"
 
-blob job_order_pack(const job_order *order) {
+blob job_start_pack(const job_start *order) {
   blob body = {0};
   PUT(&body, order->id);
   PUT(&body, order->kind);
@@ -11,8 +11,8 @@ blob job_order_pack(const job_order *order) {
   return body;
 }
 
-job_order job_order_unpack(blob *body) {
-  job_order order = {0};
+job_start job_start_unpack(blob *body) {
+  job_start order = {0};
   GET(body, order.id);
   GET(body, order.kind);
   GET(body, order.state);

@@ -16,10 +16,10 @@ typedef struct {
   failure why;      /* a file that could not be created is still received, and thrown away */
   const char *path; /* as errors show it */
   blob details;     /* a plan_query; or as the store packs them, a write_target or a source */
-} job_order;
+} job_start;
 
-blob job_order_pack(const job_order *order);
-job_order job_order_unpack(blob *body);
+blob job_start_pack(const job_start *order);
+job_start job_start_unpack(blob *body);
 
 /* It covers a writer and all those below it in the tree. */
 typedef struct {

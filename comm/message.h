@@ -25,26 +25,26 @@ typedef enum {
   GRANT,  /* send_grant */
   SIGNAL, /* no body: to the root, from a writer rank that has caught one */
 
-  /* From the leader to the root, one for each order. */
-  SEALED,    /* no body; after WRITE */
+  /* From the leader to the root, one for each order or query. */
+  COMPLETED, /* no body; after WRITE */
   PUBLISHED, /* commit_result */
   ANSWER,    /* query_answer */
 
   /* To any writer. */
   CLAIMS,   /* rank_claims, from a compute rank */
-  START,    /* job_order, down the writers' tree */
+  START,    /* job_start, down the writers' tree */
   DONE,     /* job_report, up that tree */
   RESERVED, /* space_grant, from the leader */
   STOP,     /* stop_order, from the root and then down the tree */
 
   /* From a writer to the leader. */
-  ALL_DONE, /* job_report, from the top of the tree */
+  ALL_DONE, /* job_report, from the top of the tree: the leader's own rank */
   RESERVE,  /* space_request */
 
-  /* From the root to the leader. Orders do not wait for each other. */
+  /* From the root to the leader. First the orders, which the root does not wait for. */
   WRITE,  /* write_order */
   COMMIT, /* commit_order */
-  /* The rest are queries, of which the root has one open at a time. */
+  /* The rest are queries, for each of which it waits. */
   PLAN,       /* plan_query */
   OPEN,       /* no body */
   CHECK_PATH, /* path_query */

@@ -1,5 +1,15 @@
 #include "comm/transport.h"
 
+transport transport_open(network *net) { return (transport){.net = net}; }
+
+int transport_pending(const transport *self) { return self->in_flight.count; }
+
+const request_note *transport_pending_note(const transport *self, int n) {
+  return &self->in_flight.notes[n];
+}
+
+bool transport_has_room(const transport *self) { return transport_pending(self) < IN_FLIGHT_LIMIT; }
+
 /* The other end is woken when it has something to do. In a read, a rank posts its receives long
  * before the writer has the data, and needs no word that a send has finished. */
 static void wake(const transport *self, const request_note *note, bool has_news_in_a_read) {

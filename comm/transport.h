@@ -18,15 +18,21 @@ static inline bool transport_message_is_full(data_direction way, int64_t bytes) 
   return way == FROM_WRITERS && bytes >= 384 * 1024;
 }
 
-/* Start it with only the network set. */
+/* Only transport.c looks inside. */
 typedef struct {
   network *net;
   request_set in_flight;
 } transport;
 
-static inline bool transport_has_room(const transport *self) {
-  return self->in_flight.count < IN_FLIGHT_LIMIT;
-}
+/* The network must outlive it. */
+transport transport_open(network *net);
+void transport_free(transport *self);
+
+/* Whether another message may start. */
+bool transport_has_room(const transport *self);
+/* How many messages have not finished, and the note of the n-th oldest. */
+int transport_pending(const transport *self);
+const request_note *transport_pending_note(const transport *self, int n);
 
 /* The note has the rank at the other end. The bytes must stay until the message has finished. */
 void transport_send(transport *self, data_direction way, request_note note, const char *bytes,
@@ -36,6 +42,5 @@ void transport_receive(transport *self, data_direction way, request_note note, c
 
 /* Calls `done` for each message that has finished, and returns whether there were any. */
 bool transport_test(transport *self, request_callback *done, void *context);
-void transport_free(transport *self);
 
 #endif

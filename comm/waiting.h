@@ -47,13 +47,14 @@ void waiting_sleep(const wakeups *shared, backoff *wait, bool moved, double long
 
 /* ---- Open MPI's shared memory ---- */
 
-/* How many messages of field data a rank has under way. The transport stalls at a few times this
- * while the sender is computing. */
+/* How many messages of field data a rank has under way. Open MPI stalls at a few times this while
+ * the sender is computing. */
 enum { IN_FLIGHT_LIMIT = 64 };
 
-/* How many sends a writer lets all its peers have open. The transport has 512 fragments. Each
- * acknowledgement holds one until its rank polls, and with none left the writers could not even
- * tell each other that they have finished. */
+/* How many sends a writer lets all its peers have open, unless it has more peers than this; each
+ * may always have one. Open MPI has 512 fragments of shared memory for a rank. Each acknowledgement
+ * holds one until its receiver polls, and with none left the writers could not even tell each other
+ * that they have finished. */
 enum { OPEN_SENDS_LIMIT = 448 };
 
 /* A longer message may not leave, or be seen to have left, until its sender polls again. */

@@ -28,20 +28,21 @@ static void get_axis(blob *message, claim_axis *axis) {
   axis->index = duplicate(blob_take(message, size), size);
 }
 
-void claim_put(blob *message, const plan *cuts, const part *mine, const selection *block) {
-  const slab *layer = &cuts->slabs[mine->slab];
+void claim_put(blob *message, const plan *the_plan, const part *mine, const selection *block) {
+  const slab *the_slab = &the_plan->slabs[mine->slab];
   PUT(message, mine->slab);
   PUT(message, mine->cell);
   PUT(message, mine->block);
   PUT(message, mine->edges);
   PUT(message, mine->tile);
-  for (int a = 0; a < layer->axis_count; a++)
-    put_axis(message, &layer->axes[a], &block[layer->axes[a].dim], mine->first[a], mine->count[a]);
+  for (int a = 0; a < the_slab->axis_count; a++)
+    put_axis(message, &the_slab->axes[a], &block[the_slab->axes[a].dim], mine->first[a],
+             mine->count[a]);
 }
 
 int64_t band_cell_count(const band *mine, int s) {
-  const slab *layer = &mine->plan->slabs[s];
-  return slab_end_cell(layer, mine->writer) - slab_first_cell(layer, mine->writer);
+  const slab *the_slab = &mine->plan->slabs[s];
+  return slab_end_cell(the_slab, mine->writer) - slab_first_cell(the_slab, mine->writer);
 }
 
 static cell_owners *cell_at(const band *mine, int s, int64_t cell) {
@@ -52,9 +53,10 @@ const cell_owners *band_cell(const band *mine, const chunk_iterator *chunk) {
   return cell_at(mine, mine->plan->fields[chunk->field].slab, chunk->cell);
 }
 
-void band_start(band *mine, const plan *cuts, int writer) {
-  *mine = (band){.plan = cuts, .writer = writer, .cells = NEW(cell_owners *, cuts->slab_count)};
-  for (int s = 0; s < cuts->slab_count; s++)
+void band_start(band *mine, const plan *the_plan, int writer) {
+  *mine =
+      (band){.plan = the_plan, .writer = writer, .cells = NEW(cell_owners *, the_plan->slab_count)};
+  for (int s = 0; s < the_plan->slab_count; s++)
     mine->cells[s] = NEW(cell_owners, band_cell_count(mine, s));
 }
 
@@ -81,27 +83,27 @@ void band_add_peer(band *mine, int rank, blob *claims) {
   added->weights = NEW(int, added->claim_count);
 }
 
-void claim_add_axes(view *out, const claim *owner, const slab *layer) {
+void claim_add_axes(view *out, const claim *owner, const slab *the_slab) {
   int64_t stride = out->size;
-  for (int a = layer->axis_count - 1; a >= 0; a--) {
+  for (int a = the_slab->axis_count - 1; a >= 0; a--) {
     const claim_axis *axis = &owner->axes[a];
     out->axes[out->rank + a] = (view_axis){axis->count, stride, axis->index};
     out->first += axis->start * stride;
-    stride *= layer->axes[a].step;
+    stride *= the_slab->axes[a].step;
   }
-  out->rank += layer->axis_count;
+  out->rank += the_slab->axis_count;
 }
 
 view claim_view(const claim *owner, const chunk_iterator *chunk, char *buffer) {
-  const plan *cuts = chunk->plan;
-  const field_plan *cut_up = &cuts->fields[chunk->field];
-  const slab *layer = &cuts->slabs[cut_up->slab];
-  view out = {.first = buffer, .size = type_size(cuts->schema->fields[chunk->field].type)};
+  const plan *the_plan = chunk->plan;
+  const field_plan *cut_up = &the_plan->fields[chunk->field];
+  const slab *the_slab = &the_plan->slabs[cut_up->slab];
+  view out = {.first = buffer, .size = type_size(the_plan->schema->fields[chunk->field].type)};
   /* A chunk's layers are a contiguous run, so one axis covers them. */
   if (cut_up->layer_rank)
     out.axes[out.rank++] =
-        (view_axis){chunk->layers, shape_volume(layer->rank, layer->cell) * out.size, NULL};
-  claim_add_axes(&out, owner, layer);
+        (view_axis){chunk->layers, shape_volume(the_slab->rank, the_slab->cell) * out.size, NULL};
+  claim_add_axes(&out, owner, the_slab);
   return out;
 }
 

@@ -50,9 +50,9 @@ typedef struct {
 uint64_t band_turn(int writer, int rank);
 
 /* On a compute rank: tells a writer of one part. */
-void claim_put(blob *message, const plan *cuts, const part *mine, const selection *block);
+void claim_put(blob *message, const plan *the_plan, const part *mine, const selection *block);
 
-void band_start(band *mine, const plan *cuts, int writer);
+void band_start(band *mine, const plan *the_plan, int writer);
 /* Takes the rest of a message as one rank's claims. Add the ranks in rising order. */
 void band_add_peer(band *mine, int rank, blob *claims);
 /* Finds the replicas, and refuses overlaps and holes. Messages count indices from origin. */
@@ -66,7 +66,7 @@ int64_t band_cell_count(const band *mine, int s);
 const cell_owners *band_cell(const band *mine, const chunk_iterator *chunk);
 
 /* Appends the slab's axes, for a buffer in which cells have their full shape. */
-void claim_add_axes(view *out, const claim *owner, const slab *layer);
+void claim_add_axes(view *out, const claim *owner, const slab *the_slab);
 /* Where a claim's values lie in the buffer of a chunk. */
 view claim_view(const claim *owner, const chunk_iterator *chunk, char *buffer);
 

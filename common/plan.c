@@ -26,30 +26,30 @@ static void cut(int rank, const int64_t *shape, int64_t shares, int64_t limit, i
   }
 }
 
-static void cut_slab(slab *layer, const schema *state, const plan_options *options) {
+static void cut_slab(slab *the_slab, const schema *state, const plan_options *options) {
   /* As few writer groups as make the bands wide. They divide the writers, so that none is left out.
    */
-  int64_t most = MAX(shape_volume(layer->rank, layer->shape) / WIDE_ELEMENTS, 1);
+  int64_t most = MAX(shape_volume(the_slab->rank, the_slab->shape) / WIDE_ELEMENTS, 1);
   int writers = options->writer_count, writer_groups = 1;
-  while (options->wide_bands && layer->decomposed &&
+  while (options->wide_bands && the_slab->decomposed &&
          (writers > most * writer_groups || writers % writer_groups))
     writer_groups++;
   while (writer_groups > 1 &&
          (writers / writer_groups < options->least_bands || writers % writer_groups))
     writer_groups--;
-  layer->writer_group_count = writer_groups;
-  layer->band_count = writers / writer_groups;
+  the_slab->writer_group_count = writer_groups;
+  the_slab->band_count = writers / writer_groups;
   /* What is not decomposed comes from one rank, so banding it would only make small chunks. */
-  cut(layer->rank, layer->shape, layer->decomposed ? layer->band_count : 1, CHUNK_ELEMENTS,
-      layer->cell);
-  layer->cell_count = grid_count(layer->rank, layer->shape, layer->cell);
-  layer->cells_per_band = MAX(divide_up(layer->cell_count, layer->band_count), 1);
-  for (int a = 0, d = 0; a < layer->axis_count; a++) {
-    slab_axis *axis = &layer->axes[a];
+  cut(the_slab->rank, the_slab->shape, the_slab->decomposed ? the_slab->band_count : 1,
+      CHUNK_ELEMENTS, the_slab->cell);
+  the_slab->cell_count = grid_count(the_slab->rank, the_slab->shape, the_slab->cell);
+  the_slab->cells_per_band = MAX(divide_up(the_slab->cell_count, the_slab->band_count), 1);
+  for (int a = 0, d = 0; a < the_slab->axis_count; a++) {
+    slab_axis *axis = &the_slab->axes[a];
     int end = d + state->dims[axis->dim].rank;
-    axis->step = shape_volume(end - d, layer->cell + d);
-    while (d < end - 1 && layer->cell[d] == 1) d++;
-    axis->period = shape_volume(end - d, layer->shape + d);
+    axis->step = shape_volume(end - d, the_slab->cell + d);
+    while (d < end - 1 && the_slab->cell[d] == 1) d++;
+    axis->period = shape_volume(end - d, the_slab->shape + d);
     d = end;
   }
 }
@@ -73,34 +73,35 @@ static int find_slab(const schema *state, const field *values, const spread *spr
   return first;
 }
 
-static char *key_of(const slab *layer) {
+static char *key_of(const slab *the_slab) {
   int64_t ids[2 * MAX_DIMS];
   int count = 0;
-  for (int g = 0; g < layer->optional_axis_count; g++) ids[count++] = -1 - layer->optional_axes[g];
-  for (int a = 0; a < layer->axis_count; a++) ids[count++] = layer->axes[a].dim;
+  for (int g = 0; g < the_slab->optional_axis_count; g++)
+    ids[count++] = -1 - the_slab->optional_axes[g];
+  for (int a = 0; a < the_slab->axis_count; a++) ids[count++] = the_slab->axes[a].dim;
   return text_copy(shape_format(count, ids, " ").text);
 }
 
-static void plan_field(plan *cuts, int f, const spread *spreads, const plan_options *options,
+static void plan_field(plan *the_plan, int f, const spread *spreads, const plan_options *options,
                        names *known) {
-  const field *values = &cuts->schema->fields[f];
-  field_plan *out = &cuts->fields[f];
+  const field *values = &the_plan->schema->fields[f];
+  field_plan *out = &the_plan->fields[f];
   slab found;
-  out->layer_rank = find_slab(cuts->schema, values, spreads, &found);
+  out->layer_rank = find_slab(the_plan->schema, values, spreads, &found);
   char *key = key_of(&found);
   out->slab = names_find(known, key);
   if (out->slab < 0) {
-    names_add(known, key, out->slab = cuts->slab_count);
-    cut_slab(&found, cuts->schema, options);
-    *APPEND(cuts->slabs, cuts->slab_count) = found;
+    names_add(known, key, out->slab = the_plan->slab_count);
+    cut_slab(&found, the_plan->schema, options);
+    *APPEND(the_plan->slabs, the_plan->slab_count) = found;
   }
   free(key);
 
-  slab *layer = &cuts->slabs[out->slab];
-  *APPEND(layer->fields, layer->field_count) = f;
-  int64_t layer_limit = CHUNK_ELEMENTS / shape_volume(layer->rank, layer->cell);
+  slab *the_slab = &the_plan->slabs[out->slab];
+  *APPEND(the_slab->fields, the_slab->field_count) = f;
+  int64_t layer_limit = CHUNK_ELEMENTS / shape_volume(the_slab->rank, the_slab->cell);
   cut(out->layer_rank, values->shape, 1, layer_limit, out->chunk);
-  for (int d = 0; d < layer->rank; d++) out->chunk[out->layer_rank + d] = layer->cell[d];
+  for (int d = 0; d < the_slab->rank; d++) out->chunk[out->layer_rank + d] = the_slab->cell[d];
   out->layer_group_count = grid_count(out->layer_rank, values->shape, out->chunk);
   if (f) out->first_layer_group = out[-1].first_layer_group + out[-1].layer_group_count;
 }
@@ -123,19 +124,19 @@ void plan_make(plan *out, const schema *state, const spread *spreads, plan_optio
   names_free(&known);
 }
 
-void plan_free(plan *cuts) {
-  for (int s = 0; s < cuts->slab_count; s++) free(cuts->slabs[s].fields);
-  free(cuts->slabs);
-  free(cuts->fields);
-  *cuts = (plan){0};
+void plan_free(plan *the_plan) {
+  for (int s = 0; s < the_plan->slab_count; s++) free(the_plan->slabs[s].fields);
+  free(the_plan->slabs);
+  free(the_plan->fields);
+  *the_plan = (plan){0};
 }
 
-int64_t slab_first_cell(const slab *layer, int writer) {
-  return MIN(writer % layer->band_count * layer->cells_per_band, layer->cell_count);
+int64_t slab_first_cell(const slab *the_slab, int writer) {
+  return MIN(writer % the_slab->band_count * the_slab->cells_per_band, the_slab->cell_count);
 }
 
-int64_t slab_end_cell(const slab *layer, int writer) {
-  return MIN(slab_first_cell(layer, writer) + layer->cells_per_band, layer->cell_count);
+int64_t slab_end_cell(const slab *the_slab, int writer) {
+  return MIN(slab_first_cell(the_slab, writer) + the_slab->cells_per_band, the_slab->cell_count);
 }
 
 int64_t axis_cell_count(const slab_axis *axis) {
@@ -153,17 +154,17 @@ void axis_cell_range(const slab_axis *axis, int64_t cell, int64_t *start, int64_
   *end = MIN(*start + axis->step, origin + axis->period);
 }
 
-int64_t plan_layer_group(const plan *cuts, int field, int64_t layer_group, box *chunk) {
-  const field_plan *cut_up = &cuts->fields[field];
-  grid_box(cut_up->layer_rank, cuts->schema->fields[field].shape, cut_up->chunk, layer_group,
+int64_t plan_layer_group(const plan *the_plan, int field, int64_t layer_group, box *chunk) {
+  const field_plan *cut_up = &the_plan->fields[field];
+  grid_box(cut_up->layer_rank, the_plan->schema->fields[field].shape, cut_up->chunk, layer_group,
            chunk->start, chunk->count);
   return shape_volume(cut_up->layer_rank, chunk->count);
 }
 
 int64_t file_alignment(void) { return MAX(sysconf(_SC_PAGESIZE), 4096); }
 
-chunk_iterator chunk_iterator_start(const plan *cuts, int writer, const bool *wanted) {
-  return (chunk_iterator){.plan = cuts, .writer = writer, .wanted = wanted, .field = -1};
+chunk_iterator chunk_iterator_start(const plan *the_plan, int writer, const bool *wanted) {
+  return (chunk_iterator){.plan = the_plan, .writer = writer, .wanted = wanted, .field = -1};
 }
 
 static const slab *slab_of(const chunk_iterator *chunk) {
@@ -171,24 +172,24 @@ static const slab *slab_of(const chunk_iterator *chunk) {
 }
 
 static bool step(chunk_iterator *chunk) {
-  const plan *cuts = chunk->plan;
+  const plan *the_plan = chunk->plan;
   if (chunk->field >= 0) {
-    const slab *layer = slab_of(chunk);
-    if (++chunk->cell < slab_end_cell(layer, chunk->writer)) return true;
-    chunk->cell = slab_first_cell(layer, chunk->writer);
-    if ((chunk->layer_group += layer->writer_group_count) <
-        cuts->fields[chunk->field].layer_group_count)
+    const slab *the_slab = slab_of(chunk);
+    if (++chunk->cell < slab_end_cell(the_slab, chunk->writer)) return true;
+    chunk->cell = slab_first_cell(the_slab, chunk->writer);
+    if ((chunk->layer_group += the_slab->writer_group_count) <
+        the_plan->fields[chunk->field].layer_group_count)
       return true;
   }
-  while (++chunk->field < cuts->schema->field_count) {
-    const slab *layer = slab_of(chunk);
-    const field_plan *cut_up = &cuts->fields[chunk->field];
-    int writer_group = chunk->writer / layer->band_count;
-    chunk->layer_group = (writer_group + layer->writer_group_count -
-                          cut_up->first_layer_group % layer->writer_group_count) %
-                         layer->writer_group_count;
-    chunk->cell = slab_first_cell(layer, chunk->writer);
-    if (chunk->cell < layer->cell_count && chunk->layer_group < cut_up->layer_group_count &&
+  while (++chunk->field < the_plan->schema->field_count) {
+    const slab *the_slab = slab_of(chunk);
+    const field_plan *cut_up = &the_plan->fields[chunk->field];
+    int writer_group = chunk->writer / the_slab->band_count;
+    chunk->layer_group = (writer_group + the_slab->writer_group_count -
+                          cut_up->first_layer_group % the_slab->writer_group_count) %
+                         the_slab->writer_group_count;
+    chunk->cell = slab_first_cell(the_slab, chunk->writer);
+    if (chunk->cell < the_slab->cell_count && chunk->layer_group < cut_up->layer_group_count &&
         (!chunk->wanted || chunk->wanted[chunk->field]))
       return true;
   }
@@ -204,10 +205,10 @@ bool chunk_iterator_next(chunk_iterator *chunk) {
   }
   const field *values = &chunk->plan->schema->fields[chunk->field];
   const field_plan *cut_up = &chunk->plan->fields[chunk->field];
-  const slab *layer = slab_of(chunk);
+  const slab *the_slab = slab_of(chunk);
   chunk->box.rank = values->rank;
   chunk->layers = plan_layer_group(chunk->plan, chunk->field, chunk->layer_group, &chunk->box);
-  grid_box(layer->rank, layer->shape, layer->cell, chunk->cell,
+  grid_box(the_slab->rank, the_slab->shape, the_slab->cell, chunk->cell,
            chunk->box.start + cut_up->layer_rank, chunk->box.count + cut_up->layer_rank);
   chunk->bytes = shape_volume(values->rank, cut_up->chunk) * type_size(values->type);
   chunk->offset = round_up(end, WIDEST_TYPE);
@@ -223,18 +224,23 @@ bool chunk_iterator_next(chunk_iterator *chunk) {
   return true;
 }
 
-int64_t region_bytes(const plan *cuts, int writer) {
-  chunk_iterator chunk = chunk_iterator_start(cuts, writer, NULL);
+int64_t chunk_part_bytes(const chunk_iterator *chunk, int64_t elements) {
+  return elements * chunk->layers * type_size(chunk->plan->schema->fields[chunk->field].type);
+}
+
+int64_t region_bytes(const plan *the_plan, int writer) {
+  chunk_iterator chunk = chunk_iterator_start(the_plan, writer, NULL);
   while (chunk_iterator_next(&chunk)) {
   }
   return chunk.offset;
 }
 
-bool bands_alike(const plan *cuts, int writer, int other) {
-  for (const slab *layer = cuts->slabs; layer < cuts->slabs + cuts->slab_count; layer++)
-    if (writer / layer->band_count != other / layer->band_count ||
-        slab_end_cell(layer, writer) - slab_first_cell(layer, writer) !=
-            slab_end_cell(layer, other) - slab_first_cell(layer, other))
+bool bands_alike(const plan *the_plan, int writer, int other) {
+  for (const slab *the_slab = the_plan->slabs; the_slab < the_plan->slabs + the_plan->slab_count;
+       the_slab++)
+    if (writer / the_slab->band_count != other / the_slab->band_count ||
+        slab_end_cell(the_slab, writer) - slab_first_cell(the_slab, writer) !=
+            slab_end_cell(the_slab, other) - slab_first_cell(the_slab, other))
       return false;
   return true;
 }

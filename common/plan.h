@@ -65,14 +65,14 @@ typedef struct {
 
 /* spreads has an entry for each dimension. */
 void plan_make(plan *out, const schema *state, const spread *spreads, plan_options options);
-void plan_free(plan *cuts);
+void plan_free(plan *the_plan);
 
-static inline int slab_writer(const slab *layer, int64_t cell, int writer_group) {
-  return writer_group * layer->band_count + (int)(cell / layer->cells_per_band);
+static inline int slab_writer(const slab *the_slab, int64_t cell, int writer_group) {
+  return writer_group * the_slab->band_count + (int)(cell / the_slab->cells_per_band);
 }
 /* A writer's band, which may be empty. */
-int64_t slab_first_cell(const slab *layer, int writer);
-int64_t slab_end_cell(const slab *layer, int writer);
+int64_t slab_first_cell(const slab *the_slab, int writer);
+int64_t slab_end_cell(const slab *the_slab, int writer);
 
 /* The cells along an axis: how many, which one holds an index, and where one starts and ends. */
 int64_t axis_cell_count(const slab_axis *axis);
@@ -80,7 +80,7 @@ int64_t axis_cell_of(const slab_axis *axis, int64_t index);
 void axis_cell_range(const slab_axis *axis, int64_t cell, int64_t *start, int64_t *end);
 
 /* Sets the layer dimensions of a box to those of one layer group; returns how many layers. */
-int64_t plan_layer_group(const plan *cuts, int field, int64_t layer_group, box *chunk);
+int64_t plan_layer_group(const plan *the_plan, int field, int64_t layer_group, box *chunk);
 
 /* What direct I/O needs, and what keeps two writers off one page. */
 int64_t file_alignment(void);
@@ -104,15 +104,19 @@ typedef struct {
 
 /* An iterator starts before the first chunk. Past the last, field is the number of fields, and
  * offset is the size of the region. */
-chunk_iterator chunk_iterator_start(const plan *cuts, int writer, const bool *wanted);
+chunk_iterator chunk_iterator_start(const plan *the_plan, int writer, const bool *wanted);
 bool chunk_iterator_next(chunk_iterator *chunk);
 static inline bool chunk_iterator_ended(const chunk_iterator *chunk) {
   return chunk->field == chunk->plan->schema->field_count;
 }
 
+/* The bytes that a part, of so many elements in each layer, has in this chunk. Messages have no
+ * header, so both ends size them by this. */
+int64_t chunk_part_bytes(const chunk_iterator *chunk, int64_t elements);
+
 /* The size of a writer's region, uncompressed. */
-int64_t region_bytes(const plan *cuts, int writer);
+int64_t region_bytes(const plan *the_plan, int writer);
 /* Whether two writers have as many chunks of each field, and so regions of one size. */
-bool bands_alike(const plan *cuts, int writer, int other);
+bool bands_alike(const plan *the_plan, int writer, int other);
 
 #endif

@@ -15,6 +15,10 @@ typedef enum {
   FORMAT_BINARY
 } format_id;
 
+/* For the command's help and completion. The first list has those that need no MPI. */
+#define STORE_FORMAT_NAMES "netcdf4 hdf5 cdf5 cdf2 cdf1 binary"
+#define FORMAT_NAMES STORE_FORMAT_NAMES " pnetcdf"
+
 enum { COMPRESSION_FAST = -1, COMPRESSION_NONE = 0 }; /* or a level, from 1 to 9 */
 
 typedef struct {

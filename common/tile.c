@@ -86,18 +86,18 @@ int selection_check(const selection *owned, const dim *of, int origin, failure *
   return CAIRN_OK;
 }
 
-static bool tile_is_empty(const slab *layer, const selection *block) {
-  for (int g = 0; g < layer->optional_axis_count; g++)
-    if (!block[layer->optional_axes[g]].count) return true;
-  for (int a = 0; a < layer->axis_count; a++)
-    if (!block[layer->axes[a].dim].count) return true;
+static bool tile_is_empty(const slab *the_slab, const selection *block) {
+  for (int g = 0; g < the_slab->optional_axis_count; g++)
+    if (!block[the_slab->optional_axes[g]].count) return true;
+  for (int a = 0; a < the_slab->axis_count; a++)
+    if (!block[the_slab->axes[a].dim].count) return true;
   return false;
 }
 
-uint64_t tile_identity(const slab *layer, const selection *block) {
+uint64_t tile_identity(const slab *the_slab, const selection *block) {
   uint64_t hash = 0;
-  for (int a = 0; a < layer->axis_count; a++) {
-    const selection *owned = &block[layer->axes[a].dim];
+  for (int a = 0; a < the_slab->axis_count; a++) {
+    const selection *owned = &block[the_slab->axes[a].dim];
     hash = hash_mix(hash_mix(hash, owned->start), owned->count);
     for (int64_t i = 0; owned->global && i < owned->count; i++)
       hash = hash_mix(hash, owned->global[i]);
@@ -106,17 +106,17 @@ uint64_t tile_identity(const slab *layer, const selection *block) {
 }
 
 /* `so_far` is cut along the axes before a. */
-static void cut_axis(const plan *cuts, const selection *block, const part *so_far, int a,
+static void cut_axis(const plan *the_plan, const selection *block, const part *so_far, int a,
                      parts *out) {
-  const slab *layer = &cuts->slabs[so_far->slab];
-  if (a == layer->axis_count) {
+  const slab *the_slab = &the_plan->slabs[so_far->slab];
+  if (a == the_slab->axis_count) {
     *APPEND(out->items, out->count) = *so_far;
     return;
   }
-  const slab_axis *axis = &layer->axes[a];
+  const slab_axis *axis = &the_slab->axes[a];
   const selection *owned = &block[axis->dim];
-  bool has_edge = layer->decomposed && owned->count > 1 &&
-                  (cuts->schema->dims[axis->dim].marks & CAIRN_SHARED_EDGES);
+  bool has_edge = the_slab->decomposed && owned->count > 1 &&
+                  (the_plan->schema->dims[axis->dim].marks & CAIRN_SHARED_EDGES);
   int64_t edge = owned->count - has_edge;
   for (int64_t n = 0; n < owned->count;) {
     int64_t cell = axis_cell_of(axis, selection_index(owned, n)), start, end;
@@ -127,18 +127,19 @@ static void cut_axis(const plan *cuts, const selection *block, const part *so_fa
     next.count[a] = n == edge ? 1 : MIN(run_below(owned, n, end), edge - n);
     next.elements *= next.count[a];
     next.edges += n == edge;
-    cut_axis(cuts, block, &next, a + 1, out);
+    cut_axis(the_plan, block, &next, a + 1, out);
     n += next.count[a];
   }
 }
 
-void tile_cut(const plan *cuts, int slab, const selection *block, int block_number, parts *out) {
-  if (tile_is_empty(&cuts->slabs[slab], block)) return;
+void tile_cut(const plan *the_plan, int slab, const selection *block, int block_number,
+              parts *out) {
+  if (tile_is_empty(&the_plan->slabs[slab], block)) return;
   part whole = {.slab = slab,
                 .block = block_number,
-                .tile = tile_identity(&cuts->slabs[slab], block),
+                .tile = tile_identity(&the_plan->slabs[slab], block),
                 .elements = 1};
-  cut_axis(cuts, block, &whole, 0, out);
+  cut_axis(the_plan, block, &whole, 0, out);
 }
 
 static int by_place(const void *a, const void *b) {

@@ -28,7 +28,7 @@ int selection_check(const selection *owned, const dim *of, int origin, failure *
 
 /* A hash that is equal for replicas, in whatever order they hold their indices. Here and below, a
  * block is an array with a selection for each dimension. */
-uint64_t tile_identity(const slab *layer, const selection *block);
+uint64_t tile_identity(const slab *the_slab, const selection *block);
 
 /* Where a tile meets a cell. Shared edges are cut off as parts of their own. */
 typedef struct {
@@ -36,8 +36,9 @@ typedef struct {
   int64_t cell;
   uint64_t tile;
   int edges; /* along how many axes it is a shared edge; where parts meet, the fewest wins */
-  /* 0 if the tile has no replica. Otherwise 1, except that the copy that is sent has minus the
-   * number of the others: so a weighted sum of their checksums is 0 when all agree. */
+  /* The factor of the tile's checksum in a sum over its replicas, which is then 0 if they all
+   * agree. It is 0 for a tile that has no replica. The copy that is sent has minus the number of
+   * the others. Those each have 1, and are not sent; see is_spare_copy. */
   int weight;
   int64_t elements;
   int64_t first[MAX_DIMS], count[MAX_DIMS]; /* a run of each axis's selection */
@@ -50,7 +51,7 @@ typedef struct {
 
 static inline bool is_spare_copy(int weight) { return weight > 0; }
 
-void tile_cut(const plan *cuts, int slab, const selection *block, int block_number, parts *out);
+void tile_cut(const plan *the_plan, int slab, const selection *block, int block_number, parts *out);
 
 /* By slab, then cell, then block: the order in which they travel. */
 void parts_sort(parts *all);

@@ -30,11 +30,11 @@ typedef struct {
 } by_state;
 
 typedef enum {
-  ROLE_MODEL,  /* these are always the first ranks */
-  ROLE_WRITER, /* a dedicated writer */
-  ROLE_EITHER, /* one of those two, as `writers` decides */
-  ROLE_SERVER, /* it runs a server of the model's own, and is not Cairn's */
-  ROLE_IDLE,   /* nobody's */
+  ROLE_MODEL,        /* these are always the first ranks */
+  ROLE_WRITER,       /* a dedicated writer */
+  ROLE_EITHER,       /* one of those two, as `writers` decides */
+  ROLE_OTHER_SERVER, /* it runs a server of the model's own, and is not Cairn's */
+  ROLE_IDLE,         /* nobody's */
   ROLE_COUNT
 } rank_role;
 

@@ -7,8 +7,7 @@
 
 int64_t claim_bytes(data_direction way, const claim *owner, const chunk_iterator *chunk) {
   if (way == TO_WRITERS && is_spare_copy(owner->weight)) return 0;
-  return owner->elements * chunk->layers *
-         type_size(chunk->plan->schema->fields[chunk->field].type);
+  return chunk_part_bytes(chunk, owner->elements);
 }
 
 /* Copies between a chunk and the messages. Shared edges go in first, to be overwritten by the tile

@@ -10,7 +10,7 @@
 plan_options server_plan_options(const schema *state, int compute_count, int writer_count,
                                  int64_t memory);
 /* How many sends each of its peers may have open to a writer. */
-int server_grant(int64_t memory, int peer_count);
+int server_credit(int64_t memory, int peer_count);
 int server_disk_threads(int64_t memory);
 
 #endif

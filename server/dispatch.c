@@ -5,12 +5,12 @@
 #include <stdlib.h>
 
 /* The leader's own rank is the top of the writers' tree, and passes the order down. */
-void dispatch_start(dispatcher *self, job_order *order, job_callback *done, void *context) {
+void dispatch_start(dispatcher *self, job_start *order, job_callback *done, void *context) {
   network *net = self->writer->net;
   order->id = self->next_id++;
   *APPEND(self->started, self->started_count) = (started_job){order->state, done, context, NULL};
   self->running++;
-  channel_send(&net->control, net->rank, START, job_order_pack(order));
+  channel_send(&net->control, net->rank, START, job_start_pack(order));
 }
 
 static started_job *find_job(const dispatcher *self, int64_t id) {

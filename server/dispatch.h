@@ -26,7 +26,7 @@ typedef struct {
 } dispatcher;
 
 /* It gives the order its id. */
-void dispatch_start(dispatcher *self, job_order *order, job_callback *done, void *context);
+void dispatch_start(dispatcher *self, job_start *order, job_callback *done, void *context);
 void dispatch_reserve(dispatcher *self, space_request request);
 void dispatch_finish(dispatcher *self, const job_report *report);
 void dispatch_free(dispatcher *self);

@@ -25,15 +25,15 @@ struct file_space {
   int64_t end;
 };
 
-file_space *file_space_new(const plan *cuts, int open_windows) {
+file_space *file_space_new(const plan *the_plan, int open_windows) {
   file_space *space = NEW(file_space, 1);
-  *space = (file_space){.split = cuts->schema->storage.split,
-                        .writer_count = cuts->writer_count,
+  *space = (file_space){.split = the_plan->schema->storage.split,
+                        .writer_count = the_plan->writer_count,
                         .open_windows = open_windows,
-                        .writers = NEW(writer_turn, cuts->writer_count),
-                        .pending = NEW(pending_request, cuts->writer_count * open_windows)};
-  for (int w = 0; w < cuts->writer_count; w++) {
-    chunk_iterator first = chunk_iterator_start(cuts, w, NULL);
+                        .writers = NEW(writer_turn, the_plan->writer_count),
+                        .pending = NEW(pending_request, the_plan->writer_count * open_windows)};
+  for (int w = 0; w < the_plan->writer_count; w++) {
+    chunk_iterator first = chunk_iterator_start(the_plan, w, NULL);
     space->writers[w].finished = !chunk_iterator_next(&first);
     space->unfinished += !space->writers[w].finished;
   }

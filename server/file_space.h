@@ -9,7 +9,7 @@
 typedef struct file_space file_space;
 
 /* A writer has at most `open_windows` requests waiting. */
-file_space *file_space_new(const plan *cuts, int open_windows);
+file_space *file_space_new(const plan *the_plan, int open_windows);
 void file_space_free(file_space *space);
 
 void file_space_ask(file_space *space, const space_request *request);

@@ -6,7 +6,7 @@
  */
 enum { ACTIVE_JOBS = 64 };
 
-void *job_new(size_t size, const job_type *type, writer_context *writer, const job_order *order) {
+void *job_new(size_t size, const job_type *type, writer_context *writer, const job_start *order) {
   job *work = allocate(1, size);
   work->type = type;
   work->writer = writer;
@@ -17,7 +17,7 @@ void *job_new(size_t size, const job_type *type, writer_context *writer, const j
   return work;
 }
 
-void job_start_stream(job *work, data_direction way, const char *path, const bool *wanted) {
+void job_open_stream(job *work, data_direction way, const char *path, const bool *wanted) {
   work->task.path = path;
   work->stream = (data_stream){
       .writer = work->writer,

@@ -41,9 +41,9 @@ struct job {
 };
 
 /* Gives a zeroed struct of this size, with the job at its start filled in. */
-void *job_new(size_t size, const job_type *type, writer_context *writer, const job_order *order);
+void *job_new(size_t size, const job_type *type, writer_context *writer, const job_start *order);
 /* For a job that moves data. `wanted` is by field, or NULL for all. */
-void job_start_stream(job *work, data_direction way, const char *path, const bool *wanted);
+void job_open_stream(job *work, data_direction way, const char *path, const bool *wanted);
 
 /* It owns its jobs. Start it as {0}. */
 typedef struct {

@@ -6,7 +6,7 @@ leader *leader_new(writer_context *writer) {
   leader *self = NEW(leader, 1);
   self->writer = writer;
   self->jobs.writer = writer;
-  self->job = token_new();
+  self->token = token_new();
   return self;
 }
 

@@ -27,7 +27,7 @@ typedef struct {
   publication *publications; /* oldest first */
 
   /* Only the metadata thread uses these. */
-  token job; /* tells this job's temporary files from those of dead jobs */
+  token token; /* tells this process's temporary files from those of dead ones */
   catalog catalog;
   history history;
   pending_read reading;

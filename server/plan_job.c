@@ -48,7 +48,7 @@ static int count_senders(const band *mine) {
 /* A send finishes only once it has been received. So a standing limit on each peer's open sends is
  * enough to bound what waits in MPI's queue here, and no further message is needed to renew it. */
 static void send_grants(const writer_context *writer, const band *mine) {
-  int credit = server_grant(writer->options.memory, count_senders(mine));
+  int credit = server_credit(writer->options.memory, count_senders(mine));
   for (const peer *to = mine->peers; to < mine->peers + mine->peer_count; to++) {
     send_grant grant = {mine->writer, credit, to->weights, to->claim_count};
     channel_send(&writer->net->control, to->rank, GRANT, send_grant_pack(&grant));
@@ -76,7 +76,7 @@ static bool finish_once_all_have_claimed(job *work, window_ring *ring, bool has_
 
 static const job_type PLAN_JOB = {.progress = finish_once_all_have_claimed};
 
-job *plan_job_new(writer_context *writer, job_order *order) {
+job *plan_job_new(writer_context *writer, job_start *order) {
   plan_job *self = job_new(sizeof *self, &PLAN_JOB, writer, order);
   const network *net = writer->net;
   writer_state *state = self->job.state;

@@ -45,7 +45,3 @@ const format pnetcdf_format = {.name = "pnetcdf",
                                .begin = write_header_early,
                                .write = stage_dense,
                                CLASSIC_FORMAT};
-
-const format *writer_format(const schema *state) {
-  return state->storage.format == FORMAT_PNETCDF ? &pnetcdf_format : format_of(state);
-}

@@ -7,7 +7,4 @@
 
 extern const format pnetcdf_format;
 
-/* The table by which the writers write a state. */
-const format *writer_format(const schema *state);
-
 #endif

@@ -1,8 +1,15 @@
+/* The steps alternate between the rank's thread (R) and the metadata thread (M), so each is a
+ * callback of the one before. They stand below in the reverse of this order.
+ *
+ *   each file:        publish_write (R), create_file (M), start_writers (R), on_writers_done (R),
+ *                     complete_file (M), finish_file (R)
+ *   the publication:  publish_commit (R), publish_if_ready (R), publish (M), finish_publication (R)
+ */
 #include "server/publish.h"
 
 #include "common/calendar.h"
 #include "common/system.h"
-#include "server/pnetcdf_format.h"
+#include "server/formats.h"
 #include "store/group.h"
 #include "store/temporary_file.h"
 
@@ -25,7 +32,7 @@ struct publication {
   leader *leader;
   bool is_set;
   published_file **files;
-  int file_count, unsealed;
+  int file_count, incomplete;
   bool committed, submitted;
   commit_order order;
   failure why;
@@ -123,7 +130,7 @@ static int publish(task *work, workspace *space) {
 static void finish_publication(task *work);
 
 static void publish_if_ready(leader *self) {
-  for (publication *whole = self->publications; whole && whole->committed && !whole->unsealed;
+  for (publication *whole = self->publications; whole && whole->committed && !whole->incomplete;
        whole = whole->next) {
     if (!whole->submitted) to_metadata_thread(self, &whole->task, publish, finish_publication);
     whole->submitted = true;
@@ -150,23 +157,23 @@ static void finish_publication(task *work) {
 
 /* ---- One file ---- */
 
-static int seal_file(task *work, workspace *space) {
+static int complete_file(task *work, workspace *space) {
   (void)space;
   published_file *file = (published_file *)work;
-  return in_file(file->shown, temporary_file_seal(&file->temporary, &file->listing, &work->why),
+  return in_file(file->shown, temporary_file_complete(&file->temporary, &file->listing, &work->why),
                  &work->why);
 }
 
 static void finish_file(task *work) {
   publication *whole = ((published_file *)work)->whole;
   failure_keep_first(&whole->why, &work->why);
-  whole->unsealed--;
-  whole->record.sealed = seconds_now();
-  leader_reply(whole->leader, SEALED, NO_BODY);
+  whole->incomplete--;
+  whole->record.completed = seconds_now();
+  leader_reply(whole->leader, COMPLETED, NO_BODY);
   publish_if_ready(whole->leader);
 }
 
-static void filled(void *context, const job_report *result) {
+static void on_writers_done(void *context, const job_report *result) {
   published_file *file = context;
   publication *whole = file->whole;
   failure_keep_first(&whole->why, &result->why);
@@ -177,7 +184,7 @@ static void filled(void *context, const job_report *result) {
   if (whole->why.code)
     finish_file(&file->task);
   else
-    to_metadata_thread(whole->leader, &file->task, seal_file, finish_file);
+    to_metadata_thread(whole->leader, &file->task, complete_file, finish_file);
 }
 
 static int create_file(task *work, workspace *space) {
@@ -189,7 +196,7 @@ static int create_file(task *work, workspace *space) {
     TRY(catalog_begin(&self->catalog, &whole->temporary_set, &work->why));
   char *name = state_file_name(&file->state->schema);
   file->temporary.path = whole->is_set ? path_join(whole->temporary_set, name)
-                                       : group_begin_file(file->shown, &self->job);
+                                       : group_begin_file(file->shown, &self->token);
   free(name);
   header_template *kept = whole->is_set ? &file->state->set_template : &file->state->named_template;
   return in_file(file->shown, temporary_file_create(&file->temporary, kept, &work->why),
@@ -197,16 +204,16 @@ static int create_file(task *work, workspace *space) {
 }
 
 /* The job starts even if the file could not be made, because the data is already on its way. */
-static void start_filling(task *work) {
+static void start_writers(task *work) {
   published_file *file = (published_file *)work;
   publication *whole = file->whole;
   failure_keep_first(&whole->why, &work->why);
   if (file == whole->files[0]) whole->record.created = seconds_now();
-  job_order order = {
+  job_start order = {
       .kind = WRITING, .state = file->number, .why = whole->why, .path = file->shown};
   write_target target = temporary_file_target(&file->temporary);
   if (!whole->why.code) write_target_put(&order.details, &target);
-  dispatch_start(&whole->leader->jobs, &order, filled, file);
+  dispatch_start(&whole->leader->jobs, &order, on_writers_done, file);
   blob_free(&order.details);
 }
 
@@ -264,9 +271,9 @@ void publish_write(leader *self, write_order *order) {
   }
   publication *whole = file->whole = *open;
   *APPEND_POINTER(whole->files, whole->file_count) = file;
-  whole->unsealed++;
+  whole->incomplete++;
   whole->record.bytes += schema_bytes(&file->state->schema);
-  to_metadata_thread(self, &file->task, create_file, start_filling);
+  to_metadata_thread(self, &file->task, create_file, start_writers);
 }
 
 void publish_commit(leader *self, const commit_order *order) {

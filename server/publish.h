@@ -1,5 +1,5 @@
 /* The leader's part in writing. A publication is the files between two COMMITs: a set, a group or a
- * lone file. Each file is created, filled by the writers and sealed on its own. The files of a
+ * lone file. Each file is created, filled by the writers and completed on its own. The files of a
  * publication then appear together or not at all, and publications appear in the order of their
  * calls. */
 #ifndef SERVER_PUBLISH_H

@@ -112,7 +112,7 @@ static void answer_planned(void *context, const job_report *report) {
 }
 
 static void start_planning(open_query *self) {
-  job_order order = {.kind = PLANNING, .path = "", .details = self->body};
+  job_start order = {.kind = PLANNING, .path = "", .details = self->body};
   plan_query query = plan_query_unpack(&self->body);
   order.state = query.state;
   schema_free(&query.schema);
@@ -144,7 +144,7 @@ static void start_reading(open_query *self) {
   self->digests = NEW(field_digest *, mapped->count);
   for (int n = 0; n < mapped->count; n++) {
     file_being_read read = {self, &self->leader->writer->states[mapped->states[n]]->mapped, n};
-    job_order order = {.kind = READING, .state = mapped->states[n], .path = ""};
+    job_start order = {.kind = READING, .state = mapped->states[n], .path = ""};
     source_put(&order.details, read.file);
     dispatch_start(&self->leader->jobs, &order, note_file_read, duplicate(&read, sizeof read));
     blob_free(&order.details);

@@ -1,4 +1,4 @@
-/* The leader's answers to the orders that the model waits for. All but PLAN come only once every
+/* The leader's answers to queries, which the model waits for. All but PLAN come only once every
  * earlier write has finished. */
 #ifndef SERVER_QUERY_H
 #define SERVER_QUERY_H

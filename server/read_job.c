@@ -17,11 +17,11 @@ static void free_source(job *work) { source_free(&((read_job *)work)->source); }
 static const job_type READ_JOB = {
     .close = close_source, .close_queue = METADATA_QUEUE, .free = free_source};
 
-job *read_job_new(writer_context *writer, job_order *order) {
+job *read_job_new(writer_context *writer, job_start *order) {
   read_job *self = job_new(sizeof *self, &READ_JOB, writer, order);
   source_get(&order->details, &self->source, &self->job.state->schema);
   source_open(&self->source, writer->options.memory / 4);
-  job_start_stream(&self->job, FROM_WRITERS, self->source.path, self->source.wanted);
+  job_open_stream(&self->job, FROM_WRITERS, self->source.path, self->source.wanted);
   self->job.stream.source = &self->source;
   return &self->job;
 }

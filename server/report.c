@@ -104,8 +104,8 @@ static void add_published(cost_report *so_far, const checkpoint_record *done) {
   trace_span(so_far, done, "model", "stall", done->called, done->called + cost.stall);
   trace_span(so_far, done, "writers", "create", done->called, done->created);
   trace_span(so_far, done, "writers", "write", done->created, done->filled);
-  trace_span(so_far, done, "writers", "seal", done->filled, done->sealed);
-  trace_span(so_far, done, "writers", "publish", done->sealed, done->published);
+  trace_span(so_far, done, "writers", "seal", done->filled, done->completed);
+  trace_span(so_far, done, "writers", "publish", done->completed, done->published);
 }
 
 void report_add(cost_report *so_far, const checkpoint_record *done, const failure *why) {

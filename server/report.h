@@ -14,9 +14,9 @@ typedef struct {
   const cairn_clock *clock; /* NULL unless it is a set */
   int64_t bytes;
   double stall;
-  double waited;                                     /* by the model, for an earlier checkpoint */
-  double starved;                                    /* by the disk, for the model's data */
-  double called, created, filled, sealed, published; /* instants */
+  double waited;  /* by the model, for an earlier checkpoint */
+  double starved; /* by the disk, for the model's data */
+  double called, created, filled, completed, published; /* instants */
 } checkpoint_record;
 
 typedef struct {

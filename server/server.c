@@ -21,7 +21,8 @@ static void wake_self(void *shared) { wakeups_wake(shared, ((wakeups *)shared)->
 
 int server_start(server **out, network *net, const server_options *options, failure *why) {
   server *self = *out = NEW(server, 1);
-  self->writer.net = self->ring.transport.net = net;
+  self->writer.net = net;
+  self->ring.transport = transport_open(net);
   self->writer.options = *options;
   if (net->writers.index == 0) self->leader = leader_new(&self->writer);
   TRY(pool_start(&self->writer.pool, server_disk_threads(options->memory), why));
@@ -40,8 +41,8 @@ void server_stop(server *self) {
 
 /* ---- Control messages ---- */
 
-static void start_job(server *self, job_order order) {
-  static job *(*const makers[])(writer_context *, job_order *) = {
+static void start_job(server *self, job_start order) {
+  static job *(*const makers[])(writer_context *, job_start *) = {
       [PLANNING] = plan_job_new, [WRITING] = write_job_new, [READING] = read_job_new};
   job_queue_add(&self->jobs, makers[order.kind](&self->writer, &order));
 }
@@ -72,7 +73,7 @@ void server_receive(server *self, control_message *arrived) {
   if (arrived->kind == CLAIMS) {
     plan_job_keep_claims(&self->writer, arrived);
   } else if (arrived->kind == START) {
-    start_job(self, job_order_unpack(body));
+    start_job(self, job_start_unpack(body));
   } else if (arrived->kind == DONE) {
     job_report report = job_report_unpack(body);
     job_queue_add_report(&self->jobs, &report);
@@ -127,11 +128,11 @@ void server_watch(server *self) {
   watch_disk(self);
 }
 
-/* Some transports move data only while both ends poll, and show nothing for it until the end.
+/* Some MPIs move data only while both ends poll, and show nothing for it until the end.
  * Either kind of sleep ends when a thread finishes a task. */
 void server_sleep(server *self, backoff *wait, bool moved) {
   const wakeups *shared = &self->writer.net->control.wakeups;
-  double longest = self->ring.transport.in_flight.count ? 1e-3 : self->jobs.first ? 2e-3 : 5e-3;
+  double longest = transport_pending(&self->ring.transport) ? 1e-3 : self->jobs.first ? 2e-3 : 5e-3;
   if (shared->flags)
     waiting_sleep(shared, wait, moved, longest);
   else

@@ -1,6 +1,6 @@
 #include "server/window.h"
 
-#include "server/pnetcdf_format.h"
+#include "server/formats.h"
 
 #include <stdlib.h>
 

@@ -62,8 +62,8 @@ static void note_starvation(window_ring *ring) {
   ring->last_look = now;
   for (int n = 0; n < WINDOW_COUNT; n++)
     if (ring->windows[n].batches_left || ring->windows[n].staged) return;
-  if (!ring->transport.in_flight.count) return;
-  const window *oldest = ring->transport.in_flight.notes[0].owner;
+  if (!transport_pending(&ring->transport)) return;
+  const window *oldest = transport_pending_note(&ring->transport, 0)->owner;
   oldest->stream->outcome->starved += passed;
 }
 

@@ -11,7 +11,7 @@
 
 enum { WINDOW_COUNT = 3 };
 
-/* Start it with only the transport's network set. */
+/* Start it with only the transport, opened. */
 typedef struct {
   transport transport;
   window windows[WINDOW_COUNT];

@@ -1,4 +1,5 @@
 #include "server/compressed.h"
+#include "server/formats.h"
 #include "server/job_kinds.h"
 #include "server/pnetcdf.h"
 #include "server/pnetcdf_format.h"
@@ -52,7 +53,7 @@ static const job_type PLAIN_WRITE_JOB = {WRITE_JOB};
 static const job_type COMPRESSED_WRITE_JOB = {WRITE_JOB, .progress = ask_for_space};
 static const job_type PNETCDF_WRITE_JOB = {WRITE_JOB, .progress = write_through_pnetcdf};
 
-job *write_job_new(writer_context *writer, job_order *order) {
+job *write_job_new(writer_context *writer, job_start *order) {
   const writer_state *state = writer_find_state(writer, order->state);
   const format *kind = writer_format(&state->schema);
   const job_type *type = kind == &pnetcdf_format             ? &PNETCDF_WRITE_JOB
@@ -65,7 +66,7 @@ job *write_job_new(writer_context *writer, job_order *order) {
     write_target target = write_target_get(&order->details);
     sink_start(&self->sink, kind, &state->plan, &target, writer->net->writers.index);
   }
-  job_start_stream(&self->job, TO_WRITERS, self->path, NULL);
+  job_open_stream(&self->job, TO_WRITERS, self->path, NULL);
   self->job.stream.sink = &self->sink;
   self->job.stream.stages = sink_stages(kind, &state->schema);
   return &self->job;

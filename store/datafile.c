@@ -1,8 +1,8 @@
 #include "store/datafile.h"
 
 #include "common/values.h"
-#include "store/formats/netcdf_header.h"
 
+#include <netcdf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -168,10 +168,10 @@ static void add_state_attributes(datafile *file, const attributes *wanted) {
   }
 }
 
-void datafile_from_state(datafile *out, const schema *state, const plan *cuts,
-                         const attributes *wanted) {
+void datafile_from_state(datafile *out, const schema *state, const struct format *kind,
+                         const plan *the_plan, const attributes *wanted) {
   *out = (datafile){.path = state->name,
-                    .format = format_of(state),
+                    .format = kind,
                     .compression = state->storage.compression,
                     .of_state = true,
                     .layout = state};
@@ -189,12 +189,25 @@ void datafile_from_state(datafile *out, const schema *state, const plan *cuts,
                                                         .dim_count = values->rank,
                                                         .dims = values->dims,
                                                         .no_fill = !state->storage.split});
-    if (cuts) memcpy(added->box_shape, cuts->fields[f].chunk, sizeof added->box_shape);
+    if (the_plan) memcpy(added->box_shape, the_plan->fields[f].chunk, sizeof added->box_shape);
   }
   if (wanted) add_state_attributes(out, wanted);
 }
 
 /* ---- Types ---- */
+
+static const int netcdf_types[TYPE_COUNT] = {
+    [CAIRN_I8] = NC_BYTE,    [CAIRN_U8] = NC_UBYTE,   [CAIRN_I16] = NC_SHORT,
+    [CAIRN_U16] = NC_USHORT, [CAIRN_I32] = NC_INT,    [CAIRN_U32] = NC_UINT,
+    [CAIRN_I64] = NC_INT64,  [CAIRN_U64] = NC_UINT64, [CAIRN_F32] = NC_FLOAT,
+    [CAIRN_F64] = NC_DOUBLE, [CAIRN_TEXT] = NC_CHAR};
+
+int netcdf_type(cairn_type type) { return netcdf_types[type]; }
+
+bool type_from_netcdf(int stored, cairn_type *type) {
+  for (*type = 0; *type < CAIRN_TEXT && netcdf_types[*type] != stored;) ++*type;
+  return netcdf_types[*type] == stored;
+}
 
 datafile_type plain_type(cairn_type type) {
   return (datafile_type){true, type, netcdf_type(type), type_size(type), type_name(type)};
@@ -289,4 +302,13 @@ int64_t datafile_box_bytes(const datafile_variable *values) {
 
 checksum_label variable_label(const datafile_variable *values, uint32_t crc) {
   return checksum_format(crc, values->type.type, values->rank, values->shape);
+}
+
+bool label_read(const char *text, cairn_type type, int rank, const int64_t *shape, uint32_t *crc,
+                bool *mislabelled) {
+  const char *lengths = strrchr(text, ' ');
+  bool parsed = checksum_parse(text, crc) && lengths && lengths > text + 8;
+  bool meant = parsed ? !strcmp(lengths + 1, shape_format(rank, shape, "x").text) : *text != 0;
+  *mislabelled = meant && strcmp(text, checksum_format(*crc, type, rank, shape).text) != 0;
+  return meant;
 }

@@ -124,8 +124,8 @@ typedef struct datafile {
 
 /* Variable f is the state's field f, and its boxes are the plan's chunks. `cuts` and `wanted` may
  * be NULL if no header is to be written. The state must outlive the result. */
-void datafile_from_state(datafile *out, const schema *state, const plan *cuts,
-                         const attributes *wanted);
+void datafile_from_state(datafile *out, const schema *state, const struct format *kind,
+                         const plan *the_plan, const attributes *wanted);
 /* For one that was built. One that was opened is closed with datafile_close. */
 void datafile_free(datafile *file);
 /* Frees this along with the datafile, and returns it. */
@@ -172,6 +172,9 @@ owned_attribute *datafile_attributes(const datafile *file, int *count);
 /* ---- Types ---- */
 
 datafile_type plain_type(cairn_type type);
+/* Between Cairn's types and netCDF's ids for them. The second returns whether there is one. */
+int netcdf_type(cairn_type type);
+bool type_from_netcdf(int stored, cairn_type *type);
 bool type_is_string(const datafile_type *type);
 /* What netCDF gives for a value that was never written, if there is no _FillValue. */
 const void *default_fill(cairn_type type);
@@ -208,5 +211,10 @@ static inline bool variable_differs(const datafile_variable *values, uint32_t cr
 static inline bool variable_needs_label(const datafile_variable *values, uint32_t crc) {
   return values->summable && (!values->has_crc || variable_differs(values, crc));
 }
+
+/* Returns whether a label is meant for a variable. With another shape, a tool has made a new array
+ * and carried the attribute along. One that is garbled, or of another type, is mislabelled. */
+bool label_read(const char *text, cairn_type type, int rank, const int64_t *shape, uint32_t *crc,
+                bool *mislabelled);
 
 #endif

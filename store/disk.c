@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
@@ -208,4 +209,10 @@ void disk_close(disk_file *file) {
   if (file->direct >= 0) close(file->direct);
   close(file->buffered);
   file->open = false;
+}
+
+int cut_short(const disk_file *file, int64_t whole, failure *why) {
+  return FAIL(why, CAIRN_ERR_DAMAGED,
+              "the file is cut short, at %" PRId64 " of %" PRId64 " bytes; use a whole copy",
+              file->size, whole);
 }

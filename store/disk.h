@@ -58,4 +58,7 @@ void disk_close(disk_file *file);
 /* Puts a file's name before a bare error, and yields the code. */
 int in_file(const char *path, int code, failure *why);
 
+/* The error for a file that should have `whole` bytes. */
+int cut_short(const disk_file *file, int64_t whole, failure *why);
+
 #endif

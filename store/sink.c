@@ -23,12 +23,12 @@ write_target write_target_get(blob *message) {
   return target;
 }
 
-void sink_start(sink *out, const format *kind, const plan *cuts, const write_target *target,
+void sink_start(sink *out, const format *kind, const plan *the_plan, const write_target *target,
                 int writer) {
-  bool split = cuts->schema->storage.split;
+  bool split = the_plan->schema->storage.split;
   *out = (sink){
       .format = kind,
-      .plan = cuts,
+      .plan = the_plan,
       .path = split ? split_piece_path(target->path, writer, kind) : text_copy(target->path),
       .piece = split ? writer : 0,
       .region = target->regions[writer],

@@ -52,7 +52,7 @@ write_target write_target_get(blob *message);
 
 bool sink_stages(const format *kind, const schema *state);
 
-void sink_start(sink *out, const format *kind, const plan *cuts, const write_target *target,
+void sink_start(sink *out, const format *kind, const plan *the_plan, const write_target *target,
                 int writer);
 void sink_free(sink *file);
 

@@ -36,7 +36,8 @@ static int renew_template(const temporary_file *file, header_template *kept, fai
   if (still_fits(file, kept)) return CAIRN_OK;
   header_template_free(kept);
   datafile header;
-  datafile_from_state(&header, file->plan->schema, file->plan, &file->attributes);
+  datafile_from_state(&header, file->plan->schema, format_of(file->plan->schema), file->plan,
+                      &file->attributes);
   int code = file->format->make_template(kept, &header, why);
   datafile_free(&header);
   TRY(code);
@@ -47,9 +48,9 @@ static int renew_template(const temporary_file *file, header_template *kept, fai
   return CAIRN_OK;
 }
 
-int64_t temporary_file_lay_out(temporary_file *file, int piece) {
-  return file->format->data->lay_out(file->plan, &file->template, file->stripe, piece,
-                                     file->regions);
+int64_t temporary_file_place_regions(temporary_file *file, int piece) {
+  return file->format->data->place_regions(file->plan, &file->template, file->stripe, piece,
+                                           file->regions);
 }
 
 /* Ask a file: Lustre reports only a page for a directory. */
@@ -65,7 +66,7 @@ static int create_piece(temporary_file *file, int piece, failure *why) {
   disk_file disk;
   int code = disk_open(&disk, path, DISK_CREATE, why);
   if (!code && !piece) code = find_stripe(file, &disk, why);
-  if (!code) code = disk_reserve(&disk, 0, temporary_file_lay_out(file, piece), why);
+  if (!code) code = disk_reserve(&disk, 0, temporary_file_place_regions(file, piece), why);
   if (!code && file->format->begin) code = file->format->begin(&disk, &file->template, why);
   disk_close(&disk);
   free(path);
@@ -74,7 +75,7 @@ static int create_piece(temporary_file *file, int piece, failure *why) {
 
 int temporary_file_create(temporary_file *file, header_template *kept, failure *why) {
   TRY(renew_template(file, kept, why));
-  /* The state's next write may change its header template before this one is sealed. */
+  /* The state's next write may change its header template before this one is completed. */
   header_template_copy(&file->template, kept, file->plan->schema);
   file->regions = NEW(int64_t, file->plan->writer_count);
   if (file->plan->schema->storage.split && mkdir(file->path, 0777))
@@ -138,15 +139,16 @@ static void list_piece(const temporary_file *file, int piece, const metadata *ar
   }
 }
 
-static int seal_piece(temporary_file *file, int piece, const datafile *header, const uint32_t *crcs,
-                      manifest *listing, failure *why) {
-  const plan *cuts = file->plan;
-  chunk_list chunks = file->format->data->list_chunks(cuts, file->regions, &file->chunks, piece);
+static int complete_piece(temporary_file *file, int piece, const datafile *header,
+                          const uint32_t *crcs, manifest *listing, failure *why) {
+  const plan *the_plan = file->plan;
+  chunk_list chunks =
+      file->format->data->list_chunks(the_plan, file->regions, &file->chunks, piece);
   contents written = {.header = header,
                       .crcs = crcs,
                       .chunks = &chunks,
-                      .data_end = temporary_file_lay_out(file, piece)};
-  written.data_end = MAX(written.data_end, round_up(chunk_list_end(&chunks), cuts->alignment));
+                      .data_end = temporary_file_place_regions(file, piece)};
+  written.data_end = MAX(written.data_end, round_up(chunk_list_end(&chunks), the_plan->alignment));
   metadata around = {0};
   int code = file->format->complete(&file->template, &written, &around, why);
   int64_t modified;
@@ -159,16 +161,16 @@ static int seal_piece(temporary_file *file, int piece, const datafile *header, c
   return code;
 }
 
-int temporary_file_seal(temporary_file *file, manifest *listing, failure *why) {
+int temporary_file_complete(temporary_file *file, manifest *listing, failure *why) {
   chunks_sort(&file->chunks);
   const schema *state = file->plan->schema;
   uint32_t *crcs = NEW(uint32_t, state->field_count);
   for (int f = 0; f < state->field_count; f++) crcs[f] = file->digests[f].crc;
   datafile header;
-  datafile_from_state(&header, state, file->plan, &file->attributes);
+  datafile_from_state(&header, state, format_of(state), file->plan, &file->attributes);
   int code = CAIRN_OK;
   for (int piece = 0; !code && piece < piece_count(file); piece++)
-    code = seal_piece(file, piece, &header, crcs, listing, why);
+    code = complete_piece(file, piece, &header, crcs, listing, why);
   datafile_free(&header);
   free(crcs);
   return !code && state->storage.split ? directory_sync(file->path, why) : code;

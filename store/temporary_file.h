@@ -1,5 +1,5 @@
 /* A state's file on its way to being published. The leader creates it empty, the writers fill it
- * through their sinks, and the leader then seals it. The leader fills in the first group of
+ * through their sinks, and the leader then completes it. The leader fills in the first group of
  * members, and the temporary file takes over all of them but the format and the plan. */
 #ifndef STORE_TEMPORARY_FILE_H
 #define STORE_TEMPORARY_FILE_H
@@ -27,11 +27,11 @@ char *state_file_name(const schema *state);
 /* Errors are bare. `kept` is the state's header template, which is reused if it still fits. */
 int temporary_file_create(temporary_file *file, header_template *kept, failure *why);
 /* Fills in the regions of one piece, and returns where its data will end, as far as is known. */
-int64_t temporary_file_lay_out(temporary_file *file, int piece);
+int64_t temporary_file_place_regions(temporary_file *file, int piece);
 /* Where the writers are to write, once it is created. */
 write_target temporary_file_target(const temporary_file *file);
 /* Every writer must have synced. Writes the metadata, syncs, and adds the file to a listing. */
-int temporary_file_seal(temporary_file *file, manifest *listing, failure *why);
+int temporary_file_complete(temporary_file *file, manifest *listing, failure *why);
 void temporary_file_free(temporary_file *file);
 
 #endif

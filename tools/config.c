@@ -1,7 +1,7 @@
 /* cairn config: reads the settings as a job would, and says where each came from. */
 #include "adapters/mapl/keys/keys.h"
 #include "adapters/mapl/keys/parsing.h"
-#include "server/pnetcdf_format.h"
+#include "server/formats.h"
 #include "store/sets/catalog.h"
 #include "tools/frame/report.h"
 #include "tools/frame/table.h"

@@ -1,5 +1,5 @@
 #include "tools/planning/plan.h"
-#include "server/pnetcdf_format.h"
+#include "server/formats.h"
 
 #include "common/values.h"
 #include "config/keys.h"
@@ -124,10 +124,10 @@ static void tell_writers(const invocation *call, const writer_load *loads, int c
 
 static json_t *report_plan(const invocation *call, const model *job, int writers) {
   const schema *state = &job->schema;
-  plan cuts;
-  model_plan(job, writers, &cuts);
-  workload counted = workload_count(job, &cuts);
-  plan_free(&cuts);
+  plan the_plan;
+  model_plan(job, writers, &the_plan);
+  workload counted = workload_count(job, &the_plan);
+  plan_free(&the_plan);
   json_t *loads = json_array();
   int idle = 0;
   for (int w = 0; w < writers; w++) {
@@ -200,7 +200,7 @@ const subcommand plan_command = {
             {"levels", "N", "of each field; 0 for none (default 72)", NULL},
             {"type", "TYPE", "of each field (default float64)", "float32 float64"},
             {"writers", "N", "how many (default: as recommended, or one for 64 ranks)", NULL},
-            {"format", "FORMAT", "as the setting", "netcdf4 hdf5 cdf5 cdf2 cdf1 pnetcdf binary"},
+            {"format", "FORMAT", "as the setting", FORMAT_NAMES},
             {"compression", "LEVEL", "as the setting", "none fast"},
             {"writer-memory", "SIZE", "as the setting", NULL},
             {"stripe-size", "SIZE", "the filesystem's stripe (default: none)", NULL},

@@ -105,7 +105,7 @@ static int prepare_files(cairn_io *io) {
     if (images_update(io->states[s], files)) break;
     for (int n = 0; n < files; n++) *APPEND_POINTER(images, count) = image_of(io->states[s], n);
   }
-  int code = prepare_states(io, images, count, &(uint64_t){0}, &(bool){false});
+  int code = agree_and_prepare(io, images, count, &(uint64_t){0}, &(bool){false});
   free(images);
   return code;
 }
@@ -272,6 +272,7 @@ static int write_state(model_state *state, const cairn_clock *now, bool final) {
   return code;
 }
 
+/* The model's own checkpoint is MAPL's final one, whose names have no date. */
 static int write_files(cairn_io *io, const cairn_clock *now, bool final) {
   TRY(look_up_all(io));
   cairn_clock start = scheduler_last_saved(&io->scheduler, now);
@@ -281,7 +282,7 @@ static int write_files(cairn_io *io, const cairn_clock *now, bool final) {
   for (int s = 0; s < io->state_count; s++)
     if (write_state(io->states[s], now, final)) break;
   scheduler_note_saved(io, now);
-  return write_end_group(io);
+  return write_commit_or_drop(io);
 }
 
 static int finish(cairn_io *io) {

@@ -34,29 +34,29 @@ static dim_name name_of(int place) {
 }
 
 /* The shortest of the dimensions that are used and still have no place, or -1. */
-static int shortest_left(const schema *names, const bool *used, const int *places) {
+static int shortest_left(const schema *the_schema, const bool *used, const int *places) {
   int shortest = -1;
-  for (int d = 0; d < names->dim_count; d++)
+  for (int d = 0; d < the_schema->dim_count; d++)
     if (used[d] && places[d] == UNUSED &&
-        (shortest < 0 || names->dims[d].length < names->dims[shortest].length))
+        (shortest < 0 || the_schema->dims[d].length < the_schema->dims[shortest].length))
       shortest = d;
   return shortest;
 }
 
 static void place_dims(image_plan *out) {
-  const schema *names = &out->source->schema;
-  bool *used = NEW(bool, names->dim_count);
-  for (int f = 0; f < names->field_count; f++)
-    for (int d = 0; d < names->fields[f].rank; d++) used[names->fields[f].dims[d]] = true;
-  out->places = NEW(int, names->dim_count);
-  for (int d = 0; d < names->dim_count; d++) out->places[d] = UNUSED;
+  const schema *the_schema = &out->source->schema;
+  bool *used = NEW(bool, the_schema->dim_count);
+  for (int f = 0; f < the_schema->field_count; f++)
+    for (int d = 0; d < the_schema->fields[f].rank; d++) used[the_schema->fields[f].dims[d]] = true;
+  out->places = NEW(int, the_schema->dim_count);
+  for (int d = 0; d < the_schema->dim_count; d++) out->places[d] = UNUSED;
   for (int place = 0; place < FIRST_UNKNOWN; place++) {
-    int d = names_find(&names->dim_names, KNOWN[place]);
+    int d = names_find(&the_schema->dim_names, KNOWN[place]);
     if (d >= 0 && used[d]) out->places[d] = place;
   }
   out->place_count = FIRST_UNKNOWN;
-  for (int d, last = -1; (d = shortest_left(names, used, out->places)) >= 0; last = d) {
-    out->place_count += last < 0 || names->dims[d].length != names->dims[last].length;
+  for (int d, last = -1; (d = shortest_left(the_schema, used, out->places)) >= 0; last = d) {
+    out->place_count += last < 0 || the_schema->dims[d].length != the_schema->dims[last].length;
     out->places[d] = out->place_count - 1;
   }
   free(used);
@@ -69,18 +69,18 @@ static int dim_at(const image_plan *plan, int place) {
 }
 
 static int check_dims(const image_plan *plan, const cairn_state *block, failure *why) {
-  const schema *names = &plan->source->schema;
-  for (int d = 0; d < names->dim_count; d++) {
+  const schema *the_schema = &plan->source->schema;
+  for (int d = 0; d < the_schema->dim_count; d++) {
     const selection *owned = &block->selections[d];
     int place = plan->places[d];
     bool fits = place == LON || place == LAT
                     ? !owned->global && !owned->local
-                    : selection_spread(owned, &names->dims[d]) == WHOLE_EVERYWHERE;
-    if (fits || place == TILE || (place == UNUSED && names->dims[d].rank == 1)) continue;
+                    : selection_spread(owned, &the_schema->dims[d]) == WHOLE_EVERYWHERE;
+    if (fits || place == TILE || (place == UNUSED && the_schema->dims[d].rank == 1)) continue;
     return FAIL(why, CAIRN_ERR_LAYOUT,
                 "dimension \"%s\": in MAPL's layout a rank has ranges of \"lon\" and \"lat\", or a "
                 "list of tiles, and all of any other dimension",
-                names->dims[d].name);
+                the_schema->dims[d].name);
   }
   return CAIRN_OK;
 }

@@ -34,8 +34,12 @@ typedef struct {
   int32_t header[2][6];
 } mapl_layout;
 
-/* NULL for a state with the plain layout. */
-static inline mapl_layout *layout_of(const model_state *state) { return state->layout_data; }
+extern const state_layout MAPL_LAYOUT;
+
+/* NULL for a state with another layout. */
+static inline mapl_layout *layout_of(const model_state *state) {
+  return state->layout == &MAPL_LAYOUT ? state->layout_data : NULL;
+}
 
 static inline grid_kind grid_of(const model_state *state) {
   return layout_of(state) ? layout_of(state)->grid : AS_DESCRIBED;

@@ -25,11 +25,11 @@ static void free_layout(model_state *state) {
   free(layout);
 }
 
-static const state_layout MAPL_LAYOUT = {.as_one_file = as_one_file,
-                                         .read = read_one_file,
-                                         .check_file_of_set = mapl_check_file_of_set,
-                                         .take_read = mapl_take_read,
-                                         .free = free_layout};
+const state_layout MAPL_LAYOUT = {.as_one_file = as_one_file,
+                                  .read = read_one_file,
+                                  .check_file_of_set = mapl_check_file_of_set,
+                                  .take_read = mapl_take_read,
+                                  .free = free_layout};
 
 mapl_layout *mapl_layout_give(model_state *state) {
   if (!state->layout_data) state->layout_data = NEW(mapl_layout, 1);

@@ -47,7 +47,7 @@ static int check_flat(const datafile *header, failure *why) {
 }
 
 int datafile_check_format(const datafile *header, failure *why) {
-  if (header->format->has_groups || !check_flat(header, why)) return CAIRN_OK;
+  if (header->format->has_netcdf_groups || !check_flat(header, why)) return CAIRN_OK;
   return FAIL(why, why->code, "%s: format %s cannot hold %s; use netcdf4", header->path,
               header->format->name, why->message);
 }
@@ -69,7 +69,8 @@ static int make_template(void *shared, failure *why) {
   errno = 0;
   int code = format_check_header(header, why);
   /* Only HDF5 takes much memory for each variable. */
-  if (!code && header->format->has_groups) code = library_check_memory(header->variable_count, why);
+  if (!code && header->format->has_netcdf_groups)
+    code = library_check_memory(header->variable_count, why);
   if (!code) code = header->format->make_template(&file->template, header, why);
   if (code && !is_system_fault(code) && library_system_fault(NC_EHDFERR, "make the header", why))
     code = why->code;

@@ -21,10 +21,10 @@ void chunks_sort(blob *chunks) {
     qsort(chunks->bytes, chunks->size / sizeof(placed_chunk), sizeof(placed_chunk), by_place);
 }
 
-chunk_list chunk_list_planned(const plan *cuts, const int64_t *regions, int first, int end) {
+chunk_list chunk_list_planned(const plan *the_plan, const int64_t *regions, int first, int end) {
   chunk_list list = {.regions = regions, .iterators = NEW(chunk_iterator, end - first)};
   for (int w = first; w < end; w++) {
-    list.iterators[list.iterator_count] = chunk_iterator_start(cuts, w, NULL);
+    list.iterators[list.iterator_count] = chunk_iterator_start(the_plan, w, NULL);
     chunk_iterator_next(&list.iterators[list.iterator_count++]);
   }
   return list;

@@ -1,5 +1,5 @@
 /* Lists the chunks of a finished file, a field at a time, so that `complete` can index them.
- * Whoever seals the file makes the list and frees it.
+ * Whoever completes the file makes the list and frees it.
  *
  * Writers report where compressed chunks went. The rest lie where the plan says, so they are worked
  * out here: a list of them all would take hundreds of megabytes with thousands of writers. */
@@ -16,7 +16,7 @@ struct chunk_list {
 };
 
 /* For the writers from first to before end. */
-chunk_list chunk_list_planned(const plan *cuts, const int64_t *regions, int first, int end);
+chunk_list chunk_list_planned(const plan *the_plan, const int64_t *regions, int first, int end);
 /* Borrows those of one piece, from reports that chunks_sort has ordered, and moves past them. */
 chunk_list chunk_list_reported(blob *reports, int piece);
 void chunks_sort(blob *chunks);

@@ -84,26 +84,27 @@ static void count_writes(chunk_iterator first, int chunk_count, int64_t bytes,
   if (unit) counts->held = (counts->held + bytes) % unit;
 }
 
-static int end_writer(const plan *cuts, int piece) {
-  return cuts->schema->storage.split ? piece + 1 : cuts->writer_count;
+static int end_writer(const plan *the_plan, int piece) {
+  return the_plan->schema->storage.split ? piece + 1 : the_plan->writer_count;
 }
 
 /* Compressed regions are all empty, since the leader gives out space as it is needed. */
-static int64_t lay_out(const plan *cuts, const header_template *from, int64_t stripe, int piece,
-                       int64_t *regions) {
-  int64_t end = round_up(from->data_start, cuts->alignment), size = 0;
-  for (int w = piece; w < end_writer(cuts, piece); w++) {
-    if (!cuts->schema->storage.compression && (w == piece || !bands_alike(cuts, w - 1, w)))
-      size = region_bytes(cuts, w);
+static int64_t place_regions(const plan *the_plan, const header_template *from, int64_t stripe,
+                             int piece, int64_t *regions) {
+  int64_t end = round_up(from->data_start, the_plan->alignment), size = 0;
+  for (int w = piece; w < end_writer(the_plan, piece); w++) {
+    if (!the_plan->schema->storage.compression && (w == piece || !bands_alike(the_plan, w - 1, w)))
+      size = region_bytes(the_plan, w);
     regions[w] = size && stripe ? round_up(end, stripe) : end;
     end = regions[w] + size;
   }
   return end;
 }
 
-static chunk_list list_chunks(const plan *cuts, const int64_t *regions, blob *reports, int piece) {
-  if (cuts->schema->storage.compression) return chunk_list_reported(reports, piece);
-  return chunk_list_planned(cuts, regions, piece, end_writer(cuts, piece));
+static chunk_list list_chunks(const plan *the_plan, const int64_t *regions, blob *reports,
+                              int piece) {
+  if (the_plan->schema->storage.compression) return chunk_list_reported(reports, piece);
+  return chunk_list_planned(the_plan, regions, piece, end_writer(the_plan, piece));
 }
 
 /* ---- A whole file's boxes ---- */
@@ -170,7 +171,7 @@ static int write_box(box_sink *file, const box_task *work, const char *values, f
 const format_data chunked_data = {.compresses = true,
                                   .splits = true,
                                   .choose_stripe = stripe_for,
-                                  .lay_out = lay_out,
+                                  .place_regions = place_regions,
                                   .list_chunks = list_chunks,
                                   .flush = flush_stripes,
                                   .count_writes = count_writes,

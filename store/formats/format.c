@@ -30,17 +30,10 @@ int format_check(const format *kind, const schema *state, failure *why) {
                 bad_compression ? "compression" : "split output");
   if (!kind->check) return CAIRN_OK;
   datafile header;
-  datafile_from_state(&header, state, NULL, NULL);
-  header.format = kind;
+  datafile_from_state(&header, state, kind, NULL, NULL);
   int code = format_check_header(&header, why);
   datafile_free(&header);
   return code;
-}
-
-int cut_short(const disk_file *file, int64_t whole, failure *why) {
-  return FAIL(why, CAIRN_ERR_DAMAGED,
-              "the file is cut short, at %" PRId64 " of %" PRId64 " bytes; use a whole copy",
-              file->size, whole);
 }
 
 location *location_at(int64_t address) {

@@ -1,9 +1,10 @@
-/* A format is one table of functions, through which all of its files are written and read. Code
+/* A format is a table of functions, through which all of its files are written and read. Code
  * outside this directory calls the table, or asks it what the format can hold.
  *
- * A `format` writes headers, and points to two tables that several formats share: a
- * `format_reader`, and a `format_data`, which places and writes the values. The tables are static.
- * Errors are bare, as in disk.h, unless a comment says otherwise. */
+ * The `format` table itself makes headers. It points to two more tables, which several formats
+ * share: a `format_reader`, and a `format_data`, which places and writes the values. All three are
+ * static. Every function in them is required, unless its comment says that it may be NULL or when
+ * it is needed. Errors are bare, as in disk.h, unless a comment says otherwise. */
 #ifndef STORE_FORMATS_FORMAT_H
 #define STORE_FORMATS_FORMAT_H
 
@@ -46,7 +47,7 @@ typedef struct {
 
   /* Its values lie in a grid of chunks, or with locations NULL, only the library can get them. */
   int64_t chunk[2 * MAX_DIMS], strides[2 * MAX_DIMS];
-  location *locations;
+  location *locations; /* whoever called `describe` frees them */
   records records;
 } stored_variable;
 
@@ -117,6 +118,7 @@ typedef struct {
    * if it fails. */
   int (*open)(const disk_file *file, const schema *layout, void **reader, failure *why);
   void (*close)(void *reader);
+  /* Finds one variable, and where its values lie. One that is absent is no error. */
   int (*describe)(void *reader, const char *name, stored_variable *out, failure *why);
   /* The id of the dimension of this name, or 0. May be NULL. */
   int (*find_dim)(void *reader, const char *name);
@@ -144,12 +146,12 @@ typedef struct {
   /* ---- A state's file, which several writers fill with batches ---- */
 
   /* The stripe on which regions start, on a filesystem that reports this block size; or 0. */
-  int64_t (*choose_stripe)(const plan *cuts, int64_t reported);
+  int64_t (*choose_stripe)(const plan *the_plan, int64_t reported);
   /* Sets where each writer of a piece starts, and returns where its data ends, if that is known. */
-  int64_t (*lay_out)(const plan *cuts, const header_template *from, int64_t stripe, int piece,
-                     int64_t *regions);
+  int64_t (*place_regions)(const plan *the_plan, const header_template *from, int64_t stripe,
+                           int piece, int64_t *regions);
   /* A piece's chunks, for `complete`. `reports` has those that the writers have reported. */
-  chunk_list (*list_chunks)(const plan *cuts, const int64_t *regions, blob *reports, int piece);
+  chunk_list (*list_chunks)(const plan *the_plan, const int64_t *regions, blob *reports, int piece);
   /* Writes what the format's `write` has held back. */
   int (*flush)(struct sink *file, failure *why);
   /* Counts what `write` would do with a batch, which takes `bytes` of the writer's region. */
@@ -170,8 +172,8 @@ typedef struct format {
   const format_reader *reader;
   const format_data *data;
 
-  bool has_groups; /* and all else that netCDF-4 adds: strings, user types, reserved names */
-  bool few_types;  /* it has no unsigned or 64-bit integers */
+  bool has_netcdf_groups; /* and all else that netCDF-4 adds: strings, user types, reserved names */
+  bool few_types;         /* it has no unsigned or 64-bit integers */
   bool big_endian;
   bool keeps_old_text; /* a header in which a text has been overwritten still has the old one */
   bool wide_bands;     /* a narrow band would be many small writes */
@@ -234,7 +236,7 @@ void header_template_free(header_template *kept);
 int metadata_write(const metadata *around, const disk_file *file, int64_t data_end, failure *why);
 void metadata_free(metadata *around);
 
-int cut_short(const disk_file *file, int64_t whole, failure *why);
+/* The `locations` of a variable that lies in one run. */
 location *location_at(int64_t address);
 
 #endif

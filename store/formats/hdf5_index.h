@@ -29,7 +29,7 @@ int chunks_write_batch(struct sink *file, struct write_batch *batch, failure *wh
 
 /* The members that both tables share. */
 #define HDF5_BASED_FORMAT                                                                          \
-  .reader = &hdf5_reader, .data = &chunked_data, .has_groups = true,                               \
+  .reader = &hdf5_reader, .data = &chunked_data, .has_netcdf_groups = true,                        \
   .guess_header = hdf5_guess_header, .complete = hdf5_complete, .write = chunks_write_batch,       \
   .write_unplaced = netcdf_write_unplaced
 

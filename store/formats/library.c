@@ -1,6 +1,6 @@
 #include "store/formats/library.h"
 
-#include "store/formats/format.h"
+#include "store/pool.h"
 
 #include <errno.h>
 #include <hdf5.h>
@@ -62,4 +62,16 @@ int check_not_shortened(const disk_file *disk, failure *why) {
   if (fstat(disk->buffered, &now)) return FAIL_ERRNO(why, "cannot read");
   if (now.st_size >= disk->size) return CAIRN_OK;
   return cut_short(&(disk_file){.size = now.st_size}, disk->size, why);
+}
+
+int netcdf_defined(int status, const char *kind, const char *name, failure *why) {
+  pool_pulse();
+  if (status == NC_NOERR) return CAIRN_OK;
+  /* netCDF-C passes on the system's errors as positive statuses. */
+  if (status > 0 || status == NC_ENOMEM) {
+    errno = status > 0 ? status : ENOMEM;
+    return FAIL_ERRNO(why, "cannot define the %s \"%s\"", kind, name);
+  }
+  return FAIL(why, CAIRN_ERR_USAGE, "netCDF refuses the %s \"%s\" in this format: %s", kind, name,
+              nc_strerror(status));
 }

@@ -23,4 +23,7 @@ int library_check_memory(int64_t variables, failure *why);
 /* Both libraries give zeros for what lies past the end of a file that was cut after it opened. */
 int check_not_shortened(const disk_file *disk, failure *why);
 
+/* Turns the status of defining something into an error that names it. */
+int netcdf_defined(int status, const char *kind, const char *name, failure *why);
+
 #endif

@@ -42,7 +42,7 @@ static int read_attribute(datafile *file, int group_id, int id, const char *name
   nc_type type;
   size_t count;
   /* netCDF-C lists such a name in a classic file, but then looks for it in the composed form. */
-  if (!file->format->has_groups && nc_inq_attid(group_id, id, name, &(int){0}) == NC_ENOTATT)
+  if (!file->format->has_netcdf_groups && nc_inq_attid(group_id, id, name, &(int){0}) == NC_ENOTATT)
     return FAIL(
         why, CAIRN_ERR_MISMATCH,
         "netCDF cannot read the attribute \"%s\", whose name is not UTF-8 in composed form; "
@@ -152,7 +152,7 @@ static int describe_variable(dim_numbering *at, int group, int group_id, int id,
   TRY(read_attributes(file, group_id, id, &found.attributes, why));
   strcpy(found.filters, "none");
   variable_route route = {.group_id = group_id, .id = id};
-  if (file->format->has_groups) describe_storage(&route, &found);
+  if (file->format->has_netcdf_groups) describe_storage(&route, &found);
   take_checksum(file, datafile_add_variable(file, &found));
   *APPEND(file->access->routes, count) = route;
   return CAIRN_OK;

@@ -9,48 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const nc_type netcdf_types[TYPE_COUNT] = {
-    [CAIRN_I8] = NC_BYTE,    [CAIRN_U8] = NC_UBYTE,   [CAIRN_I16] = NC_SHORT,
-    [CAIRN_U16] = NC_USHORT, [CAIRN_I32] = NC_INT,    [CAIRN_U32] = NC_UINT,
-    [CAIRN_I64] = NC_INT64,  [CAIRN_U64] = NC_UINT64, [CAIRN_F32] = NC_FLOAT,
-    [CAIRN_F64] = NC_DOUBLE, [CAIRN_TEXT] = NC_CHAR};
-
-nc_type netcdf_type(cairn_type type) { return netcdf_types[type]; }
-
-bool type_from_netcdf(nc_type stored, cairn_type *type) {
-  for (*type = 0; *type < CAIRN_TEXT && netcdf_types[*type] != stored;) ++*type;
-  return netcdf_types[*type] == stored;
-}
-
-int netcdf_defined(int status, const char *kind, const char *name, failure *why) {
-  pool_pulse();
-  if (status == NC_NOERR) return CAIRN_OK;
-  /* netCDF-C passes on the system's errors as positive statuses. */
-  if (status > 0 || status == NC_ENOMEM) {
-    errno = status > 0 ? status : ENOMEM;
-    return FAIL_ERRNO(why, "cannot define the %s \"%s\"", kind, name);
-  }
-  return FAIL(why, CAIRN_ERR_USAGE, "netCDF refuses the %s \"%s\" in this format: %s", kind, name,
-              nc_strerror(status));
-}
-
-/* The errors of the classic formats speak of a state even for a copy, which they call "file". */
-static bool speaks_of_file(const datafile *header) {
-  return !header->of_state && header->format->has_groups;
-}
-
 int netcdf_header_defined(int status, const datafile *header, failure *why) {
-  if (speaks_of_file(header)) return netcdf_defined(status, "file", basename(header->path), why);
-  return netcdf_defined(status, "state", header->of_state ? header->path : "file", why);
-}
-
-bool label_read(const char *text, cairn_type type, int rank, const int64_t *shape, uint32_t *crc,
-                bool *mislabelled) {
-  const char *lengths = strrchr(text, ' ');
-  bool parsed = checksum_parse(text, crc) && lengths && lengths > text + 8;
-  bool meant = parsed ? !strcmp(lengths + 1, shape_format(rank, shape, "x").text) : *text != 0;
-  *mislabelled = meant && strcmp(text, checksum_format(*crc, type, rank, shape).text) != 0;
-  return meant;
+  if (header->of_state) return netcdf_defined(status, "state", header->path, why);
+  return netcdf_defined(status, "file", basename(header->path), why);
 }
 
 /* ---- Defining ---- */
@@ -92,7 +53,7 @@ static int define_chunks(int group, int id, const datafile_variable *values, int
 
 /* netCDF-C stores a name in Unicode's composed form, under which Cairn would not find it again. */
 static int refuse_decomposed(const datafile *header, const char *name, failure *why) {
-  if (speaks_of_file(header)) return netcdf_defined(NC_EBADNAME, "field", name, why);
+  if (!header->of_state) return netcdf_defined(NC_EBADNAME, "field", name, why);
   return FAIL(why, CAIRN_ERR_USAGE, "field \"%s\": give its name in Unicode's composed form (NFC)",
               name);
 }
@@ -100,7 +61,7 @@ static int refuse_decomposed(const datafile *header, const char *name, failure *
 static int define_variable(const netcdf_ids *ids, const datafile_variable *values, uint32_t crc,
                            failure *why) {
   const datafile *header = ids->header;
-  const bool extended = header->format->has_groups;
+  const bool extended = header->format->has_netcdf_groups;
   int group = ids->groups[values->group], id, dims[NC_MAX_VAR_DIMS];
   char stored[NC_MAX_NAME + 1] = "";
   for (int d = 0; d < values->dim_count; d++) dims[d] = ids->dims[values->dims[d]];
@@ -126,7 +87,7 @@ static int define_all(netcdf_ids *ids, const uint32_t *crcs, failure *why) {
     int status = nc_def_grp(ids->groups[group->parent], basename(group->path), &ids->groups[g]);
     TRY(netcdf_defined(status, "group", group->path, why));
   }
-  if (header->format->has_groups)
+  if (header->format->has_netcdf_groups)
     TRY(types_copy(header->types_from, ids->groups, &ids->types, why));
   for (int d = 0; d < header->dim_count; d++) {
     const datafile_dim *axis = &header->dims[d];

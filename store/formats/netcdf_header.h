@@ -7,11 +7,7 @@
 
 #include <netcdf.h>
 
-nc_type netcdf_type(cairn_type type);
-bool type_from_netcdf(nc_type stored, cairn_type *type);
-
-/* These turn a status into an error about the named thing, or about the header as a whole. */
-int netcdf_defined(int status, const char *kind, const char *name, failure *why);
+/* netcdf_defined, about the header as a whole. */
 int netcdf_header_defined(int status, const datafile *header, failure *why);
 
 /* Defines everything, but does not leave define mode. crcs may be NULL, for labels of the right
@@ -20,10 +16,5 @@ int netcdf_define(int file, const datafile *header, const uint32_t *crcs, failur
 /* The `relabel` of the formats that netCDF-C writes. */
 int netcdf_relabel(const datafile *file, const uint32_t *crcs, const disk_file *copy,
                    const char *path, failure *why);
-
-/* Returns whether a label is meant for a variable. With another shape, a tool has made a new array
- * and carried the attribute along. One that is garbled, or of another type, is mislabelled. */
-bool label_read(const char *text, cairn_type type, int rank, const int64_t *shape, uint32_t *crc,
-                bool *mislabelled);
 
 #endif

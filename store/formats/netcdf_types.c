@@ -1,6 +1,8 @@
 /* Strings and netCDF-4's user-defined types, whose values may hold padding and pointers. */
+#include "store/formats/library.h"
 #include "store/formats/netcdf_file.h"
-#include "store/formats/netcdf_header.h"
+
+#include <netcdf.h>
 
 #include <netcdf.h>
 #include <stdlib.h>

@@ -130,19 +130,20 @@ static void count_writes(chunk_iterator chunk, int chunk_count, int64_t bytes,
 }
 
 /* The header fixes every offset, so writers have no regions, and nothing is left to index. */
-static int64_t no_stripe(const plan *cuts, int64_t reported) {
-  (void)cuts, (void)reported;
+static int64_t no_stripe(const plan *the_plan, int64_t reported) {
+  (void)the_plan, (void)reported;
   return 0;
 }
 
-static int64_t lay_out(const plan *cuts, const header_template *from, int64_t stripe, int piece,
-                       int64_t *regions) {
-  (void)cuts, (void)stripe, (void)piece, (void)regions;
+static int64_t place_regions(const plan *the_plan, const header_template *from, int64_t stripe,
+                             int piece, int64_t *regions) {
+  (void)the_plan, (void)stripe, (void)piece, (void)regions;
   return from->data_end;
 }
 
-static chunk_list no_chunks(const plan *cuts, const int64_t *regions, blob *reports, int piece) {
-  (void)cuts, (void)regions, (void)reports, (void)piece;
+static chunk_list no_chunks(const plan *the_plan, const int64_t *regions, blob *reports,
+                            int piece) {
+  (void)the_plan, (void)regions, (void)reports, (void)piece;
   return (chunk_list){0};
 }
 
@@ -164,7 +165,7 @@ static int write_box(box_sink *file, const box_task *work, const char *values, f
 }
 
 const format_data contiguous_data = {.choose_stripe = no_stripe,
-                                     .lay_out = lay_out,
+                                     .place_regions = place_regions,
                                      .list_chunks = no_chunks,
                                      .flush = flush_edges,
                                      .count_writes = count_writes,

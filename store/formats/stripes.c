@@ -6,11 +6,11 @@
 /* Padding takes at most this share of a file. */
 enum { STRIPES_IN_A_REGION = 16 };
 
-int64_t stripe_for(const plan *cuts, int64_t reported) {
-  const schema *state = cuts->schema;
+int64_t stripe_for(const plan *the_plan, int64_t reported) {
+  const schema *state = the_plan->schema;
   if (state->storage.compression) return 0;
   int64_t stripe = state->storage.stripe_size ? state->storage.stripe_size : reported;
-  while (stripe > schema_bytes(state) / cuts->writer_count / STRIPES_IN_A_REGION) stripe /= 2;
+  while (stripe > schema_bytes(state) / the_plan->writer_count / STRIPES_IN_A_REGION) stripe /= 2;
   return stripe <= LARGE_ALIGNMENT || stripe % file_alignment() ? 0 : stripe;
 }
 

@@ -14,7 +14,7 @@
 
 /* The stripe for a state's file on a filesystem that reports this block size, or 0 if lining up
  * would gain nothing or cost too much space. */
-int64_t stripe_for(const plan *cuts, int64_t reported);
+int64_t stripe_for(const plan *the_plan, int64_t reported);
 /* The length of a whole write: a stripe, or an even part of one that is larger than a batch. */
 int64_t stripe_write_bytes(int64_t stripe);
 

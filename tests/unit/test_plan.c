@@ -30,15 +30,15 @@ static schema three_dims(const int64_t *lengths, int field_count) {
   return state;
 }
 
-static void check_region(const plan *cuts, int writer, int64_t *covered) {
+static void check_region(const plan *the_plan, int writer, int64_t *covered) {
   int64_t end = 0;
-  for (chunk_iterator chunk = chunk_iterator_start(cuts, writer, NULL);
+  for (chunk_iterator chunk = chunk_iterator_start(the_plan, writer, NULL);
        chunk_iterator_next(&chunk);) {
     assert_true(chunk.offset >= end);
     end = chunk.offset + chunk.bytes;
     assert_int_equal(chunk.batch_offset % file_alignment(), 0);
     assert_true(end - chunk.batch_offset <= BATCH_BYTES);
-    assert_true(end - chunk.window_offset <= cuts->window_bytes);
+    assert_true(end - chunk.window_offset <= the_plan->window_bytes);
     covered[chunk.field] += shape_volume(chunk.box.rank, chunk.box.count);
   }
 }
@@ -56,13 +56,13 @@ static void chunks_cover_each_field_and_fit_their_buffers(void **unused) {
       spreads[d] = (spread)((seed >> 48) % 3);
     }
     schema state = three_dims(lengths, FIELDS);
-    plan cuts;
-    plan_make(&cuts, &state, spreads,
+    plan the_plan;
+    plan_make(&the_plan, &state, spreads,
               (plan_options){1 + trial % 13, (4 + trial % 29) * MIB, trial % 2, trial % 5});
-    for (int w = 0; w < cuts.writer_count; w++) check_region(&cuts, w, covered);
+    for (int w = 0; w < the_plan.writer_count; w++) check_region(&the_plan, w, covered);
     for (int f = 0; f < FIELDS; f++)
       assert_int_equal(covered[f], shape_volume(state.fields[f].rank, state.fields[f].shape));
-    plan_free(&cuts);
+    plan_free(&the_plan);
     schema_free(&state);
   }
 }
@@ -83,13 +83,13 @@ static void a_writer_hears_only_from_the_ranks_of_its_band(void **unused) {
   (void)unused;
   enum { N = 180, NX = 16, NY = 90, WRITERS = 7, ROWS = 6 * N / NY };
   schema state = three_dims((int64_t[]){72, 6L * N, N}, 400);
-  plan cuts;
-  plan_make(&cuts, &state, (spread[]){WHOLE_EVERYWHERE, DECOMPOSED, DECOMPOSED},
+  plan the_plan;
+  plan_make(&the_plan, &state, (spread[]){WHOLE_EVERYWHERE, DECOMPOSED, DECOMPOSED},
             (plan_options){WRITERS, 32 * MIB, false, 0});
-  assert_int_equal(cuts.slab_count, 1);
+  assert_int_equal(the_plan.slab_count, 1);
   for (int w = 0; w < WRITERS; w++) {
     band mine;
-    band_start(&mine, &cuts, w);
+    band_start(&mine, &the_plan, w);
     for (int rank = 0; rank < NX * NY; rank++) {
       int64_t west = rank % NX * N / NX, east = (rank % NX + 1) * N / NX, row = rank / NX;
       add_claims(&mine, rank,
@@ -101,7 +101,7 @@ static void a_writer_hears_only_from_the_ranks_of_its_band(void **unused) {
     assert_in_range(mine.peer_count, NX, NX * NY / WRITERS + 2 * NX);
     band_free(&mine);
   }
-  plan_free(&cuts);
+  plan_free(&the_plan);
   schema_free(&state);
 }
 

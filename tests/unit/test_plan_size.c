@@ -19,7 +19,7 @@
 
 enum { N = 720, ROWS = 6 * N, LEVELS = 72, FIELDS = 400, NX = 126, NY = 798 };
 
-static void make_plan(schema *state, plan *cuts, int writers, format_id kind) {
+static void make_plan(schema *state, plan *the_plan, int writers, format_id kind) {
   *state = (schema){.name = text_copy("size"), .storage.format = kind};
   for (int f = 0; f < FIELDS; f++) {
     char *name = text_format("v%d", f);
@@ -27,7 +27,7 @@ static void make_plan(schema *state, plan *cuts, int writers, format_id kind) {
                       (int64_t[]){LEVELS, ROWS, N}, &(failure){0});
     free(name);
   }
-  plan_make(cuts, state, (spread[]){WHOLE_EVERYWHERE, DECOMPOSED, DECOMPOSED},
+  plan_make(the_plan, state, (spread[]){WHOLE_EVERYWHERE, DECOMPOSED, DECOMPOSED},
             server_plan_options(state, NX * NY, writers, 256 * MIB));
 }
 
@@ -37,14 +37,16 @@ static selection piece_of(int64_t length, int parts, int n) {
 }
 
 /* Gives a rank's parts, and its claims to the writers of the first writer groups. */
-static void claim_tile(const plan *cuts, int rank, int writer_groups, parts *cut, blob *claims) {
+static void claim_tile(const plan *the_plan, int rank, int writer_groups, parts *cut,
+                       blob *claims) {
   selection block[] = {piece_of(LEVELS, 1, 0), piece_of(ROWS, NY, rank / NX),
                        piece_of(N, NX, rank % NX)};
-  tile_cut(cuts, 0, block, 0, cut);
+  tile_cut(the_plan, 0, block, 0, cut);
   parts_sort(cut);
   for (const part *one = cut->items; one < cut->items + cut->count; one++)
     for (int writer_group = 0; writer_group < writer_groups; writer_group++)
-      claim_put(&claims[slab_writer(cuts->slabs, one->cell, writer_group)], cuts, one, block);
+      claim_put(&claims[slab_writer(the_plan->slabs, one->cell, writer_group)], the_plan, one,
+                block);
 }
 
 static bool as_root(int writers, format_id kind) {
@@ -60,45 +62,45 @@ static bool as_root(int writers, format_id kind) {
 /* The first writer. Its time includes that of its peers, to make their claims. */
 static bool as_leader(int writers, format_id kind) {
   schema state;
-  plan cuts;
-  make_plan(&state, &cuts, writers, kind);
-  int64_t rows = slab_end_cell(cuts.slabs, 0) * cuts.slabs->cell[0];
+  plan the_plan;
+  make_plan(&state, &the_plan, writers, kind);
+  int64_t rows = slab_end_cell(the_plan.slabs, 0) * the_plan.slabs->cell[0];
   int ranks = (int)MIN(rows * NY / ROWS + 2, NY) * NX;
   blob *received = NEW(blob, ranks), *claims = NEW(blob, writers);
   for (int rank = 0; rank < ranks; rank++) {
     parts cut = {0};
-    claim_tile(&cuts, rank, 1, &cut, claims);
+    claim_tile(&the_plan, rank, 1, &cut, claims);
     received[rank] = blob_move(&claims[0]);
     free(cut.items);
   }
   band mine;
-  band_start(&mine, &cuts, 0);
+  band_start(&mine, &the_plan, 0);
   for (int rank = 0; rank < ranks; rank++) {
     if (received[rank].size) band_add_peer(&mine, rank, &received[rank]);
     blob_free(&received[rank]);
   }
   temporary_file file = {
-      .format = format_of(&state), .plan = &cuts, .regions = NEW(int64_t, writers)};
+      .format = format_of(&state), .plan = &the_plan, .regions = NEW(int64_t, writers)};
   return !band_settle(&mine, 0, &(failure){0}) &&
-         (kind == FORMAT_CDF5 || temporary_file_lay_out(&file, 0) >= schema_bytes(&state));
+         (kind == FORMAT_CDF5 || temporary_file_place_regions(&file, 0) >= schema_bytes(&state));
 }
 
 /* What the leader does for each file, besides its share of the data. */
 static bool as_indexer(int writers, format_id kind) {
   schema state;
-  plan cuts;
-  make_plan(&state, &cuts, writers, kind);
+  plan the_plan;
+  make_plan(&state, &the_plan, writers, kind);
   temporary_file file = {
-      .format = format_of(&state), .plan = &cuts, .regions = NEW(int64_t, writers)};
+      .format = format_of(&state), .plan = &the_plan, .regions = NEW(int64_t, writers)};
   failure why;
   datafile header;
-  datafile_from_state(&header, &state, &cuts, NULL);
+  datafile_from_state(&header, &state, format_of(&state), &the_plan, NULL);
   if (format_of(&state)->make_template(&file.template, &header, &why)) return false;
-  chunk_list chunks = chunk_list_planned(&cuts, file.regions, 0, writers);
+  chunk_list chunks = chunk_list_planned(&the_plan, file.regions, 0, writers);
   contents written = {.header = &header,
                       .crcs = NEW(uint32_t, FIELDS),
                       .chunks = &chunks,
-                      .data_end = temporary_file_lay_out(&file, 0)};
+                      .data_end = temporary_file_place_regions(&file, 0)};
   return !format_of(&state)->complete(&file.template, &written, &(metadata){0}, &why);
 }
 

@@ -66,7 +66,7 @@ static void check_round_trip(format_id kind, int compression, bool of_state) {
   OK(attributes_set(&wanted, &state, 0, "units", CAIRN_TEXT, 1, "K", &why));
   OK(attributes_set(&wanted, &state, OF_FILE, "range", CAIRN_I32, 2, (int32_t[]){4, 5}, &why));
   datafile header, file;
-  datafile_from_state(&header, &state, NULL, &wanted);
+  datafile_from_state(&header, &state, format_of(&state), NULL, &wanted);
   header.of_state = of_state;
   manifest listing = {0};
   listed_file *listed = APPEND(listing.files, listing.file_count);
@@ -111,7 +111,7 @@ TEST(a_group_is_kept_or_else_refused_by_name) {
                                                         .type = plain_type(CAIRN_F64),
                                                         .dim_count = 1,
                                                         .dims = &x});
-    if (header.format->has_groups) {
+    if (header.format->has_netcdf_groups) {
       OK(write_file(&header, NULL));
       OK(datafile_open(&file, "file", (datafile_options){0}, &why));
       check_values(&file, "inner/v");
@@ -130,7 +130,7 @@ TEST(a_file_that_is_cut_short_is_damaged_in_every_format) {
     schema state = make_state(kind, COMPRESSION_NONE);
     datafile header;
     source mapped;
-    datafile_from_state(&header, &state, NULL, NULL);
+    datafile_from_state(&header, &state, format_of(&state), NULL, NULL);
     OK(write_file(&header, NULL));
     assert_int_equal(truncate("file", schema_bytes(&state) - 100), 0);
     assert_int_equal(source_map(&mapped, "file", &state, &state, false, &why), CAIRN_ERR_DAMAGED);
@@ -160,7 +160,7 @@ TEST(a_states_attributes_are_listed_in_the_order_they_were_set) {
     OK(attributes_set(&wanted, &state, owners[n], (char[]){(char)('z' - n), 0}, CAIRN_I32, 1, &n,
                       &why));
   datafile header;
-  datafile_from_state(&header, &state, NULL, &wanted);
+  datafile_from_state(&header, &state, format_of(&state), NULL, &wanted);
   int count;
   owned_attribute *all = datafile_attributes(&header, &count);
   assert_int_equal(count, LENGTH(owners));
@@ -189,7 +189,7 @@ static int log_box(const box_task *work, failure *error) {
 static int run_queue(box_log *log, int threads) {
   schema state = make_state(FORMAT_NETCDF4, COMPRESSION_NONE);
   datafile header;
-  datafile_from_state(&header, &state, NULL, NULL);
+  datafile_from_state(&header, &state, format_of(&state), NULL, NULL);
   header.variables->box_shape[0] = header.variables->box_shape[1] = 1;
   queued_variable items[] = {{&header, 0, NULL}, {&header, 0, NULL}};
   int code =

@@ -32,7 +32,7 @@ void model_free(model *job);
 /* Gives a selection for each dimension. The caller frees them. */
 void model_block(const model *job, int rank, selection *block);
 /* Of the ranks that hold the same tile of a slab, only the first sends it. */
-bool model_sends(const model *job, const slab *layer, int rank);
+bool model_sends(const model *job, const slab *the_slab, int rank);
 void model_plan(const model *job, int writers, plan *out);
 
 /* ---- plan_count.c ---- */
@@ -50,7 +50,7 @@ typedef struct {
 } workload;
 
 /* The caller frees the writers. */
-workload workload_count(const model *job, const plan *cuts);
+workload workload_count(const model *job, const plan *the_plan);
 
 /* ---- plan_advice.c ---- */
 

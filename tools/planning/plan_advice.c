@@ -10,17 +10,18 @@ static const double DUTY = 0.5;
 
 /* No band is wider than the first, which also takes what is not decomposed. */
 double drain_seconds(const model *job, int writers, const rates *given) {
-  plan cuts;
-  model_plan(job, writers, &cuts);
-  double busiest = (double)region_bytes(&cuts, 0);
-  plan_free(&cuts);
+  plan the_plan;
+  model_plan(job, writers, &the_plan);
+  double busiest = (double)region_bytes(&the_plan, 0);
+  plan_free(&the_plan);
   return fmax(busiest / given->writer, (double)schema_bytes(&job->schema) / given->disk);
 }
 
 /* With one message at a time from each rank, a writer would sit idle between windows. */
 static int fewest_for_peers(const model *job) {
   int writers = 1;
-  while (server_grant(job->writer_memory, (int)divide_up(model_ranks(job), writers)) < 2) writers++;
+  while (server_credit(job->writer_memory, (int)divide_up(model_ranks(job), writers)) < 2)
+    writers++;
   return writers;
 }
 

@@ -2,7 +2,7 @@
 #include "common/band.h"
 #include "common/values.h"
 #include "server/budget.h"
-#include "server/pnetcdf_format.h"
+#include "server/formats.h"
 #include "server/window_ring.h"
 #include "store/formats/stripes.h"
 #include "tools/planning/plan.h"
@@ -32,11 +32,11 @@ static int64_t add_rank(send_counts *all, int rank, const int64_t *depths, selec
     if (model_sends(all->job, &all->plan->slabs[s], rank)) tile_cut(all->plan, s, block, 0, &cut);
   int64_t bytes = 0;
   for (const part *one = cut.items; one < cut.items + cut.count; one++) {
-    const slab *layer = &all->plan->slabs[one->slab];
+    const slab *the_slab = &all->plan->slabs[one->slab];
     senders *cell = &all->cells[one->slab][one->cell];
     *APPEND(cell->ranks, cell->count) = rank;
-    for (int a = 0; a < layer->axis_count; a++)
-      if (block[layer->axes[a].dim].global) cell->listed += one->count[a];
+    for (int a = 0; a < the_slab->axis_count; a++)
+      if (block[the_slab->axes[a].dim].global) cell->listed += one->count[a];
     bytes += one->elements * depths[one->slab];
   }
   for (int d = 0; d < all->job->schema.dim_count; d++) selection_free(&block[d]);
@@ -127,20 +127,21 @@ static writer_load count_writer(send_counts *all, int writer) {
   return so_far.load;
 }
 
-workload workload_count(const model *job, const plan *cuts) {
+workload workload_count(const model *job, const plan *the_plan) {
   send_counts all = {.job = job,
-                     .plan = cuts,
-                     .cells = NEW(senders *, cuts->slab_count),
+                     .plan = the_plan,
+                     .cells = NEW(senders *, the_plan->slab_count),
                      .last_window = NEW(int64_t, model_ranks(job)),
                      .writers = NEW(int64_t, model_ranks(job))};
-  for (int s = 0; s < cuts->slab_count; s++) all.cells[s] = NEW(senders, cuts->slabs[s].cell_count);
-  workload out = {.writers = NEW(writer_load, cuts->writer_count),
+  for (int s = 0; s < the_plan->slab_count; s++)
+    all.cells[s] = NEW(senders, the_plan->slabs[s].cell_count);
+  workload out = {.writers = NEW(writer_load, the_plan->writer_count),
                   .largest_snapshot = add_ranks(&all)};
-  for (int w = 0; w < cuts->writer_count; w++) out.writers[w] = count_writer(&all, w);
+  for (int w = 0; w < the_plan->writer_count; w++) out.writers[w] = count_writer(&all, w);
   for (int rank = 0; rank < model_ranks(job); rank++)
     out.most_writers = MAX(out.most_writers, all.writers[rank]);
-  for (int s = 0; s < cuts->slab_count; s++) {
-    for (int64_t c = 0; c < cuts->slabs[s].cell_count; c++) free(all.cells[s][c].ranks);
+  for (int s = 0; s < the_plan->slab_count; s++) {
+    for (int64_t c = 0; c < the_plan->slabs[s].cell_count; c++) free(all.cells[s][c].ranks);
     free(all.cells[s]);
   }
   free(all.cells);

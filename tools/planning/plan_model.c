@@ -163,9 +163,9 @@ void model_block(const model *job, int rank, selection *block) {
   }
 }
 
-bool model_sends(const model *job, const slab *layer, int rank) {
+bool model_sends(const model *job, const slab *the_slab, int rank) {
   int sharing = WHOLE;
-  for (int a = 0; a < layer->axis_count; a++) sharing |= job->sharing[layer->axes[a].dim];
+  for (int a = 0; a < the_slab->axis_count; a++) sharing |= job->sharing[the_slab->axes[a].dim];
   return ((sharing & ALONG_X) || rank % job->nx == 0) && ((sharing & ALONG_Y) || rank < job->nx);
 }
 

@@ -9,7 +9,7 @@
 #define FORMAT_OPTION                                                                              \
   {                                                                                                \
     "format", "F", "the output's format, if not that of its suffix or of the input",               \
-        "netcdf4 hdf5 cdf5 cdf2 cdf1 binary"                                                       \
+        STORE_FORMAT_NAMES                                                                         \
   }
 #define COMPRESSION_OPTION                                                                         \
   {                                                                                                \

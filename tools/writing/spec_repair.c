@@ -112,7 +112,7 @@ static void repair_names(output_spec *spec) {
 static void repair_attribute_name(output_spec *spec, attribute_list *list, int n) {
   const char *old = list->items[n].name;
   char *name = legal_name(&spec->header, old);
-  bool taken = spec->header.format->has_groups && attribute_is_reserved(name);
+  bool taken = spec->header.format->has_netcdf_groups && attribute_is_reserved(name);
   while (taken || (strcmp(name, old) != 0 && attribute_find(list, name))) {
     name = datafile_keep(&spec->header, text_format("%s_", name));
     taken = false;
@@ -134,7 +134,7 @@ static void repair_attribute_type(output_spec *spec, attribute_list *list, int n
   datafile_attribute item = list->items[n];
   const format *kind = spec->header.format;
   const char *text = type_is_string(&item.type) ? attribute_text(list, item.name) : NULL;
-  if (text && !kind->has_groups) attribute_put_text(&spec->header, list, item.name, text);
+  if (text && !kind->has_netcdf_groups) attribute_put_text(&spec->header, list, item.name, text);
   if (is_numeric(&item.type) && !format_holds_type(kind, item.type.type) &&
       narrow_integers(&spec->header, list, &item))
     note(spec, "the attribute \"%s\" becomes int32, since the format has no %s", item.name,

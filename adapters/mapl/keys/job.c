@@ -50,7 +50,9 @@ static void place(job_roles *all, int model_ranks, int server_nodes) {
     } else if (*node == UNSEEN) {
       *node = all->other_nodes++ < server_nodes ? SERVING : SPARE;
     }
-    all->roles[rank] = rank < model_ranks ? ROLE_MODEL : *node == SERVING ? ROLE_SERVER : ROLE_IDLE;
+    all->roles[rank] = rank < model_ranks ? ROLE_MODEL
+                       : *node == SERVING ? ROLE_OTHER_SERVER
+                                          : ROLE_IDLE;
     all->count[all->roles[rank]]++;
   }
   free(use);
@@ -65,12 +67,12 @@ static int check_servers(mapl_settings *mapl, job_roles *all, failure *why) {
                   mapl->server_nodes, all->model_nodes, all->other_nodes);
   /* The server is off, or shares the model's nodes. In that case any rank beyond the model's may
    * belong to it. */
-  change_roles(all, ROLE_IDLE, ROLE_SERVER, all->ranks);
-  if (all->count[ROLE_SERVER])
+  change_roles(all, ROLE_IDLE, ROLE_OTHER_SERVER, all->ranks);
+  if (all->count[ROLE_OTHER_SERVER])
     mapl_note(mapl,
               "IOSERVER_NODES is %d, but the job has %d nodes beyond the model's, so all %d ranks "
               "beyond NX x NY are left to History's server",
-              mapl->server_nodes, all->other_nodes, all->count[ROLE_SERVER]);
+              mapl->server_nodes, all->other_nodes, all->count[ROLE_OTHER_SERVER]);
   return CAIRN_OK;
 }
 
@@ -84,7 +86,7 @@ static int choose_writers(settings *s, job_roles *all, failure *why) {
                   "\"writers\" is %d, but of %d ranks %d are the model's (%s) and %d its servers', "
                   "which leaves %d; start more ranks",
                   s->writers.count, all->ranks, mapl->model_ranks, model_size_key(mapl),
-                  all->count[ROLE_SERVER], spare);
+                  all->count[ROLE_OTHER_SERVER], spare);
   change_roles(all, ROLE_IDLE, ROLE_WRITER, s->writers.count);
   if (all->count[ROLE_IDLE])
     mapl_note(mapl, "%d ranks beyond %s are not used; to make them writers, %s",

@@ -45,8 +45,8 @@ typedef struct {
 /* Gives each rank of world a role. node[r] is any number from 0 to ranks - 1 that the ranks of one
  * node share, such as the lowest of them.
  *
- * Leave out the ROLE_SERVER and ROLE_IDLE ranks, keep the order of the others, and split those by
- * s->writers and s->inline_writers, which this sets: the writers are the last of them.
+ * Leave out the ROLE_OTHER_SERVER and ROLE_IDLE ranks, keep the order of the others, and split
+ * those by s->writers and s->inline_writers, which this sets: the writers are the last of them.
  *
  * Every rank is ROLE_EITHER if no MAPL key is in use, if the file does not give the model's size,
  * or if the user set `writers` by nodes. The caller should then compare the size of the model with
