@@ -39,7 +39,7 @@ static void order_write(model_state *state, const char *path, const cairn_clock 
   char *whole = path_for_leader(path);
   write_order order = {.state = state->number,
                        .path = whole,
-                       .clock = path ? (cairn_clock){0} : *now,
+                       .clock = now ? *now : (cairn_clock){0},
                        .overwrite = state->overwrite,
                        .seconds_ago = seconds_now() - io->call.began,
                        .attributes = state->attributes};

@@ -40,7 +40,7 @@ void blob_put_array(blob *message, const void *items, int count, size_t size) {
 }
 
 void blob_put_nested(blob *message, const blob *inner) {
-  put_aligned(message, inner->size ? inner->bytes + inner->at : NULL, inner->size - inner->at);
+  put_aligned(message, inner->size ? inner->bytes + inner->at : "", inner->size - inner->at);
 }
 
 blob blob_get_nested(blob *message) {

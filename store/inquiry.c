@@ -7,7 +7,8 @@
 
 static void forget(header_item *answer) {
   free(answer->values);
-  *answer = (header_item){.count = -1};
+  answer->values = NULL;
+  answer->count = -1;
 }
 
 static int convert(const question *asked, header_item *found, failure *why) {

@@ -3,8 +3,6 @@
 #include "store/formats/netcdf_file.h"
 
 #include <netcdf.h>
-
-#include <netcdf.h>
 #include <stdlib.h>
 #include <string.h>
 
