@@ -154,7 +154,7 @@ def step_to(job, step, *date, expect=Code.OK):
     return job.call("step", clock=clock(step, *date), expect=expect)
 
 
-@pytest.mark.parametrize("found_by", ["this step", "a background vote", "cairn_due"])
+@pytest.mark.parametrize("found_by", ["this step", "a background allreduce", "cairn_due"])
 def test_a_failed_describing_call_refuses_the_checkpoint_which_stays_due(writers, found_by):
     job = Model(2, writers, every="2 steps")
     if found_by != "this step":
