@@ -58,9 +58,13 @@ static void add_setting(review *all, int number) {
   free(value);
 }
 
+/* Its fields are not known yet, so it is given one that every format can hold. */
 static int check_storage(const review *all, const char *state, failure *why) {
   schema stored = {.storage = mapl_storage(&all->mapl.cairn, state)};
-  int code = format_check(writer_format(&stored), &stored, why);
+  int code =
+      schema_add_shaped(&stored, "field", CAIRN_F32, 1, (const char *[]){"x"}, (int64_t[]){1}, why);
+  if (!code) code = format_check(writer_format(&stored), &stored, why);
+  schema_free(&stored);
   return code && *state ? FAIL(why, code, "state \"%s\": %s", state, why->message) : code;
 }
 

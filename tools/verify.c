@@ -1,4 +1,5 @@
 /* cairn verify: names each damaged file and field. */
+#include "common/name_list.h"
 #include "store/sets/set_choice.h"
 #include "tools/checking/file_sums.h"
 
@@ -45,6 +46,22 @@ static json_t *tell_nonfinite(const invocation *call, const file_sums *sums) {
   return fields;
 }
 
+/* This is no damage either, but a model that reads the file will be refused. */
+static json_t *tell_unwritten(const invocation *call, const datafile *file) {
+  json_t *fields = json_array();
+  name_list names = {0};
+  for (const datafile_variable *values = file->variables;
+       values < file->variables + file->variable_count; values++) {
+    if (!values->unwritten) continue;
+    name_list_add(&names, values->name);
+    json_array_append_new(fields, report_text(values->name));
+  }
+  if (names.count)
+    tell(call, "%s: values of the %s were never written, so a model can read them only as holes\n",
+         file->path, name_list_format(&names, "field").text);
+  return fields;
+}
+
 static void judge(findings *all, const file_sums *sums) {
   const datafile *file = &sums->file;
   int checked = sums->listed ? sums->listed->field_count : 0;
@@ -60,7 +77,8 @@ static void judge(findings *all, const file_sums *sums) {
     tell(all->call, "%s: readable, but it has no checksums%s\n", file->path,
          file->format->relabel ? "; `cairn seal` adds them" : "");
   json_object_update_new(add_file(all, file->path, sound ? SOUND : DAMAGED, NULL),
-                         json_pack("{s:o, s:o, s:i, s:i}", "damaged_fields", damaged,
+                         json_pack("{s:o, s:o, s:o, s:i, s:i}", "damaged_fields", damaged,
+                                   "unwritten_fields", tell_unwritten(all->call, file),
                                    "nonfinite_fields", tell_nonfinite(all->call, sums), "fields",
                                    file->variable_count, "checksums", checked));
 }

@@ -175,6 +175,15 @@ static int find_restart(const model_state *state, const char *path, bool *presen
   return code;
 }
 
+/* A misspelt key must not pass in silence. MAPL 3's files have no keys of their own. */
+static void log_missing_key(const model_state *state, const char *effect, const char *ending) {
+  const settings *chosen = state->io->settings;
+  if (is_root(state->io) && chosen->log && !is_empty(state) &&
+      mapl_keys(chosen)->keys == MAPL_RC_KEYS)
+    say("%s %s: %s has no %s_%s", state->schema.name, effect, chosen->rc.path, state->schema.name,
+        ending);
+}
+
 static int restore_state(model_state *state, const cairn_clock *start) {
   cairn_io *io = state->io;
   char path[SETTING_PATH];
@@ -182,6 +191,8 @@ static int restore_state(model_state *state, const cairn_clock *start) {
   state->found = false;
   layout_of(state)->restored = true;
   layout_of(state)->fields_restored = state->schema.field_count;
+  if (!keys_of(state)->reads && !keys_of(state)->is_export)
+    log_missing_key(state, "keeps its initial values", "RESTART_FILE");
   if (!keys_of(state)->reads || is_empty(state)) return CAIRN_OK;
   TRY(mapl_restart_name(keys_of(state), start, path, &io->errors.call));
   if (is_root(io)) io->errors.call.code = find_restart(state, path, &present, &io->errors.call);
@@ -256,6 +267,9 @@ static int write_state(model_state *state, const cairn_clock *now, bool final) {
   const mapl_state_keys *keys = keys_of(state);
   file_style style = {cut_of(state, false), keys->positive_up, now};
   char path[SETTING_PATH];
+  if (!*keys->checkpoint && !layout_of(state)->checkpointed)
+    log_missing_key(state, "is not written", "CHECKPOINT_FILE");
+  layout_of(state)->checkpointed = true;
   TRY(mapl_checkpoint_name(keys, &mapl_keys(io->settings)->start, now, final, path,
                            &io->errors.call));
   if (!*path || is_empty(state)) return CAIRN_OK;

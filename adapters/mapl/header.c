@@ -10,6 +10,7 @@
 
 enum {
   COLUMNS,
+  ROWS,
   FACTOR,
   TARGET_LAT,
   TARGET_LON,
@@ -25,6 +26,7 @@ enum {
 
 static const question QUESTIONS[QUESTION_COUNT] = {
     [COLUMNS] = {.of_length = true, .name = "lon"},
+    [ROWS] = {.of_length = true, .name = "lat"},
     [FACTOR] = {.name = "STRETCH_FACTOR", .type = CAIRN_F32},
     [TARGET_LAT] = {.name = "TARGET_LAT", .type = CAIRN_F32},
     [TARGET_LON] = {.name = "TARGET_LON", .type = CAIRN_F32},
@@ -82,6 +84,8 @@ int mapl_header_read(model_state *state, const char *path, mapl_header *out) {
   TRY(ask_file(state, path, QUESTIONS, QUESTION_COUNT, &answer));
   for (int n = 0; n < QUESTION_COUNT; n++) said[n] = take_answer(&answer.items[n], &QUESTIONS[n]);
   out->version = answer.version;
+  out->columns = answer.items[COLUMNS].count;
+  out->rows = answer.items[ROWS].count;
   header_answer_free(&answer);
   out->has_grid = said[COLUMNS].found;
   if (said[FACTOR].found && said[TARGET_LAT].found && said[TARGET_LON].found)

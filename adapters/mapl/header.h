@@ -11,7 +11,8 @@ typedef struct {
 
 typedef struct {
   file_version version;
-  bool has_grid; /* false too if there is no file */
+  bool has_grid;         /* false too if there is no file */
+  int64_t columns, rows; /* -1 if absent */
   stretch stretch;
   float lower_case_factor; /* which some regridders write and MAPL does not read; 1 if absent */
   bool upward;             /* level 1 is at the surface */

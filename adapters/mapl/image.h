@@ -22,7 +22,7 @@ typedef struct {
   grid_kind grid;
   cairn_cube cube;
   mapl_state_keys *keys; /* once they have been looked up */
-  bool restored;
+  bool restored, checkpointed;
   int fields_restored; /* how many it had at cairn_restore, or when a late one was last reported */
 
   model_state **images;

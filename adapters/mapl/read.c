@@ -1,5 +1,6 @@
 #include "adapters/mapl/read.h"
 
+#include "adapters/mapl/cube.h"
 #include "adapters/mapl/header.h"
 #include "adapters/mapl/values.h"
 #include "client/read.h"
@@ -44,11 +45,25 @@ static int check_stretch(model_state *state, const char *path, const mapl_header
   return CAIRN_ERR_MISMATCH;
 }
 
+/* Otherwise a band of the right cube would be blamed on the grid. */
+static int check_band_count(model_state *state, const char *path, file_cut cut,
+                            const mapl_header *file) {
+  int n = layout_of(state)->cube.n, rows = CUBE_FACES * n;
+  if (cut.kind != BY_BAND || file->columns != n || file->rows <= 0 || rows % file->rows ||
+      rows / file->rows == cut.count)
+    return CAIRN_OK;
+  int count = (int)(rows / file->rows);
+  return FAIL(&state->io->errors.call, CAIRN_ERR_MISMATCH,
+              "%s is one of %d split files, but NUM_READERS is %d; set NUM_READERS: %d", path,
+              count, cut.count, count);
+}
+
 /* The ranks' cubes may differ, so they agree on the outcome. */
 static int inspect(model_state *state, const char *path, int n, file_cut cut, mapl_header *file) {
   if (grid_of(state) == AS_DESCRIBED) return CAIRN_OK;
   TRY(mapl_header_read(state, path, file));
-  check_stretch(state, path ? path : "the newest checkpoint set", file);
+  if (!check_band_count(state, path, cut, file))
+    check_stretch(state, path ? path : "the newest checkpoint set", file);
   image_bind(state, n, &(file_style){.cut = cut, .upward = file->upward});
   return call_agree(state->io, NULL);
 }

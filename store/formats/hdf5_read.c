@@ -7,6 +7,7 @@
 #include "store/formats/netcdf_file.h"
 
 #include <errno.h>
+#include <hdf5_hl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -254,7 +255,8 @@ static int find_dim(void *opened, const char *name) {
   int id = 0;
   if (H5Lexists(file, name, H5P_DEFAULT) <= 0) return id;
   hid_t scale = H5Dopen2(file, name, H5P_DEFAULT);
-  read_dim_ids(scale, "_Netcdf4Dimid", 1, &id);
+  /* netCDF-C may put this attribute on any variable, but only a scale is a dimension. */
+  if (H5DSis_scale(scale) > 0) read_dim_ids(scale, "_Netcdf4Dimid", 1, &id);
   H5Dclose(scale);
   return id;
 }

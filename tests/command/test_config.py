@@ -67,3 +67,15 @@ def test_it_notes_a_restore_that_would_fail_and_keys_that_do_nothing():
     Path("a.rc").write_text("X_INTERNAL_RESTART_FILE: x\nX_INTERNAL_RESTART_TYPE: pnc4\n")
     (note,) = report("config", "a.rc")["notes"]
     assert "RESTART_TYPE" in note
+
+
+@pytest.mark.parametrize(
+    "name, text",
+    [
+        ("a.yaml", "format: binary"),
+        ("a.rc", "A_INTERNAL_CHECKPOINT_FILE: a\nDEFAULT_CHECKPOINT_TYPE: binary"),
+    ],
+)
+def test_the_binary_format_is_accepted(name, text):
+    Path(name).write_text(text)
+    assert "binary" in cairn("config", name)

@@ -237,3 +237,8 @@ def test_equal_values_that_are_packed_differently_differ():
     cairn("diff", "a", "b")
     lines = cairn("diff", "a", "c", status=1).splitlines()
     assert lines[:2] == ["p: add_offset is 0 and 3", "p: scale_factor is 1 and 0.5"]
+
+
+def test_a_field_with_one_dimension_does_not_lend_that_its_name(samples):
+    lines = cairn("diff", samples / "mapl/cube.nc4", samples / "mapl/cube_up.nc4", status=1)
+    assert "at edge=0 lat=0 lon=0" in lines and "at lev=0 lat=0 lon=0" in lines

@@ -177,3 +177,11 @@ def test_cairns_own_split_output_joins():
     for n, path in enumerate(("lone.nc", NEWEST / "atmos.nc")):
         cairn("join", path, f"joined{n}.nc")
         check_file(f"joined{n}.nc", weather())
+
+
+def test_a_name_that_has_both_bands_and_faces_is_refused():
+    create_checkpoint("rst", chemistry())
+    cairn("split", "rst", "--bands", 3)
+    cairn("split", "rst", "--faces")
+    assert_mentions(refusal("join", "rst", "whole.nc"), "two kinds", "rst_face_1")
+    assert not Path("whole.nc").exists()

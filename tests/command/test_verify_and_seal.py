@@ -202,3 +202,9 @@ def test_seal_reaches_into_groups_and_leaves_strings_alone(library):
         assert file["land/snow"].attrs["cairn_crc32"] == label.encode()
         file["land/snow"][2] = -1
     assert_mentions(cairn("verify", "nested", status=1), "land/snow")
+
+
+def test_values_that_were_never_written_are_named_even_in_a_copy(samples):
+    cairn("join", samples / "mapl/split_oserver", "whole.nc")
+    assert_mentions(cairn("verify", "whole.nc"), "LIST", "never written")
+    assert report("verify", "whole.nc")["files"][0]["unwritten_fields"] == ["LIST"]

@@ -193,6 +193,19 @@ def test_split_files_are_written_and_read_in_bands_that_cross_ranks():
     refused(keys | again, "chem_rst_2")
 
 
+def test_a_wrong_number_of_readers_is_named_and_not_blamed_on_the_grid():
+    for part in range(3):
+        create_restart(f"chem_rst_{part}", CHEMISTRY, band(WARM, part, 3))
+    refused(FILES | {"SPLIT_RESTART": "YES", "NUM_READERS": 2}, "chem_rst_0", "NUM_READERS: 3")
+
+
+def test_a_state_whose_keys_are_misspelt_is_logged_once_as_not_read_and_not_written():
+    keys = {key.replace("CHEM", "CHEMM"): path for key, path in FILES.items()}
+    said = model(keys | HOURLY | {"CAIRN_LOG": "true"}, hours=2).said
+    for key in FILES:
+        assert len([line for line in said if f"has no {key}" in line]) == 1
+
+
 def give_date(path, date):
     with open_raw(path, "r+") as file:
         file.createDimension("time", 1)

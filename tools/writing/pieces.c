@@ -27,20 +27,30 @@ static void take_if_numbered(const char *name, void *context) {
         text_format("%s%s", wanted->stem, name + length);
 }
 
-static int find_by_stem(const char *stem, word_list *out, failure *why) {
-  char *directory = path_parent(stem);
-  int code = directory_list(directory, take_if_numbered, &(search){stem, '.', out}, why);
-  if (!code && !out->count)
-    code = directory_list(directory, take_if_numbered, &(search){stem, '_', out}, why);
-  free(directory);
-  for (int face = out->count ? CUBE_FACES + 1 : 1; face <= CUBE_FACES; face++) {
+static void find_faces(const char *stem, word_list *out) {
+  for (int face = 1; face <= CUBE_FACES; face++) {
     char *name = mapl_face_name(stem, face);
     if (path_exists(name))
       *APPEND_POINTER(out->items, out->count) = name;
     else
       free(name);
   }
-  return code;
+}
+
+/* Two kinds of piece under one name are two files, and only the user knows which is meant. */
+static int find_by_stem(const char *stem, word_list *out, failure *why) {
+  char *directory = path_parent(stem);
+  int code = directory_list(directory, take_if_numbered, &(search){stem, '.', out}, why);
+  int of_fms = out->count;
+  if (!code) code = directory_list(directory, take_if_numbered, &(search){stem, '_', out}, why);
+  int numbered = out->count;
+  free(directory);
+  find_faces(stem, out);
+  int first_kind = of_fms ? of_fms : numbered;
+  if (code || !first_kind || first_kind == out->count) return code;
+  return FAIL(why, CAIRN_ERR_USAGE,
+              "%s has two kinds of piece, such as %s and %s; list the ones to join", stem,
+              out->items[0], out->items[first_kind]);
 }
 
 int pieces_find(char *const *given, int count, word_list *out, failure *why) {
@@ -124,10 +134,12 @@ static int place_piece(const piece_set *all, int n, int lat, failure *why) {
 static int check_bands(const piece_set *all, int lat, failure *why) {
   const datafile *first = file_of(all->pieces);
   int lon = datafile_find_dim(first, "lon");
+  /* One that has no number has been sorted first. */
   if (all->pieces->number < 0 || lat < 0 || lon < 0)
     return FAIL(why, CAIRN_ERR_MISMATCH,
                 "%s is not a piece: it has no \"" BAND_ATTRIBUTE "\", \"" FACE_ATTRIBUTE
-                "\" or \"" RANGE_ATTRIBUTE "\"; check the path",
+                "\" or \"" RANGE_ATTRIBUTE
+                "\"; give only the numbered pieces that MAPL or FMS wrote",
                 first->path);
   for (int n = 1; n < all->count; n++)
     if (all->pieces[n].number != all->pieces[n - 1].number + 1)

@@ -75,6 +75,7 @@ enum { MAPL_NAME = 256 };
 storage mapl_storage(const settings *s, const char *name);
 
 typedef struct {
+  bool is_export;
   bool reads;          /* it has a restart file */
   bool writes_mid_run; /* on the schedule; never an export state of an rc file */
   bool writes_final;   /* at the end of the run; false under RECORD_FINAL: NO */

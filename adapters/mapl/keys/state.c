@@ -192,6 +192,7 @@ int mapl_find_state(const settings *s, const char *name, mapl_state_keys *state,
   owner who = {.rc = &s->rc};
   *state = (mapl_state_keys){.overwrite = s->overwrite};
   TRY(parse_name(name, &who, why));
+  state->is_export = who.kind == EXPORT;
   if (mapl_keys(s)->keys == MAPL_YAML_KEYS) return describe_mapl3(s, &who, state, why);
   state->stamped = true;
   state->binary = mapl_storage(s, name).format == FORMAT_BINARY;
