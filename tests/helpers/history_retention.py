@@ -193,7 +193,9 @@ def excuses(save, later):
             found |= {(key, absence(other, key)) for other in later if other not in having}
         if any(key in other.unread for other in having):
             found.add((key, UNREAD))
-        if having and badness(having[-1], key) > badness(save, key):
+        # A field that starts anew has not recovered from what was wrong with it just before.
+        ends = [a for a, b in zip(having, having[1:]) if key in b.unread] + having[-1:]
+        if any(badness(end, key) > badness(save, key) for end in ends):
             found.add((key, NOT_FINITE))
     return found
 
