@@ -122,8 +122,8 @@ typedef struct datafile {
 
 /* ---- Building and editing ---- */
 
-/* Variable f is the state's field f, and its boxes are the plan's chunks. `cuts` and `wanted` may
- * be NULL if no header is to be written. The state must outlive the result. */
+/* Variable f is the state's field f, and its boxes are the plan's chunks. `the_plan` and `wanted`
+ * may be NULL if no header is to be written. The state must outlive the result. */
 void datafile_from_state(datafile *out, const schema *state, const struct format *kind,
                          const plan *the_plan, const attributes *wanted);
 /* For one that was built. One that was opened is closed with datafile_close. */

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* Where a wanted box meets a input box, as the output and as the input have it. */
+/* Where a wanted box meets an input box, as the output and as the input have it. */
 typedef struct {
   box out, in;
 } intersection;
